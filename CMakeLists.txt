@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(barynet VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Scattered-data prediction with error bounds, in 1 to 1,000 dimensions")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(BARYNET_TESTS "Build the tests" ON)
+option(BARYNET_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+foreach(layer core geometry basis sigma_pi parallel network io study cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+if(BARYNET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,24 @@
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno)
+if(BARYNET_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# barynet_layer(NAME [PUBLIC libraries...] [PRIVATE libraries...]) builds src/NAME/*.cpp.
+# Each layer sees the public headers through a folder that holds only its own, so including a
+# layer that it does not link fails to compile.
+function(barynet_layer name)
+  cmake_parse_arguments(LAYER "" "" "PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  set(headers ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${headers}/barynet)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/barynet/${name} ${headers}/barynet/${name} SYMBOLIC)
+
+  add_library(barynet_${name} STATIC ${sources})
+  add_library(barynet::${name} ALIAS barynet_${name})
+  target_compile_features(barynet_${name} PUBLIC cxx_std_20)
+  target_include_directories(barynet_${name}
+    PUBLIC $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:include>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(barynet_${name} PUBLIC ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
+endfunction()

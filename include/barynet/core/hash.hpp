@@ -1,0 +1,30 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+
+namespace barynet {
+
+/// The SplitMix64 finaliser: consecutive inputs give unrelated outputs.
+[[nodiscard]] constexpr std::uint64_t mix(std::uint64_t bits) {
+  bits += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+/// Depends on the coordinates alone, with −0 as +0. Choices made by it hold for any row order
+/// and rank count.
+[[nodiscard]] inline std::uint64_t hash_point(std::span<const double> point) {
+  std::uint64_t hash = 0;
+  for (const double x : point) hash = mix(hash ^ std::bit_cast<std::uint64_t>(x + 0.0));
+  return hash;
+}
+
+/// A number in [0, 1) from the hash's high bits.
+[[nodiscard]] constexpr double unit_interval(std::uint64_t hash) {
+  return static_cast<double>(hash >> 11) * 0x1p-53;
+}
+
+}  // namespace barynet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "barynet/core/matrix.hpp"
+
+namespace barynet {
+
+/// Ordered from best to worst.
+enum class Status : std::uint8_t { inside = 0, outside = 1, missing_coordinate = 2 };
+
+/// The optional parts of a prediction.
+struct Extras {
+  bool gradients = false;
+  bool interval = false;
+  bool weights = false;
+};
+
+/// Compressed sparse rows: a row per query, a column per row of the samples as given.
+struct SampleWeights {
+  std::vector<Index> targets;  ///< The targets, from 0, that share these weights.
+  Buffer<Index> indptr;        ///< Starts at 0 in each prediction.
+  Buffer<Index> indices;
+  Buffer<double> data;
+};
+
+/// Results for m queries and c targets in d dimensions, in the queries' order.
+struct Prediction {
+  Matrix values;  ///< m × c
+  Buffer<Status> status;
+  /// Times the bound on the target's second derivative, this bounds the degree-1 error. NaN where
+  /// that does not hold.
+  Buffer<double> bound;
+  Matrix gradients;                    ///< m × (c·d), when asked for
+  Matrix interval;                     ///< m × c, when asked for
+  std::vector<SampleWeights> weights;  ///< One per set of targets with the same missing rows
+};
+
+}  // namespace barynet

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+#include <span>
+
+#include "barynet/core/matrix.hpp"
+#include "barynet/core/prediction.hpp"
+#include "barynet/core/reporter.hpp"
+#include "barynet/network/options.hpp"
+
+namespace barynet {
+
+/// One rank's rows of the samples, in any number. Rows count on from rank to rank.
+/// NaN marks a missing entry.
+struct Samples {
+  Matrix points;  ///< p × d
+  Matrix values;  ///< p × c
+};
+
+/// A trained network over samples that are spread across ranks. Build it once and evaluate it
+/// many times. The caller starts MPI and PETSc first, and stops them after the model is gone.
+class Model {
+ public:
+  /// Collective. `expected_queries` is this rank's part of a subsample of the queries: given
+  /// one, ranks share the work evenly wherever the queries fall.
+  Model(MPI_Comm communicator, Samples samples, const ModelOptions& options = {},
+        Reporter& reporter = Reporter::silent(), MatrixView expected_queries = {});
+  Model(Model&&) noexcept;
+  Model& operator=(Model&&) noexcept;
+  ~Model();
+
+  /// Results at this rank's queries, which may lie anywhere or be none. Collective.
+  [[nodiscard]] Prediction predict(MatrixView queries, Extras extras = {});
+
+  /// Queries per rank and call at which `predict` is fastest with memory bounded by the samples'.
+  [[nodiscard]] Index batch_size() const;
+
+  [[nodiscard]] Index dimension() const;
+  [[nodiscard]] Index targets() const;
+  /// The box around all samples, in the user's units.
+  [[nodiscard]] std::span<const double> lower() const;
+  [[nodiscard]] std::span<const double> upper() const;
+  /// The multiplier that each input was given.
+  [[nodiscard]] std::span<const double> scales() const;
+
+  /// Samples in this rank's memory, the halo included.
+  [[nodiscard]] Index samples_held() const;
+  /// Queries that this rank has solved so far.
+  [[nodiscard]] Index queries_owned() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace barynet

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <exception>
+#include <numeric>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "barynet/core/buffer.hpp"
+#include "barynet/core/error.hpp"
+
+namespace barynet {
+
+/// A rank's share of `total` rows split evenly and in order.
+struct Share {
+  Index first = 0;
+  Index count = 0;
+};
+[[nodiscard]] Share even_share(Index total, int rank, int ranks);
+
+/// Items grouped by rank, in rank order.
+template <class T>
+struct ByRank {
+  Buffer<T> items;
+  std::vector<Index> counts;
+};
+
+/// The few collective operations that barynet needs, on a communicator that the caller owns.
+/// Every member but `rank`, `size` and `handle` is collective.
+class Communicator {
+ public:
+  explicit Communicator(MPI_Comm handle);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+
+  /// Reductions of double or Index. The `_each` forms work in place, element by element.
+  template <class T>
+  [[nodiscard]] T sum(T value) const {
+    return reduced(value, MPI_SUM);
+  }
+  template <class T>
+  [[nodiscard]] T min(T value) const {
+    return reduced(value, MPI_MIN);
+  }
+  template <class T>
+  [[nodiscard]] T max(T value) const {
+    return reduced(value, MPI_MAX);
+  }
+  void sum_each(std::span<double> values) const { reduce(values, MPI_SUM); }
+  void sum_each(std::span<Index> values) const { reduce(values, MPI_SUM); }
+  void min_each(std::span<double> values) const { reduce(values, MPI_MIN); }
+  void max_each(std::span<double> values) const { reduce(values, MPI_MAX); }
+  [[nodiscard]] bool any(bool flag) const { return max(Index{flag}) != 0; }
+  /// The sum of `value` over the lower ranks.
+  [[nodiscard]] Index sum_before(Index value) const;
+  void barrier() const;
+
+  /// Gives every rank the root's vector or string.
+  template <class Container>
+  void broadcast(Container& items, int root = 0) const {
+    Index count = size_of(items);
+    broadcast_bytes(&count, sizeof count, root);
+    items.resize(count);
+    broadcast_bytes(items.data(), count * sizeof(typename Container::value_type), root);
+  }
+
+  /// Every rank's items, on every rank.
+  template <class T>
+  [[nodiscard]] ByRank<T> all_gather(std::span<const T> items) const {
+    ByRank<T> all{{}, gather_counts(size_of(items))};
+    all.items.resize(std::reduce(all.counts.begin(), all.counts.end()));
+    gather_items(items.data(), all.items.data(), all.counts, sizeof(T));
+    return all;
+  }
+
+  /// Sends each rank its run of `items`, and returns the runs sent here. Any size is safe.
+  template <class T>
+  [[nodiscard]] ByRank<T> exchange(std::span<const T> items, std::span<const Index> counts) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    ByRank<T> received{{}, exchange_counts(counts)};
+    received.items.resize(std::reduce(received.counts.begin(), received.counts.end()));
+    exchange_items(items.data(), counts, received.items.data(), received.counts, sizeof(T));
+    return received;
+  }
+
+  /// Runs work that does not communicate. If it throws on any rank, every rank throws the lowest
+  /// such rank's error, so that none is left waiting.
+  template <class Work>
+  void together(Work&& work) const {
+    std::exception_ptr thrown;
+    try {
+      work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    share_error(thrown);
+  }
+
+ private:
+  template <class T>
+  T reduced(T value, MPI_Op operation) const {
+    reduce(std::span<T>(&value, 1), operation);
+    return value;
+  }
+  void reduce(std::span<double> values, MPI_Op operation) const;
+  void reduce(std::span<Index> values, MPI_Op operation) const;
+  void broadcast_bytes(void* data, Index bytes, int root) const;
+  [[nodiscard]] std::vector<Index> gather_counts(Index count) const;
+  void gather_items(const void* own, void* all, std::span<const Index> counts, Index width) const;
+  [[nodiscard]] std::vector<Index> exchange_counts(std::span<const Index> counts) const;
+  void exchange_items(const void* outgoing, std::span<const Index> sent, void* incoming,
+                      std::span<const Index> received, Index width) const;
+  void share_error(const std::exception_ptr& thrown) const;
+
+  MPI_Comm handle_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace barynet

@@ -1,0 +1,1 @@
+barynet_layer(core)

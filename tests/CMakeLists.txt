@@ -1,0 +1,43 @@
+find_package(GTest REQUIRED)
+
+# Tests run as root in containers, and on more ranks than there are cores.
+set(BARYNET_TEST_ENVIRONMENT
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  OPENBLAS_NUM_THREADS=1)
+
+add_library(barynet_mpi_test_main STATIC support/mpi_main.cpp)
+target_link_libraries(barynet_mpi_test_main PUBLIC GTest::gmock MPI::MPI_CXX PkgConfig::PETSc)
+
+# barynet_test(LAYER [RANKS counts...] LIBRARIES ...) builds tests/LAYER/*.cpp as one program.
+# With RANKS it runs under MPI and PETSc, once at each count.
+function(barynet_test layer)
+  cmake_parse_arguments(TEST "" "" "RANKS;LIBRARIES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  set(program test_${layer})
+  add_executable(${program} ${sources})
+  target_compile_options(${program} PRIVATE -O1)
+  target_include_directories(${program}
+    PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src/${layer})
+  target_link_libraries(${program} PRIVATE ${TEST_LIBRARIES})
+  if(NOT TEST_RANKS)
+    target_link_libraries(${program} PRIVATE GTest::gmock_main)
+    add_test(NAME ${layer} COMMAND ${program})
+    set_tests_properties(${layer} PROPERTIES TIMEOUT 300)
+    return()
+  endif()
+  target_link_libraries(${program} PRIVATE barynet_mpi_test_main)
+  foreach(ranks ${TEST_RANKS})
+    add_test(NAME ${layer}.${ranks}_ranks
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}>)
+    set_tests_properties(${layer}.${ranks}_ranks PROPERTIES
+      TIMEOUT 300 PROCESSORS ${ranks} ENVIRONMENT "${BARYNET_TEST_ENVIRONMENT}")
+  endforeach()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
