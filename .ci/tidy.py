@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on the C++ files given, from the project's root.
+
+Nearly all of clang-tidy's time goes on library headers, so sources with the same compiler flags
+are checked as one translation unit. A header is checked through the sources that include it.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BUILD = Path("build")
+TIDY = ["clang-tidy", "--quiet", "--config-file=.clang-tidy"]
+# One instruction set is enough: Highway would otherwise repeat each kernel for all of them.
+EXTRA_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC", "-Wno-unknown-warning-option"]
+
+Flags = tuple[str, ...]
+
+
+def flags_by_source() -> dict[Path, Flags]:
+    flags = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        flags[Path(entry["file"]).resolve()] = tuple(words[1:words.index("-o")])
+    return flags
+
+
+def sources_to_check(files: list[Path], known: list[Path]) -> list[Path]:
+    headers = [f'{file.name}"' for file in files if file.suffix == ".hpp"]
+    headers += [header.replace('"', ">") for header in headers]
+    users = [source for source in known
+             if source.exists() and any(header in source.read_text() for header in headers)]
+    return sorted({*users, *(file for file in files if file.suffix == ".cpp")})
+
+
+def tidy(sources: list[Path], flags: Flags) -> subprocess.CompletedProcess[str]:
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+        unit.writelines(f'#include "{source}"\n' for source in sources)
+        unit.flush()
+        main_file = unit.name if len(sources) > 1 else str(sources[0])
+        return subprocess.run([*TIDY, main_file, "--", *flags, *EXTRA_FLAGS], text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def passes(sources: list[Path], flags: Flags) -> bool:
+    start = time.monotonic()
+    result = tidy(sources, flags)
+    if len(sources) > 1 and "[clang-diagnostic-error]" in result.stdout:
+        # File-local names may clash in the joined unit, which is no fault of either file.
+        half = len(sources) // 2
+        return all([passes(sources[:half], flags), passes(sources[half:], flags)])
+    place = os.path.relpath(os.path.commonpath(sources))
+    print(f"{place}: {len(sources)} sources, {time.monotonic() - start:.0f} s", flush=True)
+    if result.returncode != 0:
+        print(result.stdout, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    flags = flags_by_source()
+    sources = sources_to_check([Path(name).resolve() for name in sys.argv[1:]], list(flags))
+    unbuilt = [source for source in sources if source not in flags]
+    for source in unbuilt:
+        print(f"{source}: no target in {BUILD}/ compiles it; add one, or run cmake again")
+
+    units: dict[tuple[Flags, Path | None], list[Path]] = defaultdict(list)
+    for source in sources:
+        if source in flags:
+            includes_itself = "foreach_target.h" in source.read_text()
+            units[flags[source], source if includes_itself else None].append(source)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(passes, units.values(), [key[0] for key in units]))
+    return 0 if all(results) and not unbuilt else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

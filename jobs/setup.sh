@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2034
+# Package lists and build steps for the scripts that source this file from the project's root.
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build pkgconf
+  libopenmpi-dev openmpi-bin libpetsc-real-dev libhdf5-openmpi-dev libopenblas-dev
+  libboost-program-options-dev libeigen3-dev libhwy-dev libfmt-dev libmuparser-dev
+  libfast-float-dev libcsv-dev
+)
+TEST_PACKAGES=(
+  libgtest-dev libgmock-dev librapidcheck-dev
+  python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib
+)
+LINT_PACKAGES=(git clang-format clang-tidy flake8 mypy shellcheck libcgal-dev)
+
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not a Debian system: assuming that it has the equivalents of $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable third-party source fails the update, but need not stop the installation.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# build [CMAKE OPTION]... leaves an optimised build/bin/barynet.
+build() {
+  local generator=()
+  [[ -f build/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B build "${generator[@]}" -DCMAKE_BUILD_TYPE=Release -DBARYNET_SANITIZE=OFF "$@"
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
