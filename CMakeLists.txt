@@ -24,6 +24,8 @@ foreach(layer core geometry basis sigma_pi parallel network io study cli)
   endif()
 endforeach()
 
+add_subdirectory(bench)
+
 if(BARYNET_TESTS)
   enable_testing()
   add_subdirectory(tests)

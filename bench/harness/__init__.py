@@ -1,0 +1,1 @@
+"""What the benchmark suites are made of, and the code that runs them."""

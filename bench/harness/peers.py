@@ -1,0 +1,51 @@
+"""The programs that barynet is compared with. Their drivers are in bench/peers/."""
+
+import functools
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+DRIVERS = Path(__file__).resolve().parent.parent / "peers"
+
+
+@dataclass(frozen=True)
+class Tools:
+    build: Path
+    python: str
+    delaunay_sparse: Path | None
+
+
+class Unavailable(Exception):
+    """The peer cannot run here; the message says what to provide."""
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    command: Callable[[Tools], list[str]]  # SAMPLES, QUERIES and OUTPUT are appended.
+
+
+def python_peer(name: str, driver: str, *arguments: str) -> Peer:
+    return Peer(name, lambda tools: [tools.python, str(DRIVERS / driver), *arguments])
+
+
+@functools.cache
+def cgal_command(tools: Tools) -> list[str]:
+    build = ["cmake", "--build", str(tools.build), "--target", "cgal_linear"]
+    if subprocess.run(build, stdout=subprocess.DEVNULL).returncode != 0:
+        raise Unavailable("its driver did not build: install libcgal-dev and run cmake again")
+    return [str(tools.build / "bin" / "cgal_linear")]
+
+
+def delaunay_sparse_command(tools: Tools) -> list[str]:
+    if tools.delaunay_sparse is None:
+        raise Unavailable("give --delaunay-sparse LIBRARY")
+    return [tools.python, str(DRIVERS / "delaunay_sparse.py"), str(tools.delaunay_sparse.resolve())]
+
+
+CGAL = Peer("CGAL", cgal_command)
+DELAUNAY_SPARSE = Peer("DelaunaySparse", delaunay_sparse_command)
+NUMPY = python_peer("numpy.interp", "numpy_interp.py")
+SCIPY = python_peer("SciPy", "scipy_linear.py")
+PANDAS_SCIPY = python_peer("pandas+SciPy", "scipy_linear.py")

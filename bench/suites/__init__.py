@@ -1,0 +1,1 @@
+"""Each module here is a suite: it lists its cases in CASES."""

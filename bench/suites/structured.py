@@ -1,0 +1,26 @@
+"""Lattices, Gaussian clusters and survey lines, beside CGAL."""
+
+from harness import shapes
+from harness.case import Against, Case, Within
+from harness.data import Data
+from harness.peers import CGAL
+
+from .uniform import MILLION, UNIFORM
+
+TWICE_CGAL = [Against(CGAL, speed=2)]
+
+
+def cases(d: int) -> list[Case]:
+    size = (d, MILLION, MILLION)
+    like_uniform = Within(3, UNIFORM[d])
+    return [
+        Case(f"lattice-{d}d", Data(*size, shapes.lattice, function=shapes.paraboloid),
+             TWICE_CGAL, like_uniform),
+        Case(f"clusters-{d}d", Data(*size, shapes.clusters, shapes.among_samples), TWICE_CGAL),
+        Case(f"cluster-gaps-{d}d", Data(*size, shapes.clusters, shapes.in_hull), TWICE_CGAL),
+        Case(f"lines-{d}d", Data(*size, shapes.survey_lines, function=shapes.paraboloid),
+             TWICE_CGAL, like_uniform),
+    ]
+
+
+CASES = cases(2) + cases(3)
