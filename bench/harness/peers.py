@@ -44,7 +44,9 @@ def delaunay_sparse_command(tools: Tools) -> list[str]:
     return [tools.python, str(DRIVERS / "delaunay_sparse.py"), str(tools.delaunay_sparse.resolve())]
 
 
-CGAL = Peer("CGAL", cgal_command)
+# CGAL's spatial sorts can split at the middle or the median; each case takes the faster.
+CGAL = Peer("CGAL", lambda tools: [*cgal_command(tools), "middle"])
+CGAL_MEDIAN = Peer("CGAL (median)", lambda tools: [*cgal_command(tools), "median"])
 DELAUNAY_SPARSE = Peer("DelaunaySparse", delaunay_sparse_command)
 NUMPY = python_peer("numpy.interp", "numpy_interp.py")
 SCIPY = python_peer("SciPy", "scipy_linear.py")

@@ -19,6 +19,11 @@ def lattice(random: Generator, count: int, dimension: int) -> np.ndarray:
     return np.stack(np.meshgrid(*[ticks] * dimension, indexing="ij"), -1).reshape(-1, dimension)
 
 
+def integers(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """A lattice without rounding, whose ties cost exact predicates the least."""
+    return np.rint(lattice(random, count, dimension) * (round(count ** (1 / dimension)) - 1))
+
+
 def clusters(random: Generator, count: int, dimension: int) -> np.ndarray:
     """Twenty Gaussians, from 1e-4 to 1e-1 wide."""
     widths = np.geomspace(1e-4, 1e-1, 20)
@@ -47,6 +52,10 @@ def survey_lines(random: Generator, count: int, dimension: int) -> np.ndarray:
 
 def in_cube(random: Generator, count: int, samples: np.ndarray) -> np.ndarray:
     return uniform(random, count, samples.shape[1])
+
+
+def in_box(random: Generator, count: int, samples: np.ndarray) -> np.ndarray:
+    return random.uniform(samples.min(axis=0), samples.max(axis=0), (count, samples.shape[1]))
 
 
 def at_centre(random: Generator, count: int, samples: np.ndarray) -> np.ndarray:

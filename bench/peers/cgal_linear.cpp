@@ -1,5 +1,6 @@
 // Linear interpolation on CGAL's Delaunay triangulation in 2-D and 3-D; NaN outside the hull.
-// Usage: cgal_linear SAMPLES.h5 (QUERIES.h5 | 400x300) OUTPUT.h5
+// Usage: cgal_linear (middle | median) SAMPLES.h5 (QUERIES.h5 | 400x300) OUTPUT.h5
+// The first word is where the Hilbert sorts split. On clusters only the median gives short walks.
 
 #include <CGAL/Delaunay_triangulation_2.h>
 #include <CGAL/Delaunay_triangulation_3.h>
@@ -108,7 +109,7 @@ struct Space {
   }
 };
 
-template <class Geometry>
+template <class Geometry, class Split>
 class Interpolator {
  public:
   Interpolator(Table points, const std::string& samples_path) {
@@ -116,8 +117,7 @@ class Interpolator {
     box_ = samples.front().first.bbox();
     for (const auto& sample : samples) box_ += sample.first.bbox();
     const Table values = read_table(samples_path, "values");
-    CGAL::spatial_sort(samples.begin(), samples.end(), SortTraits(),
-                       CGAL::Hilbert_sort_middle_policy());
+    CGAL::spatial_sort(samples.begin(), samples.end(), SortTraits(), Split());
     for (const auto& [point, row] : samples) {
       const auto vertex = mesh_.insert(point, hint_);
       vertex->info() = values.numbers[row];
@@ -128,8 +128,7 @@ class Interpolator {
   /// Visits the points in Hilbert order, so that each walk is short.
   std::vector<double> at_points(Table points) {
     auto queries = tagged(std::move(points));
-    CGAL::hilbert_sort(queries.begin(), queries.end(), SortTraits(),
-                       CGAL::Hilbert_sort_middle_policy());
+    CGAL::hilbert_sort(queries.begin(), queries.end(), SortTraits(), Split());
     std::vector<double> values(queries.size());
     for (const auto& [point, row] : queries) values[row] = at(point);
     return values;
@@ -194,22 +193,38 @@ class Interpolator {
   decltype(Point().bbox()) box_;
 };
 
-template <class Geometry>
-[[noreturn]] void run(Table points, const std::string& samples, const std::string& queries,
-                      const std::string& output) {
-  Interpolator<Geometry> interpolator(std::move(points), samples);
-  write_values(output, queries.ends_with(".h5")
-                           ? interpolator.at_points(read_table(queries, "points"))
-                           : interpolator.on_grid(queries));
+struct Arguments {
+  std::string split, samples, queries, output;
+};
+
+template <class Geometry, class Split>
+void interpolate(Table points, const Arguments& arguments) {
+  Interpolator<Geometry, Split> interpolator(std::move(points), arguments.samples);
+  write_values(arguments.output,
+               arguments.queries.ends_with(".h5")
+                   ? interpolator.at_points(read_table(arguments.queries, "points"))
+                   : interpolator.on_grid(arguments.queries));
   std::exit(0);  // Spares CGAL the time to free its mesh.
+}
+
+template <class Split>
+void run(const Arguments& arguments) {
+  Table points = read_table(arguments.samples, "points");
+  const hsize_t dimension = points.shape[1];
+  if (dimension != 2 && dimension != 3) fail("the samples must have 2 or 3 coordinates");
+  (dimension == 2 ? interpolate<Plane, Split> : interpolate<Space, Split>)(std::move(points),
+                                                                           arguments);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) fail("usage: cgal_linear SAMPLES.h5 (QUERIES.h5 | 400x300) OUTPUT.h5");
-  Table points = read_table(argv[1], "points");
-  const hsize_t dimension = points.shape[1];
-  if (dimension != 2 && dimension != 3) fail("the samples must have 2 or 3 coordinates");
-  (dimension == 2 ? run<Plane> : run<Space>)(std::move(points), argv[1], argv[2], argv[3]);
+  if (argc != 5)
+    fail("usage: cgal_linear (middle | median) SAMPLES.h5 (QUERIES.h5 | 400x300) OUTPUT.h5");
+  const Arguments arguments{argv[1], argv[2], argv[3], argv[4]};
+  if (arguments.split == "middle") {
+    run<CGAL::Hilbert_sort_middle_policy>(arguments);
+  } else {
+    run<CGAL::Hilbert_sort_median_policy>(arguments);
+  }
 }

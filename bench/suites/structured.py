@@ -3,11 +3,12 @@
 from harness import shapes
 from harness.case import Against, Case, Within
 from harness.data import Data
-from harness.peers import CGAL
+from harness.peers import CGAL, CGAL_MEDIAN
 
 from .uniform import MILLION, UNIFORM
 
 TWICE_CGAL = [Against(CGAL, speed=2)]
+TWICE_CGAL_MEDIAN = [Against(CGAL_MEDIAN, speed=2)]
 
 
 def cases(d: int) -> list[Case]:
@@ -16,8 +17,12 @@ def cases(d: int) -> list[Case]:
     return [
         Case(f"lattice-{d}d", Data(*size, shapes.lattice, function=shapes.paraboloid),
              TWICE_CGAL, like_uniform),
-        Case(f"clusters-{d}d", Data(*size, shapes.clusters, shapes.among_samples), TWICE_CGAL),
-        Case(f"cluster-gaps-{d}d", Data(*size, shapes.clusters, shapes.in_hull), TWICE_CGAL),
+        Case(f"integers-{d}d", Data(*size, shapes.integers, shapes.in_box, shapes.paraboloid),
+             TWICE_CGAL, like_uniform),
+        Case(f"clusters-{d}d", Data(*size, shapes.clusters, shapes.among_samples),
+             TWICE_CGAL_MEDIAN),
+        Case(f"cluster-gaps-{d}d", Data(*size, shapes.clusters, shapes.in_hull),
+             TWICE_CGAL_MEDIAN),
         Case(f"lines-{d}d", Data(*size, shapes.survey_lines, function=shapes.paraboloid),
              TWICE_CGAL, like_uniform),
     ]
