@@ -2,6 +2,7 @@
 
 import functools
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
@@ -41,7 +42,9 @@ def cgal_command(tools: Tools) -> list[str]:
 def delaunay_sparse_command(tools: Tools) -> list[str]:
     if tools.delaunay_sparse is None:
         raise Unavailable("give --delaunay-sparse LIBRARY")
-    return [tools.python, str(DRIVERS / "delaunay_sparse.py"), str(tools.delaunay_sparse.resolve())]
+    # Not tools.python, which may load its own BLAS in place of the one the library was built with.
+    driver = str(DRIVERS / "delaunay_sparse.py")
+    return [sys.executable, driver, str(tools.delaunay_sparse.resolve())]
 
 
 # CGAL's spatial sorts can split at the middle or the median; each case takes the faster.
