@@ -1,0 +1,23 @@
+# `cpack` in the build folder makes two Debian packages: barynet and libbarynet-dev.
+# It needs Debian's dpkg-dev and file, to list the shared libraries that the program loads.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The barynet authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_COMPONENTS_ALL program library)
+
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME barynet)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The program, its manual, example decks and job scripts.")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS openmpi-bin)
+
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libbarynet-dev)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "Static libraries, headers and the CMake package.")
+string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
+  pkgconf libopenmpi-dev libpetsc-real-dev libhdf5-openmpi-dev libopenblas-dev libeigen3-dev
+  libhwy-dev libfmt-dev libmuparser-dev libfast-float-dev libcsv-dev)
+
+include(CPack)
