@@ -7,6 +7,7 @@ add_library(barynet::barynet ALIAS barynet_library)
 set_target_properties(barynet_library PROPERTIES EXPORT_NAME barynet)
 install(TARGETS barynet_library EXPORT barynet)
 
+# A helper target of ours that a layer links needs install(TARGETS helper EXPORT barynet) too.
 foreach(layer ${BARYNET_LIBRARY_LAYERS})
   if(TARGET barynet_${layer})
     target_link_libraries(barynet_library INTERFACE barynet_${layer})
