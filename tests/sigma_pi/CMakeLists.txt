@@ -1,0 +1,1 @@
+barynet_test(sigma_pi LIBRARIES barynet::sigma_pi PkgConfig::Highway)
