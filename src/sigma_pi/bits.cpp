@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bits.cpp"
@@ -38,38 +37,45 @@ HWY_INLINE bool any_bit(Words bits) {
   return !hn::AllTrue(WordTag(), hn::Eq(bits, hn::Zero(WordTag())));
 }
 
-HWY_INLINE Words factor_bits(const BitTable& table, Factor factor, Index word) {
-  const WordTag tag;
-  const Words flip = hn::Set(tag, Word{0} - (static_cast<Word>(factor) & 1));
-  return hn::Xor(hn::LoadU(tag, &table.column(factor >> 1)[word]), flip);
-}
-
-HWY_INLINE Words and_factors(Words bits, const BitTable& table, std::span<const Factor> factors,
-                             Index word) {
-  for (const Factor factor : factors) bits = hn::And(bits, factor_bits(table, factor, word));
-  return bits;
-}
-
 void find_rows(const BitTable& table, std::span<const Factor> factors, std::vector<Index>& rows) {
+  constexpr Index chunk = 128;
   const WordTag tag;
-  std::array<Word, strip_words> found{};
-  for (Index word = 0; word < table.words(); word += word_lanes()) {
-    const Words bits = and_factors(hn::Set(tag, ~Word{0}), table, factors, word);
-    if (!any_bit(bits)) continue;
-    hn::StoreU(bits, tag, found.data());
-    for (Index lane = 0; lane < word_lanes(); ++lane) {
-      for (Word rest = found[lane]; rest != 0; rest &= rest - 1) {
-        rows.push_back((word + lane) * word_bits + std::countr_zero(rest));
+  std::array<Word, chunk> found{};
+  std::array<Index, chunk> occupied{};
+  for (Index first = 0; first < table.words(); first += chunk) {
+    const Index words = std::min(chunk, table.words() - first);
+    found.fill(~Word{0});
+    for (const Factor factor : factors) {
+      const Word* column = &table.column(column_of(factor))[first];
+      const Words flip = hn::Set(tag, flip_for(factor));
+      for (Index k = 0; k < words; k += word_lanes()) {
+        const Words holds = hn::Xor(hn::LoadU(tag, column + k), flip);
+        hn::StoreU(hn::And(hn::LoadU(tag, &found[k]), holds), tag, &found[k]);
       }
+    }
+    // Listing the words that are not zero first spares a mispredicted branch for each.
+    Index count = 0;
+    for (Index k = 0; k < words; ++k) {
+      occupied[count] = k;
+      count += found[k] != 0 ? 1 : 0;
+    }
+    for (const Index k : std::span(occupied).first(count)) {
+      append_bits(found[k], (first + k) * word_bits, rows);
     }
   }
 }
 
 bool any_row(const BitTable& table, std::span<const Factor> factors, std::span<const Index> starts,
              const Word* masks) {
+  const WordTag tag;
   for (const Index start : starts) {
     for (Index k = 0; k < strip_words; k += word_lanes(), masks += word_lanes()) {
-      if (any_bit(and_factors(hn::LoadU(WordTag(), masks), table, factors, start + k))) return true;
+      Words bits = hn::LoadU(tag, masks);
+      for (const Factor factor : factors) {
+        const Words column = hn::LoadU(tag, &table.column(column_of(factor))[start + k]);
+        bits = hn::And(bits, hn::Xor(column, hn::Set(tag, flip_for(factor))));
+      }
+      if (any_bit(bits)) return true;
     }
   }
   return false;
@@ -225,16 +231,13 @@ RowSet::RowSet(std::span<const Word> mask)
 void RowSet::list(std::vector<Index>& rows) const {
   for (Index k = 0; k < size_of(masks_); ++k) {
     const Index first = (starts_[k / strip_words] + k % strip_words) * word_bits;
-    for (Word rest = masks_[k]; rest != 0; rest &= rest - 1) {
-      rows.push_back(first + std::countr_zero(rest));
-    }
+    append_bits(masks_[k], first, rows);
   }
 }
 
 void RowSet::narrow(const BitTable& table, Factor factor) {
-  const Word flip = is_complement(factor) ? ~Word{0} : 0;
   size_ = HWY_DYNAMIC_DISPATCH(keep_strips)(masks_.data(), table.column(column_of(factor)).data(),
-                                            flip, starts_, masks_.data());
+                                            flip_for(factor), starts_, masks_.data());
   masks_.resize(starts_.size() * strip_words);
 }
 

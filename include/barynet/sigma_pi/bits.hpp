@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -22,14 +23,23 @@ using MultiIndex = std::vector<Factor>;
 [[nodiscard]] constexpr Factor factor_of(Index column, bool complement = false) {
   return static_cast<Factor>(2 * column + (complement ? 1 : 0));
 }
-[[nodiscard]] constexpr Index column_of(Factor factor) { return factor / 2; }
-[[nodiscard]] constexpr bool is_complement(Factor factor) { return factor % 2 != 0; }
+[[nodiscard]] constexpr Index column_of(Factor factor) { return factor >> 1; }
+[[nodiscard]] constexpr bool is_complement(Factor factor) { return (factor & 1) != 0; }
+/// XOR with this turns a word of the factor's column into a word of the factor.
+[[nodiscard]] constexpr Word flip_for(Factor factor) {
+  return is_complement(factor) ? ~Word{0} : 0;
+}
 
 [[nodiscard]] inline bool test_bit(std::span<const Word> words, Index bit) {
   return ((words[bit / word_bits] >> (bit % word_bits)) & 1) != 0;
 }
 inline void flip_bit(std::span<Word> words, Index bit) {
   words[bit / word_bits] ^= Word{1} << (bit % word_bits);
+}
+
+/// Appends the positions of the set bits, counted from `first`.
+inline void append_bits(Word word, Index first, std::vector<Index>& positions) {
+  for (; word != 0; word &= word - 1) positions.push_back(first + std::countr_zero(word));
 }
 
 /// A table of bits, each column a bit set over the rows.

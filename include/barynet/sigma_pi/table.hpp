@@ -10,7 +10,7 @@ namespace barynet::sigma_pi {
 
 struct Column {
   std::string name;
-  /// In rising order, without repeats. A column that has none holds numbers.
+  /// Without repeats. Their order settles ties. A column that has none holds numbers.
   std::vector<std::string> categories;
 
   [[nodiscard]] bool is_text() const { return !categories.empty(); }
