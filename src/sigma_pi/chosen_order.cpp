@@ -125,10 +125,11 @@ class OrderChooser {
   }
 
   Rule rule_for(Index label) {
-    const auto run = std::ranges::equal_range(pool_.rows, static_cast<double>(label), {},
-                                              [&](Index row) { return labels_[row]; });
-    auto [own, others] =
-        split_mask(pool_.alive, run.begin() - pool_.rows.begin(), run.end() - pool_.rows.begin());
+    const auto run_start = [&](Index of) {
+      const auto before = [&](Index row) { return static_cast<Index>(labels_[row]) < of; };
+      return std::ranges::partition_point(pool_.rows, before) - pool_.rows.begin();
+    };
+    auto [own, others] = split_mask(pool_.alive, run_start(label), run_start(label + 1));
     MultiIndex factors;
     grow(pool_, own, others, factors);
     drop_spare_factors(pool_.table, factors, others);

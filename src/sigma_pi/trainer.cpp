@@ -52,7 +52,8 @@ double agreed_target(const Model& model, std::vector<double>& targets,
   std::ranges::sort(targets);
   if (averages(model)) return mean_of(targets);
   return std::ranges::max(targets, {}, [&](double target) {
-    return std::pair(std::ranges::equal_range(targets, target).size(), frequencies.at(target));
+    const auto [first, last] = std::equal_range(targets.begin(), targets.end(), target);
+    return std::pair(last - first, frequencies.at(target));
   });
 }
 

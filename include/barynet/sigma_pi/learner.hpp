@@ -103,7 +103,7 @@ class NeuronLearner {
       if (std::ranges::all_of(block.rows, holds)) common.push_back(factor);
     }
     // The neurons of a layer break ties differently, or they would all be the same.
-    std::ranges::rotate(common, common.begin() + size_of(common) * place_ / width_);
+    std::rotate(common.begin(), common.begin() + size_of(common) * place_ / width_, common.end());
     return common;
   }
 
