@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "barynet/core/prediction.hpp"
+#include "barynet/io/table_writer.hpp"
+
+namespace barynet {
+
+/// One rank's rows of the queries.
+struct QueryBatch {
+  Matrix points;
+  Matrix truths;     ///< The targets that the queries hold.
+  TextCells others;  ///< Their other columns, which only a CSV result needs.
+};
+
+/// A column of the queries, which a CSV result repeats.
+struct EchoedColumn {
+  enum class Part { points, truths, others };
+  std::string name;
+  Part part = Part::points;
+  Index column = 0;  ///< In that part of a `QueryBatch`.
+};
+
+struct ResultLayout {
+  Index queries = 0;
+  Index samples = 0;
+  std::vector<std::string> inputs;
+  std::vector<std::string> targets;
+  std::vector<EchoedColumn> echoed;
+  Extras extras;
+  bool xdmf = false;
+};
+
+class WeightsWriter;
+
+/// Writes a result file, as docs/reference.md lays it out. Every member is collective.
+class ResultWriter {
+ public:
+  ResultWriter(const Communicator& world, const Destination& destination, ResultLayout layout);
+  ~ResultWriter();
+
+  /// Adds every rank's rows, in rank order. Call it at least once.
+  void append(const QueryBatch& queries, const Prediction& prediction);
+  void commit(const RunRecord& run);
+
+ private:
+  ResultLayout layout_;
+  TableWriter table_;
+  std::unique_ptr<WeightsWriter> weights_;
+  std::optional<Output> xdmf_;
+};
+
+}  // namespace barynet

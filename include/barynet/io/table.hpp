@@ -1,0 +1,99 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "barynet/core/matrix.hpp"
+#include "barynet/core/reporter.hpp"
+#include "barynet/io/rows.hpp"
+#include "barynet/parallel/communicator.hpp"
+
+namespace barynet {
+
+/// A file, and for HDF5 a group in it, as users write them: FILE or FILE:/group.
+struct Location {
+  std::string file;
+  std::string group;
+
+  [[nodiscard]] static Location parse(const std::string& text);
+};
+
+[[nodiscard]] bool has_hdf5_extension(const std::string& file);
+
+struct Column {
+  enum class Kind { number, text, index, empty };
+  /// Whether the column belongs to an HDF5 file's /points or /values.
+  enum class Role { none, point, value };
+
+  std::string name;  ///< Empty if the file gives none.
+  Kind kind = Kind::number;
+  Role role = Role::none;
+};
+
+/// Where a table's column names come from.
+enum class Naming {
+  none,
+  header,
+  comment,    ///< A comment above the data, which may be mere prose.
+  datasets,   ///< One HDF5 dataset per column, in no order.
+  automatic,  ///< The columns of /points and /values.
+};
+
+/// Columns of a text or HDF5 file. Any rank can read any rows without communicating, so a
+/// caller wraps its reads in `Communicator::together`. Columns count from 0.
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Naming naming() const { return naming_; }
+  [[nodiscard]] bool is_hdf5() const {
+    return naming_ == Naming::datasets || naming_ == Naming::automatic;
+  }
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+  /// The column's name, or else "column 3".
+  [[nodiscard]] std::string label(Index column) const;
+  /// The columns of that name, in any letter case; none if there is no such. The path of an HDF5
+  /// dataset gives all its columns, which join the table.
+  [[nodiscard]] virtual std::vector<Index> find(const std::string& name);
+  /// The columns or datasets, for a message.
+  [[nodiscard]] virtual std::string contents() const = 0;
+
+  /// Throws if the columns differ in length.
+  [[nodiscard]] virtual Index count_rows(std::span<const Index> columns) const = 0;
+  /// Missing cells are NaN. Anything else that is not a finite number is an error.
+  [[nodiscard]] virtual Matrix read_numbers(std::span<const Index> columns, Rows rows) const = 0;
+  /// Cells without their quotes and padding. A decimal comma becomes a point.
+  [[nodiscard]] virtual TextCells read_text(std::span<const Index> columns, Rows rows) const = 0;
+
+ protected:
+  explicit Table(std::string name) : name_(std::move(name)) {}
+  void add_column(Column column);
+  void set_naming(Naming naming) { naming_ = naming; }
+
+ private:
+  std::string name_;
+  Naming naming_ = Naming::none;
+  std::vector<Column> columns_;
+  std::multimap<std::string, Index> by_name_;
+};
+
+/// Opens FILE or FILE:/group. Collective.
+[[nodiscard]] std::unique_ptr<Table> open_table(const Communicator& world,
+                                                const std::string& location,
+                                                Reporter& reporter = Reporter::silent());
+
+/// A matrix for each list of columns, in one pass over the rows.
+[[nodiscard]] std::vector<Matrix> read_lists(const Table& table,
+                                             const std::vector<std::vector<Index>>& lists,
+                                             Rows rows);
+
+/// The same for this rank's even share of the rows. Refuses a share that cannot fit in memory.
+/// Collective.
+[[nodiscard]] std::vector<Matrix> read_share(const Communicator& world, const Table& table,
+                                             const std::vector<std::vector<Index>>& lists);
+
+}  // namespace barynet

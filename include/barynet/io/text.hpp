@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace barynet {
+
+/// Without the spaces, tabs and no-break spaces at its ends.
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+[[nodiscard]] std::string lowercase(std::string_view text);
+/// The trimmed parts between separators. Empty text has none.
+[[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);
+[[nodiscard]] bool is_utf8_text(std::string_view text);
+
+/// A finite number with a decimal point, in any spelling that tables may use.
+[[nodiscard]] std::optional<double> parse_number(std::string_view text);
+
+/// A user's text for a message: in quotes, on one line, and cut short if long.
+[[nodiscard]] std::string in_quotes(std::string_view text);
+/// Names for a message, with the middle of a long list left out.
+[[nodiscard]] std::string listed(std::span<const std::string> names);
+/// The name that takes the fewest edits to reach from `word`.
+[[nodiscard]] std::string nearest_name(std::string_view word, std::span<const std::string> names);
+
+}  // namespace barynet

@@ -1,0 +1,134 @@
+// All but the deck is printed as comments, so that the whole can be given to --config.
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "barynet/io/table.hpp"
+#include "barynet/io/text.hpp"
+#include "batches.hpp"
+
+namespace barynet {
+namespace {
+
+constexpr Option described_file{"file", "FILE", "the file; its name alone will do", "",
+                                Option::Kind::input};
+constexpr Index most_described_columns = 40;
+
+std::string comment_line(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' '; }, ' ');
+  return "# " + text + "\n";
+}
+
+struct ColumnRanges {
+  Index rows = 0;
+  std::vector<double> least;
+  std::vector<double> most;
+  std::vector<Index> absent;
+};
+
+ColumnRanges measure_columns(Job& job, const Table& table, const std::vector<Index>& columns) {
+  const Index width = size_of(columns);
+  ColumnRanges ranges{table.count_rows(columns), std::vector(width, infinity),
+                      std::vector(width, -infinity), std::vector<Index>(width)};
+  for_each_batch(job, "info", ranges.rows, (Index{1} << 18) / (width + 1), [&](Rows rows) {
+    Matrix block;
+    job.world().together([&] { block = table.read_numbers(columns, rows); });
+    for (Index i = 0; i < block.rows(); ++i) {
+      for (Index k = 0; k < width; ++k) {
+        ranges.least[k] = std::min(ranges.least[k], block(i, k));
+        ranges.most[k] = std::max(ranges.most[k], block(i, k));
+        ranges.absent[k] += std::isnan(block(i, k)) ? 1 : 0;
+      }
+    }
+  });
+  job.world().min_each(ranges.least);
+  job.world().max_each(ranges.most);
+  job.world().sum_each(ranges.absent);
+  return ranges;
+}
+
+std::string describe_columns(Job& job, const Table& table, const std::vector<Index>& columns) {
+  const auto shown = std::span(columns).first(std::min(size_of(columns), most_described_columns));
+  std::vector<Index> numeric;
+  std::ranges::copy_if(shown, std::back_inserter(numeric),
+                       [&](Index j) { return table.columns()[j].kind == Column::Kind::number; });
+  const ColumnRanges ranges = measure_columns(job, table, numeric);
+  std::string text = comment_line(fmt::format("{} rows, {} columns", ranges.rows, columns.size()));
+  for (std::size_t k = 0; const Index j : shown) {
+    const Column::Kind kind = table.columns()[j].kind;
+    std::string about = kind == Column::Kind::text    ? "text"
+                        : kind == Column::Kind::index ? "row labels"
+                                                      : "empty";
+    if (kind == Column::Kind::number) {
+      if (ranges.absent[k] < ranges.rows) {
+        about = fmt::format("{:.9g} to {:.9g}", ranges.least[k], ranges.most[k]);
+      }
+      if (ranges.absent[k] > 0) about += fmt::format(", {} missing", ranges.absent[k]);
+      ++k;
+    }
+    text += comment_line(fmt::format("  {:<16} {}", table.label(j), about));
+  }
+  if (shown.size() < columns.size()) text += comment_line("  ...");
+  return text;
+}
+
+// Other datasets may differ in length, so of an HDF5 file only the standard ones are measured.
+std::vector<Index> described_columns(Table& table, const std::string& kind) {
+  std::vector<Index> columns;
+  if (!table.is_hdf5()) {
+    for (Index j = 0; j < size_of(table.columns()); ++j) columns.push_back(j);
+  } else if (kind == "result" || table.naming() == Naming::automatic) {
+    std::vector<std::string> datasets = {"./points", "./values"};
+    if (kind == "result") datasets.insert(datasets.end(), {"./status", "./bound"});
+    for (const std::string& dataset : datasets) {
+      std::ranges::copy(table.find(dataset), std::back_inserter(columns));
+    }
+  }
+  return columns;
+}
+
+std::string describe_run(const Hdf5File& file) {
+  const auto text = [&](const std::string& name) {
+    const std::vector<std::string> found = file.text_attribute("/run", name);
+    return found.empty() ? "" : found[0];
+  };
+  return comment_line(fmt::format("made by barynet {}, ranks: {}", text("version"),
+                                  fmt::join(file.integer_attribute("/run", "ranks"), ""))) +
+         comment_line("  " + text("command_line")) + text("deck");
+}
+
+void run_info(Job& job) {
+  const std::string& name = job.settings().text(described_file);
+  const std::unique_ptr<Table> table = open_table(job.world(), name, job.console());
+  std::string kind;
+  std::string run;
+  job.world().together([&] {
+    if (!table->is_hdf5()) return;
+    const Hdf5File file = Hdf5File::open(Location::parse(name).file);
+    kind = output_kind(file);
+    if (!kind.empty()) run = describe_run(file);
+  });
+
+  const std::string format = table->is_hdf5() ? "HDF5" : "delimited text";
+  std::string text =
+      comment_line(name + ": " + (kind.empty() ? format : fmt::format("barynet {}", kind)));
+  if (table->is_hdf5()) text += comment_line("it has " + table->contents());
+  const std::vector<Index> columns = described_columns(*table, kind);
+  if (!columns.empty()) text += describe_columns(job, *table, columns);
+  print_once(job.world(), text + run);
+}
+
+}  // namespace
+
+Command info_command() {
+  return {"info",
+          "describes a file, and prints the deck that made it",
+          "barynet info result.h5",
+          {described_file},
+          run_info,
+          described_file.name};
+}
+
+}  // namespace barynet

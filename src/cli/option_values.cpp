@@ -1,0 +1,133 @@
+#include "option_values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "barynet/io/text.hpp"
+
+namespace barynet {
+namespace {
+
+Scale given_scale(const Settings& settings) {
+  const std::vector<std::string> parts = settings.list(option::scale);
+  if (parts.size() == 1 && !parse_number(parts[0])) {
+    using enum Scale::Rule;
+    return {settings.choice<Scale::Rule>(
+                option::scale, {{"auto", automatic}, {"none", none}, {"standard", standard}}),
+            {}};
+  }
+  Scale scale{Scale::Rule::given, {}};
+  for (const std::string& part : parts) {
+    if (scale.multipliers.emplace_back(settings.number(option::scale, part)) <= 0) {
+      throw settings.fault(option::scale, "multipliers must be above 0");
+    }
+  }
+  return scale;
+}
+
+// One entry serves all axes.
+std::vector<std::string> per_axis(const Settings& settings, const Option& option,
+                                  std::vector<std::string> parts, Index dimension) {
+  if (parts.size() == 1) return std::vector(dimension, parts[0]);
+  if (size_of(parts) == dimension) return parts;
+  throw settings.fault(
+      option, fmt::format("it has {} axes, but there {} {} input{}", parts.size(),
+                          dimension == 1 ? "is" : "are", dimension, dimension == 1 ? "" : "s"));
+}
+
+}  // namespace
+
+ModelOptions model_options(const Settings& settings) {
+  ModelOptions model;
+  model.basis = settings.choice<Basis>(option::basis, {{"delaunay", Basis::delaunay},
+                                                       {"nearest", Basis::nearest},
+                                                       {"patch", Basis::patch},
+                                                       {"cover", Basis::cover}});
+  model.degree = static_cast<int>(settings.integer(option::degree, 1, 5));
+  model.outside = settings.choice<Outside>(option::outside, {{"project", Outside::project},
+                                                             {"extrapolate", Outside::extrapolate},
+                                                             {"nan", Outside::nan}});
+  model.scale = given_scale(settings);
+  model.layers = settings.integer(option::layers, 1, 1'000'000'000'000'000);
+  model.coefficients = settings.choice<Coefficients>(
+      option::coefficients,
+      {{"trained", Coefficients::trained}, {"asymptotic", Coefficients::asymptotic}});
+  model.time = settings.number(option::time);
+  if (model.time < 0 || model.time > 1)
+    throw settings.fault(option::time, "it must be from 0 to 1");
+  return model;
+}
+
+ResultLayout requested_outputs(const Settings& settings) {
+  ResultLayout layout;
+  for (const std::string& name : settings.list(option::write)) {
+    *settings.choice<bool*>(option::write, name,
+                            {{"gradients", &layout.extras.gradients},
+                             {"interval", &layout.extras.interval},
+                             {"weights", &layout.extras.weights},
+                             {"xdmf", &layout.xdmf}}) = true;
+  }
+  return layout;
+}
+
+Bounds given_bounds(const Settings& settings, Index dimension) {
+  Bounds bounds;
+  for (const std::string& range :
+       per_axis(settings, option::bounds, settings.list(option::bounds), dimension)) {
+    const std::vector<std::string> ends = split(range, ':');
+    if (ends.size() != 2) {
+      throw settings.fault(option::bounds, in_quotes(range) + " is not a range such as 0:1");
+    }
+    const double lower = bounds.lower.emplace_back(settings.number(option::bounds, ends[0]));
+    const double upper = bounds.upper.emplace_back(settings.number(option::bounds, ends[1]));
+    if (lower > upper || std::isinf(upper - lower)) {
+      throw settings.fault(option::bounds,
+                           in_quotes(range) + " must run from low to high, over a finite length");
+    }
+  }
+  return bounds;
+}
+
+std::string bounds_text(const Bounds& bounds) {
+  std::vector<std::string> ranges;
+  for (Index j = 0; j < bounds.dimension(); ++j) {
+    ranges.push_back(fmt::format("{}:{}", bounds.lower[j], bounds.upper[j]));
+  }
+  if (std::ranges::count(ranges, ranges[0]) == bounds.dimension()) return ranges[0];
+  return fmt::format("{}", fmt::join(ranges, ","));
+}
+
+std::vector<Index> grid_counts(const Settings& settings, Index dimension) {
+  std::string text = lowercase(settings.text(option::grid));
+  std::ranges::replace(text, ',', 'x');
+  std::vector<Index> counts;
+  for (const std::string& part : per_axis(settings, option::grid, split(text, 'x'), dimension)) {
+    counts.push_back(settings.integer(option::grid, part, 1, max_points));
+  }
+  return counts;
+}
+
+Function given_function(const Settings& settings) {
+  std::optional<Index> dimension;
+  const Index ranges = size_of(settings.list(option::bounds));
+  if (ranges > 1 && ranges <= max_dimension) dimension = ranges;
+  if (settings.has(option::dimension)) {
+    dimension = settings.integer(option::dimension, 1, max_dimension);
+  }
+  return {settings.text(option::function), dimension};
+}
+
+Layout given_layout(const Settings& settings) {
+  return settings.choice<Layout>(option::layout, {{"grid", Layout::grid},
+                                                  {"random", Layout::random},
+                                                  {"sobol", Layout::sobol},
+                                                  {"clustered", Layout::clustered}});
+}
+
+std::uint64_t given_seed(const Settings& settings) {
+  return settings.integer(option::seed, 0, std::numeric_limits<Index>::max());
+}
+
+}  // namespace barynet

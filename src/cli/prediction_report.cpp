@@ -1,0 +1,55 @@
+#include "prediction_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace barynet {
+namespace {
+
+// Beyond this many targets, one line covers them all.
+constexpr std::size_t most_error_lines = 10;
+
+}  // namespace
+
+PredictionReport::PredictionReport(std::vector<std::string> target_names,
+                                   std::vector<Index> truth_targets)
+    : truth_targets_(std::move(truth_targets)) {
+  for (const Index target : truth_targets_) labels_.push_back(target_names[target]);
+  if (labels_.size() > most_error_lines) labels_ = {fmt::format("{} targets", labels_.size())};
+  errors_.resize(labels_.size());
+}
+
+void PredictionReport::add(const QueryBatch& queries, const Prediction& prediction) {
+  const auto& status = prediction.status;
+  if (std::ranges::any_of(status, [](Status each) { return each != Status::inside; })) {
+    outside_ += std::ranges::count(status, Status::outside);
+    incomplete_ += std::ranges::count(status, Status::missing_coordinate);
+  }
+  if (truth_targets_.empty()) return;
+  for (Index i = 0; i < queries.truths.rows(); ++i) {
+    for (std::size_t k = 0; k < truth_targets_.size(); ++k) {
+      errors_[std::min(k, errors_.size() - 1)].add(prediction.values(i, truth_targets_[k]),
+                                                   queries.truths(i, static_cast<Index>(k)));
+    }
+  }
+}
+
+void PredictionReport::print(Job& job) const {
+  Console& console = job.console();
+  if (const Index count = job.world().sum(outside_); count > 0) {
+    console.note(fmt::format("queries outside the samples' hull (status 1): {}", count));
+  }
+  if (const Index count = job.world().sum(incomplete_); count > 0) {
+    console.note(fmt::format("queries with a missing coordinate (status 2): {}", count));
+  }
+  for (std::size_t k = 0; k < errors_.size(); ++k) {
+    const ErrorSummary error = errors_[k].summary(job.world());
+    if (error.count == 0) continue;
+    console.note(
+        fmt::format("{}: RMSE {:.6g}, MAE {:.6g}, largest error {:.6g}, over {} known values",
+                    labels_[k], error.rmse, error.mae, error.largest, error.count));
+  }
+}
+
+}  // namespace barynet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "barynet/io/result_writer.hpp"
+#include "barynet/study/error_tally.hpp"
+#include "job.hpp"
+
+namespace barynet {
+
+/// Counts statuses, and errors against the targets that the queries hold.
+class PredictionReport {
+ public:
+  /// `truth_targets` gives the target of each column of the batches' truths.
+  PredictionReport(std::vector<std::string> target_names, std::vector<Index> truth_targets);
+
+  void add(const QueryBatch& queries, const Prediction& prediction);
+  /// Collective.
+  void print(Job& job) const;
+
+ private:
+  std::vector<std::string> labels_;
+  std::vector<Index> truth_targets_;
+  std::vector<ErrorTally> errors_;
+  Index outside_ = 0;
+  Index incomplete_ = 0;
+};
+
+}  // namespace barynet

@@ -1,0 +1,121 @@
+#include "query_source.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "barynet/io/text.hpp"
+#include "option_values.hpp"
+
+namespace barynet {
+namespace {
+
+class GridQueries final : public QuerySource {
+ public:
+  GridQueries(Job& job, const std::vector<std::string>& inputs)
+      : settings_(job.settings()), counts_(grid_counts(settings_, size_of(inputs))) {
+    size_ = Grid::size_for(counts_);
+    for (Index j = 0; j < size_of(inputs); ++j) {
+      echoed_.push_back({inputs[j], EchoedColumn::Part::points, j});
+    }
+    if (settings_.has(option::bounds)) set_bounds(given_bounds(settings_, size_of(inputs)));
+    job.console().note(fmt::format("queries: {} on a grid", size_));
+  }
+
+  [[nodiscard]] bool needs_bounds() const override { return !grid_; }
+  void set_bounds(const Bounds& bounds) override {
+    grid_.emplace(counts_, bounds);
+    settings_.resolve(option::bounds, bounds_text(bounds));
+  }
+
+ private:
+  [[nodiscard]] QueryBatch read_rows(Rows rows) const override {
+    return {grid_->points(rows.first, rows.count, rows.stride), {}, TextCells()};
+  }
+
+  Settings& settings_;
+  std::vector<Index> counts_;
+  std::optional<Grid> grid_;
+};
+
+class FileQueries final : public QuerySource {
+ public:
+  FileQueries(Job& job, std::unique_ptr<Table> table, const QueryColumns& columns,
+              const SampleColumns& names)
+      : table_(std::move(table)), numbers_{columns.inputs, {}} {
+    std::map<Index, EchoedColumn> by_position;
+    std::vector<std::string> labels;
+    for (Index k = 0; k < size_of(columns.inputs); ++k) {
+      by_position[columns.inputs[k]] = {names.input_names[k], EchoedColumn::Part::points, k};
+      labels.push_back(table_->label(columns.inputs[k]));
+    }
+    for (Index target = 0; target < size_of(columns.truths); ++target) {
+      if (!columns.truths[target]) continue;
+      by_position[*columns.truths[target]] = {names.target_names[target],
+                                              EchoedColumn::Part::truths, size_of(truth_targets_)};
+      numbers_[1].push_back(*columns.truths[target]);
+      truth_targets_.push_back(target);
+    }
+    std::vector<Index> taken;
+    for (const auto& [j, column] : by_position) taken.push_back(j);
+    size_ = table_->count_rows(taken);
+    if (!has_hdf5_extension(job.destination().path)) choose_echoed(by_position);
+    job.console().note(
+        fmt::format("queries: {} rows of {}; inputs {}", size_, table_->name(), listed(labels)));
+  }
+
+ private:
+  void choose_echoed(const std::map<Index, EchoedColumn>& taken) {
+    const bool named = table_->naming() == Naming::header || table_->naming() == Naming::datasets;
+    for (Index j = 0; j < size_of(table_->columns()); ++j) {
+      const Column& column = table_->columns()[j];
+      if (taken.contains(j)) {
+        echoed_.push_back(taken.at(j));
+        if (named && !column.name.empty()) echoed_.back().name = column.name;
+      } else if (!table_->is_hdf5() &&
+                 (column.kind != Column::Kind::empty || !column.name.empty())) {
+        const bool index = column.kind == Column::Kind::index;
+        echoed_.push_back(
+            {index ? column.name : table_->label(j), EchoedColumn::Part::others, size_of(others_)});
+        others_.push_back(j);
+      }
+    }
+  }
+
+  [[nodiscard]] QueryBatch read_rows(Rows rows) const override {
+    std::vector<Matrix> numbers = read_lists(*table_, numbers_, rows);
+    return {std::move(numbers[0]), std::move(numbers[1]),
+            others_.empty() ? TextCells() : table_->read_text(others_, rows)};
+  }
+
+  std::unique_ptr<Table> table_;
+  std::vector<std::vector<Index>> numbers_;  // The inputs, then the truths.
+  std::vector<Index> others_;
+};
+
+}  // namespace
+
+QueryBatch QuerySource::read(const Communicator& world, Rows rows) const {
+  std::optional<QueryBatch> batch;
+  world.together([&] { batch = read_rows(rows); });
+  return std::move(*batch);
+}
+
+Matrix QuerySource::subsample(const Communicator& world) const {
+  Index stride = 1 + size_ / std::max<Index>(4096, Index{64} * world.size());
+  // A stride that shares a factor with a grid's rows would keep to a few of its columns.
+  while (size_ > 0 && std::gcd(stride, size_) != 1) ++stride;
+  const Share share = even_share((size_ + stride - 1) / stride, world.rank(), world.size());
+  return read(world, {share.first * stride, share.count, stride}).points;
+}
+
+std::unique_ptr<QuerySource> grid_queries(Job& job, const std::vector<std::string>& inputs) {
+  return std::make_unique<GridQueries>(job, inputs);
+}
+
+std::unique_ptr<QuerySource> file_queries(Job& job, std::unique_ptr<Table> table,
+                                          const QueryColumns& columns, const SampleColumns& names) {
+  return std::make_unique<FileQueries>(job, std::move(table), columns, names);
+}
+
+}  // namespace barynet

@@ -1,0 +1,109 @@
+#include "runtime.hpp"
+
+#include <fmt/format.h>
+#include <petscsys.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/version.hpp>
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include "barynet/io/hdf5.hpp"
+
+namespace barynet {
+namespace {
+
+bool has_launcher() {
+  constexpr std::array variables = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
+                                    "SLURM_STEP_ID"};
+  return std::ranges::any_of(variables, [](const char* name) { return getenv(name) != nullptr; });
+}
+
+// A lone rank needs no daemon and no network. The user's own settings stand.
+void skip_cluster_set_up() {
+  constexpr std::array<std::array<const char*, 2>, 3> settings = {{
+      {"OMPI_MCA_ess_singleton_isolated", "1"},
+      {"OMPI_MCA_pml", "ob1"},
+      {"OMPI_MCA_btl", "self"},
+  }};
+  for (const auto& [name, value] : settings) setenv(name, value, 0);
+}
+
+}  // namespace
+
+Runtime::Runtime(int& count, char**& words) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, and we can clean up.
+  if (!has_launcher()) skip_cluster_set_up();
+  start_hdf5_without_cleanup();
+  MPI_Init(&count, &words);
+  MPI_Comm_dup(MPI_COMM_WORLD, &failures_);
+  MPI_Comm_rank(failures_, &rank_);
+}
+
+void Runtime::start_petsc(std::vector<std::string> arguments, bool output_is_taken) {
+  // Its handlers would answer a scheduler's SIGTERM or a closed pipe with a crash report.
+  petsc_words_ = {"barynet", "-no_signal_handler"};
+  petsc_words_.insert(petsc_words_.end(), arguments.begin(), arguments.end());
+  for (std::string& word : petsc_words_) petsc_pointers_.push_back(word.data());
+  petsc_pointers_.push_back(nullptr);
+  if (output_is_taken) PETSC_STDOUT = stderr;
+  auto count = static_cast<int>(petsc_words_.size());
+  char** words = petsc_pointers_.data();
+  if (PetscInitialize(&count, &words, nullptr, nullptr) != 0) {
+    throw bad_input("PETSc did not start: check its options");
+  }
+}
+
+int Runtime::finish() {
+  const bool clean = petsc_words_.empty() || PetscFinalize() == 0;
+  MPI_Comm_free(&failures_);
+  MPI_Finalize();
+  return clean ? 0 : static_cast<int>(Fault::failure);
+}
+
+// Higher ranks wait longer, so that one of them speaks and aborts before the rest.
+bool Runtime::all_ranks_failed() const {
+  using std::chrono::milliseconds;
+  const auto deadline =
+      std::chrono::steady_clock::now() + milliseconds(3000 + 250 * std::min(rank_, 12));
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(failures_, &request);
+  for (int done = 0; std::chrono::steady_clock::now() < deadline;) {
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    if (done != 0) return true;
+    std::this_thread::sleep_for(milliseconds(1));
+  }
+  return false;
+}
+
+int Runtime::fail(const Error& error) {
+  auto status = static_cast<int>(error.fault());
+  const bool all = all_ranks_failed();
+  if (!all || rank_ == 0) {
+    std::fprintf(stderr, "%s%s\n", error.fault() == Fault::stopped ? "" : "error: ", error.what());
+  }
+  if (!all) MPI_Abort(MPI_COMM_WORLD, status);
+  MPI_Bcast(&status, 1, MPI_INT, 0, failures_);
+  // After a failure PETSc's objects may be in any state, and its finalising could hang.
+  if (error.fault() == Fault::failure || error.fault() == Fault::bad_input) petsc_words_.clear();
+  static_cast<void>(finish());
+  return status;
+}
+
+std::vector<std::pair<std::string, std::string>> library_versions() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string mpi = text.data();
+  return {
+      {"mpi", mpi.substr(0, mpi.find_first_of(",\n"))},
+      {"petsc",
+       fmt::format("{}.{}.{}", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR)},
+      {"hdf5", hdf5_version()},
+      {"boost", fmt::format("{}.{}", BOOST_VERSION / 100'000, BOOST_VERSION / 100 % 1000)},
+  };
+}
+
+}  // namespace barynet

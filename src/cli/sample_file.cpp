@@ -1,0 +1,68 @@
+#include "sample_file.hpp"
+
+#include <fmt/format.h>
+
+#include "barynet/io/text.hpp"
+
+namespace barynet {
+namespace {
+
+std::string labels_of(const Table& table, const std::vector<Index>& columns) {
+  std::vector<std::string> labels;
+  for (const Index j : columns) labels.push_back(table.label(j));
+  return listed(labels);
+}
+
+// As the option would have to give them: by name where that is unambiguous, else by number.
+std::string option_text(const Table& table, const std::vector<Index>& columns) {
+  std::map<std::string, int> uses;
+  for (const Column& column : table.columns()) ++uses[column.name];
+  std::vector<std::string> parts;
+  for (const Index j : columns) {
+    const std::string& name = table.columns()[j].name;
+    const bool plain = !name.empty() && uses[name] == 1 && name.find(',') == std::string::npos;
+    parts.push_back(plain ? name : std::to_string(j + 1));
+  }
+  return fmt::format("{}", fmt::join(parts, ","));
+}
+
+}  // namespace
+
+ColumnRequest column_request(const Settings& settings) {
+  ColumnRequest request;
+  request.inputs = settings.list(option::inputs);
+  request.targets = settings.list(option::targets);
+  return request;
+}
+
+SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries) {
+  Settings& settings = job.settings();
+  SampleFile file{open_table(job.world(), settings.text(option::samples), job.console()), {}};
+  Table& table = *file.table;
+  const SampleColumns& columns = file.columns = choose_columns(table, queries, request);
+  std::vector<Index> taken = columns.inputs;
+  taken.insert(taken.end(), columns.targets.begin(), columns.targets.end());
+  file.rows = table.count_rows(taken);
+  if (file.rows == 0) throw bad_input(table.name() + " has no rows");
+  if (size_of(columns.inputs) > max_dimension) {
+    throw bad_input(fmt::format("{}: {} inputs pass the limit of {}; it has {}", table.name(),
+                                columns.inputs.size(), max_dimension, table.contents()));
+  }
+  if (request.inputs.empty()) settings.resolve(option::inputs, option_text(table, columns.inputs));
+  if (request.targets.empty()) {
+    settings.resolve(option::targets, option_text(table, columns.targets));
+  }
+  job.console().note(fmt::format("samples: {} rows of {}; inputs {}; targets {}", file.rows,
+                                 table.name(), labels_of(table, columns.inputs),
+                                 labels_of(table, columns.targets)));
+  return file;
+}
+
+Samples read_samples(Job& job, const SampleFile& file) {
+  job.console().phase("read samples");
+  std::vector<Matrix> parts =
+      read_share(job.world(), *file.table, {file.columns.inputs, file.columns.targets});
+  return {std::move(parts[0]), std::move(parts[1])};
+}
+
+}  // namespace barynet

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "barynet/io/columns.hpp"
+#include "barynet/network/model.hpp"
+#include "job.hpp"
+
+namespace barynet {
+
+/// From --inputs and --targets.
+[[nodiscard]] ColumnRequest column_request(const Settings& settings);
+
+/// The file of --samples, and the columns taken from it.
+struct SampleFile {
+  std::unique_ptr<Table> table;
+  SampleColumns columns;
+  Index rows = 0;
+};
+
+/// Opens it, chooses its columns and says which. `queries` may be null. Collective.
+[[nodiscard]] SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries);
+/// This rank's share of the rows. Collective.
+[[nodiscard]] Samples read_samples(Job& job, const SampleFile& file);
+
+}  // namespace barynet

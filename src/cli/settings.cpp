@@ -1,0 +1,135 @@
+#include "settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+
+#include "barynet/io/table.hpp"
+#include "barynet/io/text.hpp"
+
+namespace barynet {
+
+Settings::Settings(std::vector<Option> options) : options_(std::move(options)) {
+  for (const Option& option : options_) {
+    if (!option.fallback.empty()) offer(option.name, {std::string(option.fallback)});
+  }
+}
+
+void Settings::offer(std::string_view name, Setting setting) {
+  Setting& held = values_[std::string(name)];
+  if (setting.priority >= held.priority) held = std::move(setting);
+}
+
+void Settings::resolve(const Option& option, std::string text) {
+  values_[std::string(option.name)].text = std::move(text);
+}
+
+const Setting* Settings::find(const Option& option) const {
+  const auto entry = values_.find(option.name);
+  return entry == values_.end() ? nullptr : &entry->second;
+}
+
+bool Settings::has(const Option& option) const { return find(option) != nullptr; }
+
+bool Settings::given(const Option& option) const {
+  return has(option) && find(option)->priority > 0;
+}
+
+bool Settings::prefers(const Option& first, const Option& second) {
+  const auto priority = [&](const Option& option) {
+    return has(option) ? find(option)->priority : -1;
+  };
+  if (priority(first) == priority(second)) {
+    throw bad_input(fmt::format("give --{} or --{}{}", first.name, second.name,
+                                has(first) ? ", but not both" : ""));
+  }
+  const bool first_holds = priority(first) > priority(second);
+  values_.erase(std::string(first_holds ? second.name : first.name));
+  return first_holds;
+}
+
+const std::string& Settings::text(const Option& option) const {
+  if (has(option)) return find(option)->text;
+  throw bad_input(fmt::format("give --{} {}: {}", option.name, option.placeholder, option.help));
+}
+
+bool Settings::flag(const Option& option) const {
+  return has(option) && choice<bool>(option, {{"true", true},
+                                              {"false", false},
+                                              {"yes", true},
+                                              {"no", false},
+                                              {"on", true},
+                                              {"off", false},
+                                              {"1", true},
+                                              {"0", false}});
+}
+
+std::vector<std::string> Settings::list(const Option& option) const {
+  if (!has(option)) return {};
+  std::vector<std::string> parts = split(text(option), ',');
+  if (std::ranges::count(parts, "") > 0) throw fault(option, "the list has an empty entry");
+  return parts;
+}
+
+Index Settings::integer(const Option& option, std::string_view part, Index least,
+                        Index most) const {
+  Index whole = 0;
+  const auto [end, error] = std::from_chars(part.begin(), part.end(), whole);
+  bool valid = error == std::errc{} && end == part.end();
+  // 1e6 is a count, but 10.000 may have meant ten thousand.
+  if (!valid && part.find_first_of("eE") != std::string_view::npos) {
+    const double real = parse_number(part).value_or(0.5);
+    valid = real == std::floor(real) && std::abs(real) < 0x1p63;
+    whole = valid ? static_cast<Index>(real) : 0;
+  }
+  if (valid && whole >= least && whole <= most) return whole;
+  throw fault(option,
+              fmt::format("{} is not a whole number from {} to {}", in_quotes(part), least, most));
+}
+
+double Settings::number(const Option& option, std::string_view part) const {
+  if (const auto value = parse_number(part)) return *value;
+  throw fault(option, in_quotes(part) + " is not a number");
+}
+
+Index Settings::position_among(const Option& option, std::string_view part,
+                               const std::vector<std::string>& names) const {
+  const auto found = std::ranges::find(names, lowercase(part));
+  if (found != names.end()) return found - names.begin();
+  throw fault(option, fmt::format("{} is not one of {}", in_quotes(part), listed(names)));
+}
+
+Error Settings::fault(const Option& option, std::string_view problem) const {
+  const std::string origin = has(option) ? find(option)->origin : "";
+  return bad_input(
+      fmt::format("{}{}{}: {}", origin, origin.empty() ? "--" : ", ", option.name, problem));
+}
+
+std::vector<std::pair<std::string, std::string>> Settings::resolved() const {
+  std::vector<std::pair<std::string, std::string>> entries;
+  for (const Option& option : options_) {
+    if (option.kind == Option::Kind::flag) {
+      entries.emplace_back(option.name, flag(option) ? "true" : "false");
+    } else if (has(option)) {
+      const bool path = option.kind != Option::Kind::value && text(option) != "-";
+      entries.emplace_back(option.name,
+                           path ? std::filesystem::absolute(text(option)).string() : text(option));
+    }
+  }
+  return entries;
+}
+
+std::vector<std::string> Settings::input_files() const {
+  std::vector<std::string> files;
+  for (const Option& option : options_) {
+    if (option.kind == Option::Kind::input && has(option)) {
+      files.push_back(Location::parse(text(option)).file);
+    }
+  }
+  return files;
+}
+
+}  // namespace barynet

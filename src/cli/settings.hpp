@@ -1,0 +1,80 @@
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "barynet/core/buffer.hpp"
+#include "barynet/core/error.hpp"
+#include "options.hpp"
+
+namespace barynet {
+
+struct Setting {
+  std::string text;
+  std::string origin{};  ///< For messages, such as "run.ini, line 3".
+  int priority = 0;      ///< 0 for a default; later decks and the command line are higher.
+};
+
+/// A command's options, from all sources. Each getter says what is wrong with a bad value.
+class Settings {
+ public:
+  template <class T>
+  using Choices = std::initializer_list<std::pair<std::string_view, T>>;
+
+  explicit Settings(std::vector<Option> options);
+
+  /// Takes the value unless one of higher priority is there.
+  void offer(std::string_view name, Setting setting);
+  /// Notes what an option came to mean, for the record of the run.
+  void resolve(const Option& option, std::string text);
+
+  [[nodiscard]] bool has(const Option& option) const;
+  /// Whether the user gave it, as opposed to its default.
+  [[nodiscard]] bool given(const Option& option) const;
+  /// Of two options that stand for each other, whether the first holds. The other is dropped.
+  [[nodiscard]] bool prefers(const Option& first, const Option& second);
+
+  /// Throws if there is no value.
+  [[nodiscard]] const std::string& text(const Option& option) const;
+  [[nodiscard]] bool flag(const Option& option) const;
+  /// The parts between commas; none if there is no value.
+  [[nodiscard]] std::vector<std::string> list(const Option& option) const;
+
+  /// These read the value, or a `part` of it.
+  [[nodiscard]] Index integer(const Option& option, Index least, Index most) const {
+    return integer(option, text(option), least, most);
+  }
+  [[nodiscard]] Index integer(const Option& option, std::string_view part, Index least,
+                              Index most) const;
+  [[nodiscard]] double number(const Option& option) const { return number(option, text(option)); }
+  [[nodiscard]] double number(const Option& option, std::string_view part) const;
+  template <class T>
+  [[nodiscard]] T choice(const Option& option, Choices<T> choices) const {
+    return choice(option, text(option), choices);
+  }
+  template <class T>
+  [[nodiscard]] T choice(const Option& option, std::string_view part, Choices<T> choices) const {
+    std::vector<std::string> names;
+    for (const auto& entry : choices) names.emplace_back(entry.first);
+    return choices.begin()[position_among(option, part, names)].second;
+  }
+
+  /// Names the option and where it was given.
+  [[nodiscard]] Error fault(const Option& option, std::string_view problem) const;
+
+  /// Every option that has a value, in the command's order, with paths made absolute.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> resolved() const;
+  [[nodiscard]] std::vector<std::string> input_files() const;
+
+ private:
+  [[nodiscard]] const Setting* find(const Option& option) const;
+  [[nodiscard]] Index position_among(const Option& option, std::string_view part,
+                                     const std::vector<std::string>& names) const;
+
+  std::vector<Option> options_;
+  std::map<std::string, Setting, std::less<>> values_;
+};
+
+}  // namespace barynet

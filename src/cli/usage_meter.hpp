@@ -1,0 +1,16 @@
+#pragma once
+
+#include "barynet/core/buffer.hpp"
+
+namespace barynet {
+
+/// What this rank has used since MPI started.
+struct Usage {
+  Index peak_memory = 0;
+  double compute_seconds = 0;  ///< CPU time outside MPI's calls, in which waiting ranks spin.
+  Index bytes_sent = 0;
+};
+
+[[nodiscard]] Usage usage_so_far();
+
+}  // namespace barynet

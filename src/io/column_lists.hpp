@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "barynet/io/columns.hpp"
+
+namespace barynet {
+
+using ColumnList = std::vector<Index>;
+
+/// The columns that may be taken without being named.
+[[nodiscard]] ColumnList usable_columns(const Table& table, const ColumnRequest& request);
+[[nodiscard]] ColumnList columns_in_role(const Table& table, Column::Role role);
+[[nodiscard]] ColumnList without(ColumnList list, const ColumnList& removed);
+/// Whether the two tables' names say which columns correspond. If not, positions do.
+[[nodiscard]] bool names_correspond(const Table& samples, const Table& queries);
+
+}  // namespace barynet

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "barynet/io/table_writer.hpp"
+#include "posix_file.hpp"
+
+namespace barynet {
+
+/// Every rank formats and writes its own rows. Only standard output goes through rank 0.
+/// Every member is collective.
+class CsvWriter {
+ public:
+  CsvWriter(const Communicator& world, const Output& output, std::span<const Field> fields);
+
+  void append(Index count, std::span<const FieldRows> batch);
+  void close();
+
+ private:
+  void flush();
+  void write_shared();
+  void write_through_root();
+
+  Communicator world_;
+  std::string name_;
+  std::span<const Field> fields_;
+  Buffer<char> text_;
+  std::optional<SequentialFile> sequential_;
+  // Never closed by the destructor: that is collective, and other ranks may not be unwinding.
+  MPI_File shared_ = MPI_FILE_NULL;
+  Index shared_size_ = 0;
+};
+
+}  // namespace barynet

@@ -1,0 +1,219 @@
+// Tells a text table's header from the titles above it and the rows below.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "barynet/io/text.hpp"
+#include "dialect.hpp"
+
+namespace barynet {
+namespace {
+
+Index filled_width(const std::vector<std::string>& cells) {
+  Index width = size_of(cells);
+  while (width > 0 && cells[width - 1].empty()) --width;
+  return width;
+}
+
+// The columns in which the body has numbers and no text.
+std::vector<Index> number_columns(const Head& head) {
+  std::vector<Index> columns;
+  for (Index j = 0; j < head.cell_count; ++j) {
+    bool number = false;
+    bool text = false;
+    for (const HeadRecord& record : head.body()) {
+      if (size_of(record.cells) != head.cell_count) continue;
+      text = text || record.kinds[j] == CellKind::text;
+      number = number || record.kinds[j] != CellKind::missing;
+    }
+    if (number && !text) columns.push_back(j);
+  }
+  return columns;
+}
+
+bool is_whole_number(const std::string& cell) {
+  return !cell.empty() && cell.find_first_not_of("0123456789") == std::string::npos;
+}
+
+// pandas numbers unnamed columns from 0. Its index column, or rows that all have decimals, tell
+// that from data.
+bool is_pandas_numbering(const Head& head) {
+  const auto& cells = head.records[0].cells;
+  const Index first = cells[0].empty() ? 1 : 0;
+  for (Index j = first; j < size_of(cells); ++j) {
+    if (cells[j] != std::to_string(j - first)) return false;
+  }
+  if (first == 1 || cells.size() < 3) return first == 1;
+  return head.records.size() > 1 &&
+         std::ranges::none_of(std::span(head.records).subspan(1), [](const HeadRecord& record) {
+           return std::ranges::any_of(record.cells, is_whole_number);
+         });
+}
+
+enum class LineKind { title, names, units, numbers, sparse_numbers };
+
+LineKind classify_line(const HeadRecord& record, const std::vector<Index>& columns) {
+  Index texts = 0;
+  Index numbers = 0;
+  Index bracketed = 0;
+  bool numbers_are_whole = true;
+  std::set<std::string> distinct;
+  for (const Index j : columns) {
+    if (j >= size_of(record.cells) || record.cells[j].empty()) continue;
+    const std::string& cell = record.cells[j];
+    distinct.insert(cell);
+    if (record.kinds[j] == CellKind::text) {
+      ++texts;
+      bracketed += cell[0] == '(' || cell[0] == '[' ? 1 : 0;
+    } else if (record.kinds[j] != CellKind::missing) {
+      ++numbers;
+      numbers_are_whole = numbers_are_whole && is_whole_number(cell);
+    }
+  }
+  const Index all = size_of(columns);
+  if (texts == 0) {
+    if (distinct.empty()) return LineKind::title;
+    return numbers == all ? LineKind::numbers : LineKind::sparse_numbers;
+  }
+  // The first column may be an unnamed index, and one such as Na reads as missing.
+  const Index unnamed = columns[0] == 0 && record.cells[0].empty() ? 1 : 0;
+  if (numbers == 0 && (bracketed == texts || size_of(distinct) < texts)) return LineKind::units;
+  // Names may be years or wavelengths, after a first name that is not.
+  const bool named =
+      texts > numbers || (numbers_are_whole && record.kinds[columns[unnamed]] == CellKind::text);
+  if (named && size_of(distinct) + unnamed == all) return LineKind::names;
+  return numbers >= texts ? LineKind::sparse_numbers : LineKind::title;
+}
+
+struct HeaderPlace {
+  std::optional<Index> header;
+  Index first_row = 0;
+};
+
+HeaderPlace place_header(const Head& head) {
+  const auto& records = head.records;
+  if (is_pandas_numbering(head)) return {0, 1};
+  const std::vector<Index> columns = number_columns(head);
+  if (columns.empty()) {
+    const auto full = std::ranges::find_if(records, [&](const HeadRecord& record) {
+      return filled_width(record.cells) >= std::min<Index>(2, head.cell_count) &&
+             size_of(record.cells) >= head.cell_count - 1;
+    });
+    const Index header = full == records.end() ? 0 : full - records.begin();
+    return {header, header + 1};
+  }
+
+  std::optional<Index> header;
+  std::optional<Index> first_sparse;
+  std::vector<LineKind> kinds;
+  for (const HeadRecord& record : records) {
+    const Index i = size_of(kinds);
+    const LineKind kind = kinds.emplace_back(classify_line(record, columns));
+    if (kind == LineKind::numbers || (kind == LineKind::sparse_numbers && header)) break;
+    if (kind == LineKind::sparse_numbers && !first_sparse) first_sparse = i;
+    // Under blanks a title splits into words, but seldom into the right number of them.
+    const bool fits = head.separator != blanks || size_of(record.cells) == head.cell_count;
+    if (fits && (kind == LineKind::names || (kind == LineKind::units && !header))) header = i;
+  }
+  if (header) {
+    const bool units = *header + 1 < size_of(kinds) && kinds[*header + 1] == LineKind::units;
+    return {header, *header + (units ? 2 : 1)};
+  }
+  const Index first_row = first_sparse.value_or(size_of(kinds) - 1);
+  if (first_row == 0) return {};
+  // Names that do not fit the rows must give an error, and not pass for a title.
+  const HeadRecord& above = records[first_row - 1];
+  const auto names = std::ranges::count(above.kinds, CellKind::text);
+  const bool plain = head.separator != blanks || above.text.starts_with('"');
+  if (plain && names >= 2 && std::ranges::count(above.kinds, CellKind::number) == 0) {
+    return {first_row - 1, first_row};
+  }
+  return {std::nullopt, first_row};
+}
+
+// NumPy writes its header as a comment, with whatever separator the user typed.
+std::vector<std::string> names_in_comment(const Head& head, Index before, Index width) {
+  for (auto comment = head.comments.rbegin(); comment != head.comments.rend(); ++comment) {
+    if (comment->start.offset >= before) continue;
+    std::string_view text = trimmed(comment->text);
+    text.remove_prefix(std::min(text.find_first_not_of('#'), text.size()));
+    for (const char separator : {head.separator, ',', blanks}) {
+      CellSplitter splitter(separator);
+      if (!splitter.split(trimmed(text)) || !is_utf8_text(text)) continue;
+      std::vector<std::string> names(splitter.cells().begin(), splitter.cells().end());
+      names.resize(filled_width(names));
+      if (width > 0 && size_of(names) != width) continue;
+      if (width == 0 && names.size() < 2) continue;
+      const auto is_text = [](const auto& name) { return classify_cell(name) == CellKind::text; };
+      if (std::ranges::all_of(names, is_text)) return names;
+    }
+    if (text.find_first_not_of(" -=") != std::string_view::npos) break;  // Else a rule.
+  }
+  return {};
+}
+
+// R's write.table gives the column of row names no cell in the header.
+bool lacks_index_name(const HeadRecord& header, std::span<const HeadRecord> rows, Index width) {
+  if (size_of(header.cells) != width - 1) return false;
+  Index number = 0;
+  return std::ranges::all_of(rows, [&](const HeadRecord& row) {
+    return row.cells[0] == std::to_string(++number) || row.text.starts_with('"');
+  });
+}
+
+void read_names(const HeadRecord& header, const std::string& path, Dialect& dialect) {
+  for (const std::string& cell : header.cells) {
+    const auto fault = [&](const std::string& problem) {
+      return bad_input(fmt::format("{}, line {}, column {}: {}", path, header.start.line,
+                                   dialect.names.size() + 1, problem));
+    };
+    if (!is_utf8_text(cell)) throw fault(cell_problem(cell));
+    if (!header.well_quoted && &cell == &header.cells.back()) throw fault("a quote is unpaired");
+    // The apostrophe that keeps a spreadsheet from taking a name for a formula is no part of it.
+    const bool guarded = cell.size() > 1 && cell[0] == '\'' && cell.find_first_of("=+-@") == 1;
+    dialect.names.push_back(cell.substr(guarded ? 1 : 0));
+  }
+  dialect.names.resize(filled_width(dialect.names));
+  dialect.naming = Naming::header;
+}
+
+}  // namespace
+
+void find_header(const Head& head, const std::string& path, Dialect& dialect) {
+  if (head.records.empty()) {
+    if (!head.comments.empty()) {
+      dialect.data = head.comments.back().next;
+      dialect.names = names_in_comment(head, dialect.data.offset, 0);
+      dialect.naming = Naming::comment;
+    }
+    if (dialect.names.empty()) throw bad_input(path + " is empty: it has no header and no rows");
+    return;
+  }
+  const auto [header, first_row] = place_header(head);
+  const auto rows = std::span(head.records).subspan(first_row);
+  dialect.data = header ? head.records[first_row - 1].next : rows[0].start;
+  dialect.ignored_lines = first_row - (header ? 1 : 0);
+
+  Index width = 0;
+  for (const HeadRecord& row : rows) {
+    if (size_of(row.cells) == head.cell_count) width = std::max(width, filled_width(row.cells));
+  }
+  if (!header) {
+    dialect.names = names_in_comment(head, dialect.data.offset, width);
+    dialect.naming = dialect.names.empty() ? Naming::none : Naming::comment;
+    dialect.names.resize(std::max<Index>(width, 1));
+  } else {
+    const HeadRecord& names = head.records[*header];
+    if (lacks_index_name(names, rows, width)) dialect.names.emplace_back();
+    read_names(names, path, dialect);
+    // Cells under the header's empty ones are columns too.
+    const Index unnamed = std::min(width, size_of(names.cells));
+    dialect.names.resize(std::max({size_of(dialect.names), unnamed, Index{1}}));
+  }
+  dialect.hash_starts_rows = std::ranges::all_of(
+      rows, [](const HeadRecord& row) { return row.kinds[0] == CellKind::text; });
+}
+
+}  // namespace barynet

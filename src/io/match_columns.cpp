@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "barynet/io/text.hpp"
+#include "column_lists.hpp"
+
+namespace barynet {
+namespace {
+
+// The queries' columns under the names that the user gave, if they have them all.
+std::optional<ColumnList> as_requested(Table& queries, const std::vector<std::string>& names,
+                                       std::size_t count) {
+  ColumnList list;
+  for (const std::string& name : names) {
+    const ColumnList found = queries.find(name);
+    list.insert(list.end(), found.begin(), found.end());
+  }
+  return list.size() == count ? std::optional(list) : std::nullopt;
+}
+
+QueryColumns match_by_name(const SampleColumns& chosen, Table& queries) {
+  QueryColumns matched;
+  for (const std::string& name : chosen.input_names) {
+    const ColumnList found = queries.find(name);
+    if (found.size() != 1) {
+      throw bad_input(fmt::format("{} lacks the input {}; it has {}", queries.name(),
+                                  in_quotes(name), queries.contents()));
+    }
+    matched.inputs.push_back(found[0]);
+  }
+  for (const std::string& name : chosen.target_names) {
+    const ColumnList found = queries.find(name);
+    matched.truths.push_back(found.size() == 1 ? std::optional(found[0]) : std::nullopt);
+  }
+  return matched;
+}
+
+// The query column for each sample column, where two lists of columns run in step.
+QueryColumns match_in_step(const SampleColumns& chosen, const ColumnList& in_samples,
+                           const ColumnList& in_queries) {
+  std::map<Index, Index> partner;
+  for (std::size_t k = 0; k < in_samples.size(); ++k) partner[in_samples[k]] = in_queries[k];
+  QueryColumns matched;
+  for (const Index j : chosen.inputs) matched.inputs.push_back(partner.at(j));
+  for (const Index j : chosen.targets) {
+    matched.truths.push_back(partner.contains(j) ? std::optional(partner[j]) : std::nullopt);
+  }
+  return matched;
+}
+
+ColumnList joined(ColumnList first, const ColumnList& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+QueryColumns match_by_position(const Table& samples, const SampleColumns& chosen,
+                               const Table& queries, const ColumnRequest& request) {
+  const ColumnList& inputs = chosen.inputs;
+  if (queries.naming() == Naming::automatic) {
+    const ColumnList points = columns_in_role(queries, Column::Role::point);
+    const ColumnList values = columns_in_role(queries, Column::Role::value);
+    if (points.size() == inputs.size()) {
+      // Nothing says that /values holds a target that the user picked from several.
+      const bool only_targets =
+          request.targets.empty() ||
+          without(usable_columns(samples, request), joined(inputs, chosen.targets)).empty();
+      return only_targets && values.size() == chosen.targets.size()
+                 ? match_in_step(chosen, joined(inputs, chosen.targets), joined(points, values))
+                 : match_in_step(chosen, inputs, points);
+    }
+  } else if (queries.naming() != Naming::datasets) {
+    const ColumnList offered = usable_columns(queries, request);
+    ColumnList taken = joined(inputs, chosen.targets);
+    ColumnList all = joined(without(usable_columns(samples, request), taken), taken);
+    ColumnList leading = inputs;
+    if (samples.naming() != Naming::datasets) {
+      for (ColumnList* list : {&leading, &taken, &all}) std::ranges::sort(*list);
+    }
+    // The queries hold the inputs alone, the targets as well, or all that the samples hold.
+    for (const ColumnList* list : {&leading, &all, &taken}) {
+      if (list->size() == offered.size()) return match_in_step(chosen, *list, offered);
+    }
+  }
+  throw bad_input(fmt::format("{} does not match the {} input{} of {} ({}); it has {}",
+                              queries.name(), inputs.size(), inputs.size() == 1 ? "" : "s",
+                              samples.name(), listed(chosen.input_names), queries.contents()));
+}
+
+}  // namespace
+
+QueryColumns match_columns(const Table& samples, const SampleColumns& chosen, Table& queries,
+                           const ColumnRequest& request) {
+  QueryColumns matched;
+  if (const auto inputs = as_requested(queries, request.inputs, chosen.inputs.size())) {
+    SampleColumns targets_alone = chosen;
+    targets_alone.input_names.clear();
+    matched = {*inputs, match_by_name(targets_alone, queries).truths};
+  } else if (names_correspond(samples, queries)) {
+    matched = match_by_name(chosen, queries);
+    const bool unnamed_values =
+        queries.naming() == Naming::automatic &&
+        std::ranges::none_of(matched.truths, [](auto j) { return bool(j); });
+    if (unnamed_values &&
+        columns_in_role(queries, Column::Role::point).size() == chosen.inputs.size()) {
+      matched.truths = match_by_position(samples, chosen, queries, request).truths;
+    }
+  } else {
+    matched = match_by_position(samples, chosen, queries, request);
+  }
+  if (const auto truths = as_requested(queries, request.targets, chosen.targets.size())) {
+    matched.truths.assign(truths->begin(), truths->end());
+  }
+  const ColumnList usable = usable_columns(queries, request);
+  for (auto& truth : matched.truths) {
+    if (truth && !std::ranges::binary_search(usable, *truth)) truth.reset();
+  }
+  return matched;
+}
+
+}  // namespace barynet

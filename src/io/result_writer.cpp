@@ -1,0 +1,134 @@
+#include "barynet/io/result_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "barynet/io/table.hpp"
+#include "barynet/io/text.hpp"
+#include "csv_text.hpp"
+#include "weights_writer.hpp"
+#include "xdmf.hpp"
+
+namespace barynet {
+namespace {
+
+ResultLayout checked_layout(ResultLayout layout, const Destination& destination) {
+  if (has_hdf5_extension(destination.path)) {
+    layout.echoed.clear();
+  } else if (layout.extras.weights || layout.xdmf) {
+    throw bad_input(fmt::format("--write {} needs an HDF5 result: give --output NAME.h5",
+                                layout.xdmf ? "xdmf" : "weights"));
+  }
+  if (layout.xdmf && layout.inputs.size() != 2 && layout.inputs.size() != 3) {
+    throw bad_input(fmt::format("--write xdmf needs 2 or 3 inputs, not {}", layout.inputs.size()));
+  }
+  return layout;
+}
+
+// In the order in which `append` gives their rows.
+std::vector<Field> result_fields(const ResultLayout& layout) {
+  const Index d = size_of(layout.inputs);
+  const Index c = size_of(layout.targets);
+  std::set<std::string> taken = {"status", "bound"};
+  const auto claim = [&](std::string name, std::string_view suffix) {
+    while (!name.empty() && !taken.insert(lowercase(name)).second) name += suffix;
+    return name;
+  };
+  std::vector<Field> fields;
+  for (const EchoedColumn& column : layout.echoed) {
+    fields.push_back({.columns = {claim(column.name, "_query")}});
+  }
+  if (layout.xdmf) fields.push_back({"/points", layout.inputs, {d}});
+  Field values{"/values", {}, {c}};
+  Field gradients{"/gradients", {}, {c, d}};
+  Field interval{"/interval", {}, {c}};
+  for (const std::string& target : layout.targets) {
+    values.columns.push_back(claim(target, "_predicted"));
+    interval.columns.push_back(target + "_interval");
+    if (!layout.extras.gradients) continue;
+    for (const std::string& input : layout.inputs) {
+      gradients.columns.push_back(fmt::format("{}_gradient_{}", target, input));
+    }
+  }
+  fields.push_back(values);
+  fields.push_back({"/status", {"status"}, {}, ElementType::byte()});
+  fields.push_back({"/bound", {"bound"}});
+  if (layout.extras.gradients) fields.push_back(gradients);
+  if (layout.extras.interval) fields.push_back(interval);
+  return fields;
+}
+
+// The columns before status and bound, if only barynet's extras follow those.
+std::optional<std::set<std::string>> leading_columns(std::string_view header) {
+  std::vector<std::string> names = csv_header_cells(header);
+  while (!names.empty() && (names.back().ends_with("_interval") ||
+                            names.back().find("_gradient_") != std::string::npos)) {
+    names.pop_back();
+  }
+  if (names.size() < 4 || names.back() != "bound" || names.end()[-2] != "status") return {};
+  return std::set(names.begin(), names.end() - 2);
+}
+
+bool is_automatic_name(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_first_of("0123456789"));
+  return stem.size() < name.size() && (stem == "x" || stem == "value");
+}
+
+// A header with all of this result's columns and more has had those added, unless barynet named
+// them.
+OutputKind result_kind(const std::vector<Field>& fields) {
+  return {"result", [header = csv_header(fields)](std::string_view line) {
+            const auto theirs = leading_columns(line);
+            const auto ours = leading_columns(header);
+            if (!theirs || !ours || !std::ranges::includes(*theirs, *ours)) return bool(theirs);
+            return std::ranges::all_of(*theirs, [&](const std::string& name) {
+              return ours->contains(name) || is_automatic_name(name) ||
+                     name.ends_with("_predicted");
+            });
+          }};
+}
+
+FieldRows echoed_rows(const EchoedColumn& echoed, const QueryBatch& queries) {
+  if (echoed.part == EchoedColumn::Part::others) return {&queries.others, echoed.column};
+  const bool input = echoed.part == EchoedColumn::Part::points;
+  return {(input ? queries.points : queries.truths).view(), echoed.column};
+}
+
+}  // namespace
+
+ResultWriter::ResultWriter(const Communicator& world, const Destination& destination,
+                           ResultLayout layout)
+    : layout_(checked_layout(std::move(layout), destination)),
+      table_(world, destination, result_kind(result_fields(layout_)), layout_.queries,
+             result_fields(layout_)) {
+  if (layout_.extras.weights) {
+    weights_ = std::make_unique<WeightsWriter>(world, table_, layout_.queries, layout_.samples);
+  }
+  if (layout_.xdmf) xdmf_.emplace(stage_xdmf(world, destination, layout_));
+}
+
+ResultWriter::~ResultWriter() = default;
+
+void ResultWriter::append(const QueryBatch& queries, const Prediction& prediction) {
+  std::vector<FieldRows> batch;
+  for (const EchoedColumn& echoed : layout_.echoed) batch.push_back(echoed_rows(echoed, queries));
+  if (layout_.xdmf) batch.push_back({queries.points.view()});
+  batch.push_back({prediction.values.view()});
+  batch.push_back({std::span(reinterpret_cast<const std::uint8_t*>(prediction.status.data()),
+                             prediction.status.size())});
+  batch.push_back({MatrixView(prediction.bound, 1)});
+  if (layout_.extras.gradients) batch.push_back({prediction.gradients.view()});
+  if (layout_.extras.interval) batch.push_back({prediction.interval.view()});
+  const Rows rows = table_.append(size_of(prediction.status), batch);
+  if (weights_) weights_->append(rows, prediction.weights);
+}
+
+void ResultWriter::commit(const RunRecord& run) {
+  weights_.reset();
+  table_.commit(run);
+  if (xdmf_) xdmf_->commit();
+}
+
+}  // namespace barynet

@@ -1,0 +1,81 @@
+#include "row_index.hpp"
+
+#include <algorithm>
+
+namespace barynet {
+namespace {
+
+// The records that start in a range of bytes. Rows and lines count from its start.
+struct RangeScan {
+  Index start = 0;
+  TextPosition end;
+  Index rows = 0;
+  bool overlong = false;
+  std::vector<RowIndex::Landmark> landmarks;
+};
+
+RangeScan scan_range(const InputFile& file, const Dialect& dialect, Index start, Index limit) {
+  const Index spacing = std::max<Index>(1024, file.size() >> 16);
+  RangeScan scan;
+  scan.start = start;
+  RecordReader reader(file, dialect.separator, {start, 0}, limit - start);
+  Index next_landmark = start;
+  for (Record record; reader.position().offset < limit && reader.next(record);) {
+    if (!dialect.is_row(record.text)) continue;
+    if (record.start.offset >= next_landmark) {
+      scan.landmarks.push_back({record.start, scan.rows});
+      next_landmark = record.start.offset + spacing;
+    }
+    ++scan.rows;
+  }
+  scan.end = reader.position();
+  scan.overlong = reader.met_overlong_record();
+  if (scan.overlong) scan.end.offset = file.size();
+  return scan;
+}
+
+Index next_line_start(const InputFile& file, const Dialect& dialect, Index offset) {
+  if (offset == dialect.data.offset) return offset;
+  RecordReader reader(file, dialect.separator, {offset - 1}, 0);
+  Record partial;
+  return reader.next(partial) ? reader.position().offset : file.size();
+}
+
+}  // namespace
+
+RowIndex::RowIndex(const Communicator& world, const InputFile& file, const Dialect& dialect) {
+  const Share bytes = even_share(file.size() - dialect.data.offset, world.rank(), world.size());
+  const Index first = dialect.data.offset + bytes.first;
+  const Index limit = first + bytes.count;
+  RangeScan scan;
+  world.together(
+      [&] { scan = scan_range(file, dialect, next_line_start(file, dialect, first), limit); });
+
+  // A rank that began inside a quoted cell learns so from where the rank before it ended.
+  for (;;) {
+    const auto ends = world.all_gather<Index>({&scan.end.offset, 1}).items;
+    const Index start = world.rank() == 0 ? scan.start : ends[world.rank() - 1];
+    if (!world.any(start != scan.start)) break;
+    world.together([&] {
+      if (start != scan.start) scan = scan_range(file, dialect, start, limit);
+    });
+  }
+
+  const Index first_line = dialect.data.line + world.sum_before(scan.end.line);
+  const Index first_row = world.sum_before(scan.rows);
+  world.together([&] {
+    if (scan.overlong) throw overlong_record(file, first_line + scan.end.line);
+  });
+  for (Landmark& landmark : scan.landmarks) {
+    landmark.position.line += first_line;
+    landmark.row += first_row;
+  }
+  landmarks_ = world.all_gather<Landmark>(scan.landmarks).items;
+  rows_ = world.sum(scan.rows);
+}
+
+const RowIndex::Landmark& RowIndex::before(Index row) const {
+  return *std::prev(std::ranges::upper_bound(landmarks_, row, {}, &Landmark::row));
+}
+
+}  // namespace barynet

@@ -1,0 +1,125 @@
+#include "barynet/io/table.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "barynet/io/hdf5.hpp"
+#include "barynet/io/text.hpp"
+#include "posix_file.hpp"
+#include "table_formats.hpp"
+
+namespace barynet {
+namespace {
+
+std::vector<Index> concatenated(const std::vector<std::vector<Index>>& lists) {
+  std::vector<Index> all;
+  for (const auto& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+void require_memory(const Table& table, Index rows, Index columns) {
+  const double needed = static_cast<double>(rows) * static_cast<double>(columns) * sizeof(double);
+  const double installed =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (needed <= installed) return;
+  throw bad_input(fmt::format(
+      "{}: one rank's {} rows take {:.0f} GB, but its node has {:.0f} GB: use more nodes",
+      table.name(), rows, needed / 1e9, installed / 1e9));
+}
+
+}  // namespace
+
+Location Location::parse(const std::string& text) {
+  std::error_code ignored;
+  if (std::filesystem::exists(text, ignored)) return {text, ""};
+  for (auto colon = text.find(':'); colon != std::string::npos; colon = text.find(':', colon + 1)) {
+    const std::string file = text.substr(0, colon);
+    if (has_hdf5_extension(file) || std::filesystem::is_regular_file(file, ignored)) {
+      return {file, text.substr(colon + 1)};
+    }
+  }
+  return {text, ""};
+}
+
+bool has_hdf5_extension(const std::string& file) {
+  const std::string lower = lowercase(file);
+  return lower.ends_with(".h5") || lower.ends_with(".hdf5");
+}
+
+std::string Table::label(Index column) const {
+  const std::string& name = columns_[column].name;
+  return name.empty() ? fmt::format("column {}", column + 1) : name;
+}
+
+std::vector<Index> Table::find(const std::string& name) {
+  std::vector<Index> found;
+  const auto [first, last] = by_name_.equal_range(lowercase(name));
+  for (auto entry = first; entry != last; ++entry) found.push_back(entry->second);
+  if (found.size() <= 1) return found;
+  // Names such as t and T are told apart by their case.
+  std::erase_if(found, [&](Index j) { return columns_[j].name != name; });
+  if (found.size() == 1) return found;
+  throw bad_input(fmt::format("{} has several columns named {}: rename them, or give numbers",
+                              name_, in_quotes(name)));
+}
+
+void Table::add_column(Column column) {
+  if (!column.name.empty()) by_name_.emplace(lowercase(column.name), size_of(columns_));
+  columns_.push_back(std::move(column));
+}
+
+std::unique_ptr<Table> open_table(const Communicator& world, const std::string& location,
+                                  Reporter& reporter) {
+  const Location parts = Location::parse(location);
+  std::unique_ptr<Table> table;
+  world.together([&] {
+    const InputFile readable(parts.file);
+    if (has_hdf5_extension(parts.file) || Hdf5File::has_signature(parts.file)) {
+      table = open_hdf5_table(parts);
+    } else if (!parts.group.empty()) {
+      throw bad_input(
+          fmt::format("{} is not HDF5, so it has no group {}", parts.file, parts.group));
+    }
+  });
+  return table ? std::move(table) : open_text_table(world, parts.file, reporter);
+}
+
+std::vector<Matrix> read_lists(const Table& table, const std::vector<std::vector<Index>>& lists,
+                               Rows rows) {
+  std::vector<Matrix> parts;
+  // Datasets are read straight into place, but text is better parsed once.
+  if (table.is_hdf5()) {
+    for (const auto& list : lists) parts.push_back(table.read_numbers(list, rows));
+    return parts;
+  }
+  const std::vector<Index> all = concatenated(lists);
+  for (const auto& list : lists) parts.emplace_back(rows.count, size_of(list));
+  const Index step = 1 + (Index{1} << 17) / size_of(all);
+  for (Index done = 0; done < rows.count; done += step) {
+    const Matrix block = table.read_numbers(
+        all, {rows.first + done * rows.stride, std::min(step, rows.count - done), rows.stride});
+    const double* next = block.data();
+    for (Index i = done; i < done + block.rows(); ++i) {
+      for (Matrix& part : parts) {
+        for (double& number : part.row(i)) number = *next++;
+      }
+    }
+  }
+  return parts;
+}
+
+std::vector<Matrix> read_share(const Communicator& world, const Table& table,
+                               const std::vector<std::vector<Index>>& lists) {
+  std::vector<Matrix> parts;
+  world.together([&] {
+    const std::vector<Index> all = concatenated(lists);
+    const Share share = even_share(table.count_rows(all), world.rank(), world.size());
+    require_memory(table, share.count, size_of(all));
+    parts = read_lists(table, lists, {share.first, share.count});
+  });
+  return parts;
+}
+
+}  // namespace barynet

@@ -1,0 +1,104 @@
+#include "barynet/io/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
+#include <clocale>
+#include <cwctype>
+#include <numeric>
+
+namespace barynet {
+namespace {
+
+constexpr std::string_view no_break_space = "\u00a0";
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return static_cast<signed char>(c) > 0; });
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    if (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+    if (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+    if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+    if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
+  }
+  return text;
+}
+
+std::string lowercase(std::string_view text) {
+  using boost::locale::conv::utf_to_utf;
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  if (is_ascii(lower)) return lower;
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (unicode == nullptr) return lower;
+  std::wstring wide = utf_to_utf<wchar_t>(lower);
+  for (wchar_t& c : wide) c = static_cast<wchar_t>(towlower_l(c, unicode));
+  return utf_to_utf<char>(wide);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; !text.empty() && start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    parts.emplace_back(trimmed(text.substr(start, end - start)));
+    start = end + 1;
+  }
+  return parts;
+}
+
+bool is_utf8_text(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  for (const auto* at = text.begin(); at != text.end();) {
+    const utf::code_point code = utf::utf_traits<char>::decode(at, text.end());
+    if (code == 0 || code == utf::illegal || code == utf::incomplete) return false;
+  }
+  return true;
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  // The conversion drops a character that the cut has split.
+  auto shown = boost::locale::conv::utf_to_utf<char>(std::string(text.substr(0, longest)));
+  std::ranges::replace_if(
+      shown, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
+  return fmt::format("\"{}{}\"", shown, text.size() > longest ? "..." : "");
+}
+
+std::string listed(std::span<const std::string> names) {
+  if (names.empty()) return "none";
+  if (names.size() <= 20) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{}, ..., {} ({} in all)", fmt::join(names.first(8), ", "), names.back(),
+                     names.size());
+}
+
+std::string nearest_name(std::string_view word, std::span<const std::string> names) {
+  const std::string lower = lowercase(word.substr(0, 100));
+  // An abbreviation is nearer to its word than its edits suggest.
+  const auto distance = [&](const std::string& name) {
+    return name.starts_with(lower) ? 1 : 2 * edit_distance(lower, name);
+  };
+  if (std::ranges::find(names, lower) != names.end()) return lower;
+  return names.empty() ? "" : *std::ranges::min_element(names, {}, distance);
+}
+
+}  // namespace barynet

@@ -1,0 +1,5 @@
+if(NOT TARGET barynet_network)
+  return()
+endif()
+barynet_layer(study
+  PUBLIC barynet::network barynet::parallel PRIVATE PkgConfig::muparser Boost::headers fmt::fmt)
