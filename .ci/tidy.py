@@ -7,6 +7,7 @@ are checked as one translation unit. A header is checked through the sources tha
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -17,9 +18,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BUILD = Path("build")
-TIDY = ["clang-tidy", "--quiet", "--config-file=.clang-tidy"]
+# Debian's default, version 14, cannot parse the ranges of GCC's standard library.
+TIDY = ["clang-tidy-16", "--quiet", "--config-file=.clang-tidy"]
 # One instruction set is enough: Highway would otherwise repeat each kernel for all of them.
 EXTRA_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC", "-Wno-unknown-warning-option"]
+NAME_CLASH = re.compile(r"error: .*(redefinition|ambiguous|conflict|cannot be overloaded)")
 
 Flags = tuple[str, ...]
 
@@ -52,7 +55,7 @@ def tidy(sources: list[Path], flags: Flags) -> subprocess.CompletedProcess[str]:
 def passes(sources: list[Path], flags: Flags) -> bool:
     start = time.monotonic()
     result = tidy(sources, flags)
-    if len(sources) > 1 and "[clang-diagnostic-error]" in result.stdout:
+    if len(sources) > 1 and NAME_CLASH.search(result.stdout):
         # File-local names may clash in the joined unit, which is no fault of either file.
         half = len(sources) // 2
         return all([passes(sources[:half], flags), passes(sources[half:], flags)])

@@ -11,7 +11,7 @@ TEST_PACKAGES=(
   libgtest-dev libgmock-dev librapidcheck-dev
   python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib
 )
-LINT_PACKAGES=(git clang-format clang-tidy flake8 mypy shellcheck libcgal-dev)
+LINT_PACKAGES=(git clang-format clang-tidy-16 flake8 mypy shellcheck libcgal-dev)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
