@@ -69,6 +69,8 @@ class Matrix {
   [[nodiscard]] double& operator()(Index i, Index j) { return data_[i * columns_ + j]; }
   [[nodiscard]] double operator()(Index i, Index j) const { return data_[i * columns_ + j]; }
 
+  [[nodiscard]] Buffer<double> release() && { return std::move(data_); }
+
   /// Keeps the first rows; new ones are uninitialised.
   void resize_rows(Index rows) {
     data_.resize(rows * columns_);

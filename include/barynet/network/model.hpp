@@ -23,10 +23,12 @@ struct Samples {
 /// many times. The caller starts MPI and PETSc first, and stops them after the model is gone.
 class Model {
  public:
-  /// Collective. `expected_queries` is this rank's part of a subsample of the queries: given
-  /// one, ranks share the work evenly wherever the queries fall.
+  /// Collective. `expected_queries` is this rank's part of a subsample of the queries, of which
+  /// there will be `expected_count` in all: given these, ranks share the work evenly wherever the
+  /// queries fall.
   Model(MPI_Comm communicator, Samples samples, const ModelOptions& options = {},
-        Reporter& reporter = Reporter::silent(), MatrixView expected_queries = {});
+        Reporter& reporter = Reporter::silent(), MatrixView expected_queries = {},
+        Index expected_count = 0);
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();

@@ -79,6 +79,9 @@ class Communicator {
     return all;
   }
 
+  /// Sends each rank one count, and returns the count from each.
+  [[nodiscard]] std::vector<Index> exchange_counts(std::span<const Index> counts) const;
+
   /// Sends each rank its run of `items`, and returns the runs sent here. Any size is safe.
   template <class T>
   [[nodiscard]] ByRank<T> exchange(std::span<const T> items, std::span<const Index> counts) const {
@@ -113,7 +116,6 @@ class Communicator {
   void broadcast_bytes(void* data, Index bytes, int root) const;
   [[nodiscard]] std::vector<Index> gather_counts(Index count) const;
   void gather_items(const void* own, void* all, std::span<const Index> counts, Index width) const;
-  [[nodiscard]] std::vector<Index> exchange_counts(std::span<const Index> counts) const;
   void exchange_items(const void* outgoing, std::span<const Index> sent, void* incoming,
                       std::span<const Index> received, Index width) const;
   void share_error(const std::exception_ptr& thrown) const;

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "barynet/core/matrix.hpp"
+
+namespace barynet {
+
+/// An axis-aligned box, ends included.
+struct Box {
+  std::vector<double> lower;
+  std::vector<double> upper;
+
+  [[nodiscard]] static Box empty(Index dimension) {
+    return {std::vector(dimension, infinity), std::vector(dimension, -infinity)};
+  }
+  [[nodiscard]] static Box everything(Index dimension) {
+    return {std::vector(dimension, -infinity), std::vector(dimension, infinity)};
+  }
+  [[nodiscard]] static Box around(MatrixView points);
+
+  [[nodiscard]] Index dimension() const { return size_of(lower); }
+  [[nodiscard]] bool is_empty() const { return !lower.empty() && lower[0] > upper[0]; }
+
+  void include(const Box& other) {
+    for (Index j = 0; j < dimension(); ++j) {
+      lower[j] = std::min(lower[j], other.lower[j]);
+      upper[j] = std::max(upper[j], other.upper[j]);
+    }
+  }
+
+  /// Whether the ball, of radius 0 by default, lies in the box.
+  [[nodiscard]] bool contains(const double* centre, double radius = 0) const {
+    for (Index j = 0; j < dimension(); ++j) {
+      if (!(centre[j] - lower[j] >= radius && upper[j] - centre[j] >= radius)) return false;
+    }
+    return true;
+  }
+};
+
+[[nodiscard]] inline double squared_distance(const double* a, const double* b, Index dimension) {
+  double sum = 0;
+  for (Index j = 0; j < dimension; ++j) sum += (a[j] - b[j]) * (a[j] - b[j]);
+  return sum;
+}
+
+/// The squared distance from a point to the box with these corners.
+[[nodiscard]] inline double squared_gap(const double* point, const double* lower,
+                                        const double* upper, Index dimension) {
+  double sum = 0;
+  for (Index j = 0; j < dimension; ++j) {
+    const double gap = point[j] - std::min(std::max(point[j], lower[j]), upper[j]);
+    sum += gap * gap;
+  }
+  return sum;
+}
+
+}  // namespace barynet

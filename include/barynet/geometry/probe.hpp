@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "barynet/geometry/box.hpp"
+
+namespace barynet {
+
+/// The vector w of the lifted height |x|² − (w·x)². So slight a tilt leaves a Delaunay
+/// triangulation as it is, but splits every set of points on one sphere in one way, at any scale
+/// and position.
+[[nodiscard]] std::vector<double> tie_breaking_tilt(Index dimension);
+inline constexpr double tilt_squared_norm = 0x1p-30;
+
+/// The region that must hold no other sample for a face to be a query's answer. With
+/// t = x − origin, its ball is square·|t|² − (w·t)² − 2 centre·t ≤ band. If the face does not
+/// enclose the query the probe is open: it is all that lies beyond the face's plane, and the part
+/// of the ball that lies in that plane, to within thickness + spread·|t|.
+class Probe {
+ public:
+  /// Stored as one row of doubles, so that it travels as it is.
+  [[nodiscard]] static Index width(Index dimension) { return scalars + 4 * dimension; }
+  Probe() = default;
+  explicit Probe(Index dimension) : data_(width(dimension)), dimension_(dimension) {}
+  [[nodiscard]] std::span<double> flat() { return data_; }
+  [[nodiscard]] std::span<const double> flat() const { return data_; }
+  [[nodiscard]] Index dimension() const { return dimension_; }
+
+  void set_ball(double square, double band) { data_[0] = square, data_[1] = band; }
+  void set_plane(double thickness, double spread) { data_[2] = thickness, data_[3] = spread; }
+  void close() { data_[2] = -1; }
+  void set_limit(Index limit) { data_[4] = static_cast<double>(limit); }
+
+  [[nodiscard]] double square() const { return data_[0]; }
+  [[nodiscard]] double band() const { return data_[1]; }
+  [[nodiscard]] double thickness() const { return data_[2]; }
+  [[nodiscard]] double spread() const { return data_[3]; }
+  [[nodiscard]] bool is_open() const { return data_[2] >= 0; }
+  /// How many of the samples in the region to return.
+  [[nodiscard]] Index limit() const { return static_cast<Index>(data_[4]); }
+
+  [[nodiscard]] double* query() { return part(0); }
+  [[nodiscard]] double* origin() { return part(1); }
+  [[nodiscard]] double* centre() { return part(2); }
+  [[nodiscard]] double* normal() { return part(3); }
+  [[nodiscard]] const double* query() const { return part(0); }
+  [[nodiscard]] const double* origin() const { return part(1); }
+  [[nodiscard]] const double* centre() const { return part(2); }
+  [[nodiscard]] const double* normal() const { return part(3); }
+
+  /// Infinite outside the region; inside, lower for a sample that is likelier to be a vertex.
+  /// Depth is divided by the squared distance to the query, which puts one of the query's natural
+  /// neighbours first. `d` is the dimension, which the caller may know at compile time.
+  template <bool Open>
+  [[nodiscard]] double priority(const double* x, const double* tilt, Index d) const {
+    double squared = 0, along = 0, height = 0;
+    for (Index j = 0; j < d; ++j) {
+      const double t = x[j] - origin()[j];
+      squared += t * t;
+      along += t * centre()[j];
+      if (Open) height += t * normal()[j];
+    }
+    const double power = square() * squared - 2 * along - band();
+    if (Open ? height < -thickness() - spread() * (1 + squared)
+             : power > tilt_squared_norm * squared) {
+      return infinity;
+    }
+    double tilted = 0, distance = least_square;
+    for (Index j = 0; j < d; ++j) {
+      tilted += (x[j] - origin()[j]) * tilt[j];
+      distance += (x[j] - query()[j]) * (x[j] - query()[j]);
+    }
+    const double margin = Open ? thickness() + spread() * std::sqrt(squared) : 0;
+    return rank<Open>(power - tilted * tilted, height, margin, margin, distance);
+  }
+
+  /// No point of the box has a lower priority.
+  template <bool Open>
+  [[nodiscard]] double least_priority(const double* lower, const double* upper, Index d) const {
+    const double flattest = square() - tilt_squared_norm;
+    const double stretch = 1 / flattest;
+    double power = -band(), height = 0, nearest = 0, farthest = 0, distance = least_square;
+    for (Index j = 0; j < d; ++j) {
+      const double low = lower[j] - origin()[j];
+      const double high = upper[j] - origin()[j];
+      const double t = std::min(std::max(centre()[j] * stretch, low), high);
+      power += t * (flattest * t - 2 * centre()[j]);
+      const double gap = query()[j] - std::min(std::max(query()[j], lower[j]), upper[j]);
+      distance += gap * gap;
+      if (Open) {
+        height += std::max(low * normal()[j], high * normal()[j]);
+        nearest = std::max(nearest, std::max(low, -high));
+        farthest += std::max(-low, high);
+      }
+    }
+    return rank<Open>(power, height, thickness() + spread() * nearest,
+                      thickness() + spread() * farthest, distance);
+  }
+
+  [[nodiscard]] bool touches(const double* lower, const double* upper) const {
+    return (is_open() ? least_priority<true>(lower, upper, dimension_)
+                      : least_priority<false>(lower, upper, dimension_)) < infinity;
+  }
+
+  /// Whether the part of the ball that lies in `extent` surely lies in `box`.
+  [[nodiscard]] bool ball_lies_in(const Box& box, const Box& extent) const;
+
+ private:
+  static constexpr Index scalars = 5;
+  static constexpr double least_square = 0x1p-600;
+
+  template <bool Open>
+  static double rank(double power, double height, double least_margin, double most_margin,
+                     double distance) {
+    if (!Open) return power <= 0 ? power / distance : infinity;
+    if (2 * height > least_margin) return -height / distance;
+    return height >= -most_margin && power <= 0 ? distance / (distance - power) : infinity;
+  }
+
+  [[nodiscard]] double* part(Index k) { return data_.data() + scalars + k * dimension_; }
+  [[nodiscard]] const double* part(Index k) const {
+    return data_.data() + scalars + k * dimension_;
+  }
+
+  std::vector<double> data_;
+  Index dimension_ = 0;
+};
+
+}  // namespace barynet

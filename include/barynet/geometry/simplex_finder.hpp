@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "barynet/geometry/search.hpp"
+#include "barynet/geometry/sparse_weights.hpp"
+
+namespace barynet {
+
+/// What one rank knows of the samples that it does not hold.
+struct Surroundings {
+  Box extent;  ///< Around all samples
+  Box known;   ///< This rank holds every sample in here
+  Resolution resolution;
+  /// Whether a probe's region may hold a sample that this rank lacks. Empty if it lacks none.
+  std::function<bool(const Probe&)> reaches_elsewhere;
+};
+
+/// A batch of queries in an order that keeps neighbours together.
+class OrderedQueries {
+ public:
+  /// The queries must outlive this.
+  OrderedQueries(const SampleIndex& index, MatrixView queries);
+
+  [[nodiscard]] MatrixView points() const { return is_sorted() ? sorted_.points.view() : given_; }
+  /// Whether they had to be moved. A grid's own order is good enough.
+  [[nodiscard]] bool is_sorted() const { return !sorted_.rows.empty(); }
+  /// Where each of `points()` stands in the batch, if sorted.
+  [[nodiscard]] std::span<const std::uint32_t> positions() const { return sorted_.rows; }
+  /// Where the group of neighbours that holds this query ends.
+  [[nodiscard]] Index group_end(Index query) const;
+
+ private:
+  MatrixView given_;
+  KdTree sorted_;
+  std::vector<Slot> group_ends_;
+};
+
+/// Finds the Delaunay simplex of each query or, outside the hull, the face of its nearest point.
+class SimplexFinder {
+ public:
+  /// Both arguments must outlive the finder.
+  static std::unique_ptr<SimplexFinder> make(const SampleIndex& index,
+                                             const Surroundings& surroundings);
+  virtual ~SimplexFinder() = default;
+
+  /// Sets `found` to the answers, d + 1 wide, to `count` of the queries. Those that this rank
+  /// cannot certify alone join `deferred` instead. With `leave_out`, every query is a sample, and
+  /// is answered as if that sample were absent.
+  virtual void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
+                    SparseWeights& found, std::vector<Search>& deferred) = 0;
+};
+
+/// Writes a finished search's face and status to a row.
+void record(const Search& search, Index row, SparseWeights& found);
+
+}  // namespace barynet

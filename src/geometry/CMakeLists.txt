@@ -1,0 +1,4 @@
+barynet_layer(geometry PUBLIC barynet::core)
+barynet_use_simd(geometry)
+# Fusing a product into a sum would break the exact transformations of double-double arithmetic.
+set_source_files_properties(precise_solver.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -1,0 +1,249 @@
+// Compiled once for each SIMD target, hence the toggling guard.
+#if defined(BARYNET_BALL_SOLVER_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef BARYNET_BALL_SOLVER_INL
+#undef BARYNET_BALL_SOLVER_INL
+#else
+#define BARYNET_BALL_SOLVER_INL
+#endif
+
+#include "face_solver.hpp"
+#include "growing_ball-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace barynet::HWY_NAMESPACE {
+
+/// Wolfe's minimum-norm-point method, in which the next vertex is the first sample that an empty
+/// ball meets as it grows from the face towards the query. Every face on the way is Delaunay and
+/// each is nearer to the query than the last, so it cannot cycle. It ends on the face that holds
+/// the query or, if the ball grows for ever, on the face that holds the hull's nearest point.
+template <class Real, int D>
+class BallSolver final : public FaceSolver {
+ public:
+  explicit BallSolver(Index dimension)
+      : d_(dimension),
+        ball_(dimension),
+        frame_(dimension),
+        weights_(dimension + 1),
+        target_(dimension + 1),
+        normal_(dimension),
+        centre_(dimension),
+        offset_(dimension) {}
+
+  bool solve(const SampleIndex& index, const Resolution& resolution, Search& search) override {
+    rounding_ = resolution.rounding.data();
+    const Index nearest = ball_.restart(index, search);
+    frame_.restart(ball_.point(nearest), search.probe.query());
+    ball_.hold(nearest);
+    face_.assign(1, nearest);
+    weights_[0] = 1;
+    if (!approach()) return false;
+
+    measure_face();
+    if (!last_resort && steepness_ * size_ > 0x1p26) return false;
+    polish_centre();
+    if (!last_resort && !is_clear_cut()) return false;
+    return polish_weights(search.probe.query()) && report(search);
+  }
+
+ private:
+  static constexpr bool last_resort = !std::is_same_v<Real, double>;
+  // However coarse the coordinates, a sample this far off a plane, in radians, is off it.
+  static constexpr double widest_spread = 0x1p-16;
+
+  bool approach() {
+    for (Index steps = 1000 + 100 * d_ + 10 * ball_.count(); steps > 0; --steps) {
+      open_ = false;
+      if (frame_.edges() == d_) return true;
+      const Real distance = sqrt(frame_.squared_residual());
+      distance_ = static_cast<double>(distance);
+      const double reach = frame_.distance_to_query();
+      if (distance_ <= noise<Real> * reach) return true;
+      const Real reciprocal = 1 / distance;
+      for (Index j = 0; j < d_; ++j) normal_[j] = frame_.residual()[j] * reciprocal;
+
+      const Index hit = ball_.first_hit(normal_.data(), face_[0]);
+      open_ = hit == ball_.none || !any_beyond_plane(hit);
+      if (open_) return true;
+      ball_.grow_to(hit, normal_.data());
+      if (!frame_.add(ball_.point(hit))) return false;
+      ball_.hold(hit);
+      weights_[size_of(face_)] = 0;
+      face_.push_back(hit);
+      shed_vertices();
+    }
+    return false;
+  }
+
+  /// Samples within rounding of the face's plane do not make the query an inside one.
+  bool any_beyond_plane(Index hit) {
+    if (ball_.slope(hit) > 4 * widest_spread * (distance_to(hit) + distance_)) {
+      return true;
+    }
+    measure_face();
+    for (Index i = 0; i < ball_.count(); ++i) {
+      if (ball_.slope(i) > thickness_ && !ball_.is_held(i) &&
+          ball_.slope(i) > thickness_ + spread_ * distance_to(i)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] double distance_to(Index i) const {
+    return std::sqrt(squared_distance(ball_.point(i), frame_.origin(), d_));
+  }
+
+  /// Moves towards the projection on the face's span, dropping each vertex whose weight runs out.
+  void shed_vertices() {
+    while (true) {
+      const Index count = size_of(face_);
+      frame_.coordinates(target_.data());
+      const Real lowest = *std::min_element(target_.begin(), target_.begin() + count);
+      if (lowest >= 0 || (lowest > -0x1p-20 && lowest > -weight_noise())) break;
+      Index leaving = 0;
+      Real step = 2;
+      for (Index i = 0; i < count; ++i) {
+        if (target_[i] < 0 && weights_[i] < step * (weights_[i] - target_[i])) {
+          step = weights_[i] / (weights_[i] - target_[i]);
+          leaving = i;
+        }
+      }
+      for (Index i = 0, kept = 0; i < count; ++i) {
+        if (i == leaving) continue;
+        weights_[kept++] = std::max(weights_[i] + step * (target_[i] - weights_[i]), Real(0));
+      }
+      ball_.release(face_[leaving]);
+      face_.erase(face_.begin() + leaving);
+      frame_.drop(leaving);
+    }
+    for (Index i = 0; i < size_of(face_); ++i) weights_[i] = std::max(target_[i], Real(0));
+  }
+
+  double weight_noise() {
+    return noise<Real> * frame_.steepness() * (frame_.longest_edge() + frame_.distance_to_query());
+  }
+
+  /// The face's shape, and how far rounding of the coordinates can move its plane.
+  void measure_face() {
+    steepness_ = frame_.steepness();
+    size_ = frame_.longest_edge();
+    blur_ = 0;
+    for (Index j = 0; j < d_; ++j)
+      blur_ += std::abs(static_cast<double>(normal_[j])) * rounding_[j];
+    thickness_ = std::min(blur_, widest_spread * std::max(size_, distance_));
+    spread_ =
+        std::min((blur_ + noise<Real> * size_) * steepness_ + 32 * noise<Real>, widest_spread);
+  }
+
+  /// One Newton step puts the vertices on the ball to within `centre_error_`.
+  void polish_centre() {
+    Real* centre = centre_.data();
+    ball_.centre_from(frame_.origin(), centre);
+    if (open_) add_multiple(-dot<D>(centre, normal_.data(), d_), normal_.data(), centre, d_);
+    for (Index i = 0; i < frame_.edges(); ++i) target_[i] = power(frame_.vertices()[i + 1]) * 0.5;
+    frame_.solve_transposed(target_.data());
+    for (Index i = 0; i < frame_.edges(); ++i) add_multiple(target_[i], frame_.axis(i), centre, d_);
+    radius_ = std::sqrt(static_cast<double>(dot<D>(centre, centre, d_)));
+    centre_error_ = noise<Real> * size_ * (size_ + 2 * radius_);
+  }
+
+  /// Leaves x's offset from the first vertex in `offset_`.
+  Real power(const double* x) {
+    frame_.offset_of(x, offset_.data());
+    return ball_.height(offset_.data()) - 2 * dot<D>(centre_.data(), offset_.data(), d_);
+  }
+
+  /// Whether every other sample is outside the probe's region by more than rounding.
+  bool is_clear_cut() {
+    for (Index i = 0; i < ball_.count(); ++i) {
+      if (ball_.is_held(i)) continue;
+      const auto excess = static_cast<double>(power(ball_.point(i)));
+      const Real* offset = offset_.data();
+      const double distance = std::sqrt(static_cast<double>(dot<D>(offset, offset, d_)));
+      if (open_) {
+        const auto height = static_cast<double>(dot<D>(normal_.data(), offset, d_));
+        const double margin = thickness_ + spread_ * distance;
+        if (height > margin) return false;
+        if (height < -margin || frame_.edges() == 0) continue;
+      }
+      const double spare = excess - noise<Real> * distance * (distance + 2 * radius_);
+      if (spare > centre_error_ * steepness_ * distance) continue;
+      if (spare <= centre_error_ * frame_.coordinate_sum(offset)) return false;
+    }
+    return true;
+  }
+
+  /// Refines the weights of a thin face or a far query, so that they do not depend on the route.
+  bool polish_weights(const double* query) {
+    frame_.coordinates(weights_.data());
+    if constexpr (!last_resort) {
+      if (steepness_ * (size_ + frame_.distance_to_query()) > 512) {
+        residual_moments(frame_.vertices(), query, d_, &weights_[1], target_.data());
+        frame_.solve_transposed(target_.data());
+        frame_.solve(target_.data());
+        for (Index i = 0; i < frame_.edges(); ++i) {
+          if (std::abs(target_[i]) * steepness_ * size_ > 1) return false;
+          weights_[i + 1] += target_[i];
+        }
+        frame_.complete(weights_.data());
+      }
+    }
+    const Real lowest = *std::min_element(weights_.begin(), weights_.begin() + size_of(face_));
+    return lowest > (last_resort ? -0x1p-20 : -0x1p-42);
+  }
+
+  bool report(Search& search) const {
+    Probe& probe = search.probe;
+    // The power's error grows in proportion to the distance r; r ≤ (r²/size + size)/2.
+    const double error_rate = centre_error_ * steepness_ + 2 * noise<double> * radius_;
+    const double slack = size_ > 0 ? noise<double> + error_rate / (2 * size_) : 0;
+    if (!last_resort && slack > 0x1p-10) return false;
+    probe.set_ball(1 - std::min(slack, 0.5), error_rate * size_ / 2);
+    for (Index j = 0; j < d_; ++j) {
+      probe.origin()[j] = frame_.origin()[j];
+      // A lone vertex of the hull is Delaunay whatever else lies in its plane.
+      probe.centre()[j] = open_ && size_ == 0 ? 0 : static_cast<double>(centre_[j]);
+      probe.normal()[j] = static_cast<double>(normal_[j]);
+    }
+    probe.set_plane(thickness_, spread_);
+    if (!open_) probe.close();
+    search.inside = !open_ || distance_ <= blur_;
+    search.at_sample = !open_ && size_ == 0;
+
+    search.vertices.clear();
+    search.weights.clear();
+    double total = 0;
+    for (Index i = 0; i < size_of(face_); ++i) {
+      const auto weight = static_cast<double>(weights_[i]);
+      search.vertices.push_back(search.working[face_[i]]);
+      total += search.weights.emplace_back(weight > 0x1p-50 ? weight : 0);
+    }
+    for (double& weight : search.weights) weight /= total;
+    return true;
+  }
+
+  Dimension<D> d_;
+  GrowingBall<Real, D> ball_;
+  FaceFrame<Real, D> frame_;
+  std::vector<Index> face_;  // Positions in the working set
+  std::vector<Real> weights_;
+  std::vector<Real> target_;
+  std::vector<Real> normal_;
+  std::vector<Real> centre_;
+  std::vector<Real> offset_;
+  const double* rounding_ = nullptr;
+  bool open_ = false;
+  double distance_ = 0;  // From the face to the query
+  double steepness_ = 0;
+  double size_ = 0;
+  double blur_ = 0;
+  double thickness_ = 0;
+  double spread_ = 0;
+  double radius_ = 0;
+  double centre_error_ = 0;
+};
+
+}  // namespace barynet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "barynet/geometry/kd_tree.hpp"
+
+namespace barynet {
+
+/// Samples are stored in panels of this many, coordinate by coordinate.
+inline constexpr Index dense_panel = 16;
+
+/// scores (DensePricer::block × count) = factors (depth × block)ᵀ · panels (depth × count).
+void multiply_panels(const float* panels, Index count, Index depth, const float* factors,
+                     float* scores);
+
+/// Appends the positions of the scores up to `most`. `count` is a whole number of panels.
+void collect_low_scores(const float* scores, Index count, float most, std::vector<Slot>& slots);
+
+}  // namespace barynet

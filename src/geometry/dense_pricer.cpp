@@ -1,0 +1,143 @@
+#include "dense_pricer.hpp"
+
+#include "barynet/geometry/box.hpp"
+#include "barynet/geometry/shortlist.hpp"
+#include "dense_kernels.hpp"
+
+namespace barynet {
+
+DensePricer::DensePricer(MatrixView points)
+    : count_(points.rows()),
+      padded_((count_ + dense_panel - 1) / dense_panel * dense_panel),
+      dimension_(points.columns()),
+      middle_(dimension_),
+      panels_(padded_ * (dimension_ + 1), 0),
+      factors_((dimension_ + 1) * block),
+      scores_(padded_ * block) {
+  for (Index i = 0; i < count_; ++i) {
+    for (Index j = 0; j < dimension_; ++j) middle_[j] += points(i, j) / static_cast<double>(count_);
+  }
+  for (Index i = 0; i < count_; ++i) {
+    float* x = &panels_[i / dense_panel * dense_panel * (dimension_ + 1) + i % dense_panel];
+    for (Index j = 0; j < dimension_; ++j) {
+      x[j * dense_panel] = static_cast<float>(points(i, j) - middle_[j]);
+    }
+    const double squared = squared_distance(points.row(i).data(), middle_.data(), dimension_);
+    x[dimension_ * dense_panel] = static_cast<float>(squared);
+    radius_ = std::max(radius_, std::sqrt(squared));
+  }
+}
+
+void DensePricer::set_column(Index column, double square, std::span<const double> linear) {
+  double squared = 0;
+  for (const double factor : linear) squared += factor * factor;
+  const double unit = std::max({std::sqrt(squared), square, 0x1p-500});
+  for (Index j = 0; j < dimension_; ++j) {
+    factors_[j * block + column] = static_cast<float>(linear[j] / unit);
+  }
+  factors_[dimension_ * block + column] = static_cast<float>(square / unit);
+  const double largest = radius_ * (std::sqrt(squared) + square * radius_);
+  columns_[column] = {unit,
+                      static_cast<double>(dimension_ + 8) * 0x1p-24 * largest + 0x1p-100 * unit};
+}
+
+void DensePricer::multiply() {
+  multiply_panels(panels_.data(), padded_, dimension_ + 1, factors_.data(), scores_.data());
+  for (Index column = 0; column < block; ++column) {
+    float* row = scores_.data() + column * padded_;
+    std::fill(row + count_, row + padded_, std::numeric_limits<float>::infinity());
+  }
+}
+
+double DensePricer::low_score(Index column, Index count) {
+  if (count >= count_) return infinity;
+  // The count-th lowest of a few more groups' minima: far cheaper than selecting among all.
+  const Index groups = std::min(padded_, (3 * count + 15) / 16 * 16);
+  const float* row = scores(column);
+  minima_.assign(row, row + groups);
+  for (Index first = groups; first < padded_; first += groups) {
+    const Index length = std::min(groups, padded_ - first);
+    for (Index i = 0; i < length; ++i) minima_[i] = std::min(minima_[i], row[first + i]);
+  }
+  std::nth_element(minima_.begin(), minima_.begin() + count - 1, minima_.end());
+  return minima_[count - 1] * columns_[column].unit;
+}
+
+void DensePricer::collect(Index column, double most, std::vector<Slot>& slots) const {
+  constexpr double largest = std::numeric_limits<float>::max();
+  slots.clear();
+  collect_low_scores(
+      scores(column), padded_,
+      static_cast<float>(std::clamp(most / columns_[column].unit, -largest, largest)), slots);
+}
+
+void DensePricer::near(MatrixView queries, Index count,
+                       std::vector<std::vector<Slot>>& candidates) {
+  std::vector<double> linear(dimension_);
+  for (Index k = 0; k < queries.rows(); ++k) {
+    for (Index j = 0; j < dimension_; ++j) linear[j] = 2 * (middle_[j] - queries(k, j));
+    set_column(k, 1, linear);
+  }
+  multiply();
+  candidates.resize(queries.rows());
+  for (Index k = 0; k < queries.rows(); ++k) {
+    collect(k, low_score(k, count) + 3 * columns_[k].error, candidates[k]);
+  }
+}
+
+void DensePricer::price(MatrixView points, std::span<const double> tilt,
+                        std::span<const Probe* const> probes, std::span<std::vector<Slot>> found) {
+  std::vector<double> linear(dimension_);
+  std::array<double, block> edges{};  // The score at the region's edge
+  for (Index first = 0; first < size_of(probes); first += block) {
+    const Index count = std::min(block, size_of(probes) - first);
+    for (Index k = 0; k < count; ++k) {
+      const Probe& probe = *probes[first + k];
+      const double square = probe.is_open() ? 0 : probe.square() - tilt_squared_norm;
+      double squared_offset = 0;
+      edges[k] = 0;
+      for (Index j = 0; j < dimension_; ++j) {
+        const double offset = probe.origin()[j] - middle_[j];
+        const double pull = probe.is_open() ? probe.normal()[j] : 2 * probe.centre()[j];
+        linear[j] = -2 * square * offset - pull;
+        edges[k] -= offset * (square * offset + pull);
+        squared_offset += offset * offset;
+      }
+      set_column(k, square, linear);
+      const double farthest = radius_ + std::sqrt(squared_offset);
+      edges[k] += probe.is_open() ? probe.thickness() + probe.spread() * farthest : probe.band();
+      columns_[k].error += 0x1p-40 * farthest * (columns_[k].unit + farthest);
+    }
+    multiply();
+    for (Index k = 0; k < count; ++k) {
+      choose(k, edges[k], *probes[first + k], points, tilt.data(), found[first + k]);
+    }
+  }
+}
+
+void DensePricer::choose(Index column, double edge, const Probe& probe, MatrixView points,
+                         const double* tilt, std::vector<Slot>& found) {
+  const auto [unit, error] = columns_[column];
+  collect(column, edge + 2 * error, found);
+  const auto clearly_in = [&, row = scores(column), unit = unit, error = error](Slot slot) {
+    return row[slot] * unit < edge - 16 * error - 0x1p-12 * unit * radius_;
+  };
+  if (std::ranges::any_of(found, clearly_in)) {
+    // Another solve is certain, so samples that nearly violate come too, and save a round.
+    collect(column, low_score(column, probe.limit()) + 2 * error, found);
+    if (size_of(found) <= 2 * probe.limit()) return;
+    collect(column, edge + 2 * error, found);
+  }
+  Shortlist best;
+  best.restart(points, probe.limit());
+  for (const Slot slot : found) {
+    const double* x = points.row(slot).data();
+    best.offer(probe.is_open() ? probe.priority<true>(x, tilt, dimension_)
+                               : probe.priority<false>(x, tilt, dimension_),
+               slot);
+  }
+  found.clear();
+  for (const auto& entry : best.finish()) found.push_back(entry.slot);
+}
+
+}  // namespace barynet

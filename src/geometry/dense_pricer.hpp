@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "barynet/geometry/kd_tree.hpp"
+#include "barynet/geometry/probe.hpp"
+
+namespace barynet {
+
+/// Scores all samples against a block of probes with one single-precision matrix product. That
+/// only rules samples out, with a margin for its rounding; the rest are judged in double.
+class DensePricer {
+ public:
+  static constexpr Index block = 6;
+
+  explicit DensePricer(MatrixView points);
+
+  /// As `SampleIndex::price`.
+  void price(MatrixView points, std::span<const double> tilt, std::span<const Probe* const> probes,
+             std::span<std::vector<Slot>> found);
+
+  /// For each of at most `block` queries, samples that include its `count` nearest.
+  void near(MatrixView queries, Index count, std::vector<std::vector<Slot>>& candidates);
+
+ private:
+  /// Scores square·|y|² + linear·y, for y = x − middle, are stored divided by `unit`.
+  struct Column {
+    double unit;
+    double error;
+  };
+  void set_column(Index column, double square, std::span<const double> linear);
+  void multiply();
+  [[nodiscard]] const float* scores(Index column) const {
+    return scores_.data() + column * padded_;
+  }
+  /// At least `count` scores are this low, and not many more.
+  [[nodiscard]] double low_score(Index column, Index count);
+  void collect(Index column, double most, std::vector<Slot>& slots) const;
+  void choose(Index column, double edge, const Probe& probe, MatrixView points, const double* tilt,
+              std::vector<Slot>& found);
+
+  Index count_;
+  Index padded_;
+  Index dimension_;
+  std::vector<double> middle_;
+  double radius_ = 0;
+  Buffer<float> panels_;
+  std::vector<float> factors_;
+  std::array<Column, block> columns_{};
+  Buffer<float> scores_;
+  std::vector<float> minima_;
+};
+
+}  // namespace barynet

@@ -1,0 +1,101 @@
+#include "general_finder.hpp"
+
+#include <numeric>
+
+#include "interval_finder.hpp"
+#include "packet_finder.hpp"
+
+namespace barynet {
+
+std::unique_ptr<SimplexFinder> SimplexFinder::make(const SampleIndex& index,
+                                                   const Surroundings& surroundings) {
+  const Index d = index.dimension();
+  if (index.held() > d + 1 && !surroundings.resolution.lopsided) {
+    if (d == 1) return make_interval_finder(index, surroundings);
+    if (d <= most_packet_dimensions) return make_packet_finder(index, surroundings);
+  }
+  return std::make_unique<GeneralFinder>(index, surroundings);
+}
+
+void record(const Search& search, Index row, SparseWeights& found) {
+  found.set(row, search.vertices, search.weights);
+  found.status[row] = search.inside ? Status::inside : Status::outside;
+}
+
+GeneralFinder::GeneralFinder(const SampleIndex& index, const Surroundings& surroundings)
+    : index_(index),
+      surroundings_(surroundings),
+      solver_(index, surroundings.resolution),
+      searches_(1) {}
+
+void GeneralFinder::find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
+                         SparseWeights& found, std::vector<Search>& deferred) {
+  const Index d = index_.dimension();
+  found.resize(count, d, d + 1);
+  std::ranges::copy(queries.points().slice(first, count).flat(), found.points.data());
+  if (queries.is_sorted()) {
+    std::ranges::copy(queries.positions().subspan(first, count), found.queries.begin());
+  } else {
+    std::iota(found.queries.begin(), found.queries.end(), first);
+  }
+  std::ranges::fill(found.status, Status::inside);
+  found_ = &found;
+  deferred_ = &deferred;
+  leave_out_ = leave_out;
+  deferred_rows_.clear();
+  answer_all(queries, first);
+  remove_deferred_rows();
+}
+
+void GeneralFinder::answer_all(const OrderedQueries& /*queries*/, Index /*first*/) {
+  constexpr Index at_once = 256;
+  std::vector<Search*> open;
+  for (Index first = 0; first < found_->rows(); first += at_once) {
+    const Index count = std::min(at_once, found_->rows() - first);
+    searches_.resize(std::max(count, size_of(searches_)));
+    open.clear();
+    for (Index i = 0; i < count; ++i) begin(first + i, *open.emplace_back(&searches_[i]));
+    solver_.settle(open);
+    for (Index i = 0; i < count; ++i) conclude(first + i, searches_[i]);
+  }
+}
+
+const Search* GeneralFinder::answer(Index row, std::span<const Slot> guess) {
+  Search* search = searches_.data();
+  begin(row, *search);
+  search->admit(index_, guess);
+  solver_.settle({&search, 1});
+  return conclude(row, *search) ? search : nullptr;
+}
+
+void GeneralFinder::begin(Index row, Search& search) const {
+  search.restart(found_->queries[row], found_->points.row(row), leave_out_);
+}
+
+bool GeneralFinder::conclude(Index row, const Search& search) {
+  const auto& reaches_elsewhere = surroundings_.reaches_elsewhere;
+  if (search.vertices.empty() ||
+      (reaches_elsewhere && !search.at_sample && reaches_elsewhere(search.probe))) {
+    deferred_->push_back(search);
+    deferred_rows_.push_back(row);
+    return false;
+  }
+  record(search, row, *found_);
+  return true;
+}
+
+void GeneralFinder::remove_deferred_rows() {
+  SparseWeights& found = *found_;
+  std::ranges::sort(deferred_rows_, std::greater());
+  Index rows = found.rows();
+  for (const Index row : deferred_rows_) {
+    if (row == --rows) continue;
+    std::ranges::copy(found.points.row(rows), found.points.row(row).begin());
+    found.queries[row] = found.queries[rows];
+    found.status[row] = found.status[rows];
+    found.set(row, found.slots_of(rows), found.weights_of(rows));
+  }
+  found.resize(rows, index_.dimension(), found.width);
+}
+
+}  // namespace barynet

@@ -1,0 +1,86 @@
+#include "interval_finder.hpp"
+
+#include <array>
+
+#include "general_finder.hpp"
+
+namespace barynet {
+namespace {
+
+class IntervalFinder final : public GeneralFinder {
+ public:
+  IntervalFinder(const SampleIndex& index, const Surroundings& surroundings)
+      : GeneralFinder(index, surroundings),
+        gaps_(index.held() - 1),
+        lowest_(*index.point(0)),
+        highest_(*index.point(gaps_)),
+        buckets_per_unit_(static_cast<double>(gaps_ / 2) / (highest_ - lowest_)),
+        first_gaps_(gaps_ / 2 + 3, 0) {
+    for (Slot slot = 1; slot < gaps_; ++slot) ++first_gaps_[bucket_of(*index.point(slot)) + 1];
+    for (Index b = 1; b < size_of(first_gaps_); ++b) first_gaps_[b] += first_gaps_[b - 1];
+  }
+
+ private:
+  // Searches run side by side without branches, so that their cache misses overlap.
+  static constexpr Index block = 32;
+
+  [[nodiscard]] Index bucket_of(double x) const {
+    return static_cast<Index>((std::min(std::max(x, lowest_), highest_) - lowest_) *
+                              buckets_per_unit_);
+  }
+
+  void answer_all(const OrderedQueries& /*queries*/, Index /*first*/) override {
+    const double* x = index().points().data();
+    for (Index first = 0; first < found().rows(); first += block) {
+      const Index count = std::min(block, found().rows() - first);
+      const double* queries = found().points.data() + first;
+      std::array<Slot, block> gaps;
+      Slot choices = 1;
+      for (Index i = 0; i < count; ++i) {
+        const Slot* range = &first_gaps_[bucket_of(queries[i])];
+        gaps[i] = range[0];
+        choices = std::max(choices, range[1] - range[0] + 1);
+      }
+      for (; choices > 1; choices -= choices / 2) {
+        for (Index i = 0; i < count; ++i) {
+          const Slot later = std::min(gaps[i] + choices / 2, gaps_ - 1);
+          gaps[i] += (later - gaps[i]) * static_cast<Slot>(x[later] <= queries[i]);
+        }
+      }
+      for (Index i = 0; i < count; ++i) weigh(first + i, queries[i], gaps[i], x);
+    }
+  }
+
+  void weigh(Index row, double query, Slot gap, const double* x) {
+    const double nearest =
+        std::min(std::max(query, surroundings().extent.lower[0]), surroundings().extent.upper[0]);
+    if (leaves_out() || nearest < lowest_ || nearest > highest_) {
+      answer(row, {});
+      return;
+    }
+    SparseWeights& result = found();
+    const double share = (nearest - x[gap]) / (x[gap + 1] - x[gap]);
+    result.slots[2 * row] = gap;
+    result.slots[2 * row + 1] = gap + 1;
+    result.weights[2 * row] = 1 - share;
+    result.weights[2 * row + 1] = share;
+    if (std::abs(query - nearest) > surroundings().resolution.rounding[0]) {
+      result.status[row] = Status::outside;
+    }
+  }
+
+  Slot gaps_;
+  double lowest_;
+  double highest_;
+  double buckets_per_unit_;
+  Buffer<Slot> first_gaps_;  // The first gap that meets each bucket
+};
+
+}  // namespace
+
+std::unique_ptr<SimplexFinder> make_interval_finder(const SampleIndex& index,
+                                                    const Surroundings& surroundings) {
+  return std::make_unique<IntervalFinder>(index, surroundings);
+}
+
+}  // namespace barynet

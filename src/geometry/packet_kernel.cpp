@@ -1,0 +1,251 @@
+#include "packet_kernel.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "packet_kernel.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "lane_certificate-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace barynet::HWY_NAMESPACE {
+
+template <class T, int D>
+class LaneKernel final : public PacketKernel {
+ public:
+  LaneKernel(const SampleIndex& index, const Box& extent, const Box& known)
+      : index_(index), extent_(extent), known_(known), pool_(index), positions_(Pool::stride) {}
+
+  [[nodiscard]] Index lanes() const override { return width; }
+
+  bool gather(const double* lower, const double* upper, double radius) override {
+    radius_ = radius;
+    return pool_.gather(lower, upper, radius);
+  }
+
+  bool solve(std::span<const double* const> queries, bool leave_out,
+             PacketAnswers& answers) override {
+    V local[D];
+    if (!select(queries, local)) return false;
+    // An odd list is padded with a repeat, which the walk does not mind.
+    positions_[count_] = positions_[0];
+    Walk walk(pool_, positions_.data(), count_ + count_ % 2, local,
+              static_cast<T>(radius_ * pool_.scale()));
+    if (leave_out) {
+      walk.template run<true>();
+    } else {
+      walk.template run<false>();
+    }
+    unpack(walk, answers);
+    for (Index first = 0; first < width; first += double_width) measure(first, answers);
+    if constexpr (single) count_touching();
+
+    const T expected = D + 1 + (leave_out ? 1 : 0);
+    const double certain_radius = radius_ - 0x1p-20 / pool_.scale();
+    for (Index lane = 0; lane < width; ++lane) {
+      if (lost_[lane] != 0) answers.reach[lane] = infinity;
+      const bool sound = sound_[lane] != 0 && touching_[lane] == expected;
+      answers.verdicts[lane] = answers.reach[lane] > certain_radius ? Verdict::out_of_reach
+                               : sound && answers.reach[lane] <= certain_radius ? Verdict::certified
+                                                                                : Verdict::doubtful;
+    }
+    return true;
+  }
+
+ private:
+  using Pool = SamplePool<T, D>;
+  using Walk = LaneWalk<T, D>;
+  using V = typename Walk::V;
+  using Simplex = LaneSimplex<D>;
+  static constexpr typename Walk::Tag tag{};
+  static constexpr Index width = hn::MaxLanes(typename Walk::Tag());
+  static constexpr Index double_width = hn::MaxLanes(typename Simplex::Tag());
+  static constexpr bool single = std::is_same_v<T, float>;
+  // Past this many candidates, the general solver is quicker.
+  static constexpr Index most_candidates = (D <= 3 ? 192 : D == 4 ? 512 : 1024) * width;
+
+  bool select(std::span<const double* const> queries, V* local) {
+    T lower[D], upper[D];
+    for (int j = 0; j < D; ++j) {
+      T column[width];
+      lower_[j] = infinity;
+      upper_[j] = -infinity;
+      for (Index lane = 0; lane < width; ++lane) {
+        const double x = queries[std::min(lane, size_of(queries) - 1)][j];
+        queries_[j][lane] = x;
+        lower_[j] = std::min(lower_[j], x);
+        upper_[j] = std::max(upper_[j], x);
+        column[lane] = static_cast<T>(pool_.to_frame(x, j));
+      }
+      local[j] = hn::LoadU(tag, column);
+      lower[j] = static_cast<T>(pool_.to_frame(lower_[j], j));
+      upper[j] = static_cast<T>(pool_.to_frame(upper_[j], j));
+    }
+    count_ = pool_.select(lower, upper, static_cast<T>(radius_ * pool_.scale()), positions_.data());
+    return count_ > D + 1 && count_ <= most_candidates;
+  }
+
+  void unpack(const Walk& walk, PacketAnswers& answers) {
+    const double* points = index_.points().data();
+    for (int k = 0; k <= D; ++k) {
+      hn::TFromD<typename Walk::IndexTag> numbers[width];
+      hn::StoreU(walk.vertices[k], typename Walk::IndexTag(), numbers);
+      for (Index lane = 0; lane < width; ++lane) {
+        const Slot slot = pool_.slot(positions_[numbers[lane]]);
+        answers.vertices[k][lane] = slot;
+        for (int j = 0; j < D; ++j) corners_[k][j][lane] = points[Index{slot} * D + j];
+      }
+    }
+    for (int k = 0; k < D; ++k) {
+      for (int j = 0; j < D; ++j) hn::StoreU(walk.coordinates[k + 1][j], tag, gradients_[k][j]);
+    }
+    hn::StoreU(hn::IfThenElseZero(walk.lost, hn::Set(tag, 1)), tag, lost_);
+  }
+
+  static HWY_INLINE typename Simplex::V widened(const T* from) {
+    const hn::Rebind<T, typename Simplex::Tag> narrow;
+    if constexpr (single) {
+      return hn::PromoteTo(Simplex::tag, hn::LoadU(narrow, from));
+    } else {
+      return hn::LoadU(narrow, from);
+    }
+  }
+
+  static HWY_INLINE void store_narrowed(typename Simplex::V value, T* to) {
+    const hn::Rebind<T, typename Simplex::Tag> narrow;
+    if constexpr (single) {
+      hn::StoreU(hn::DemoteTo(narrow, value), narrow, to);
+    } else {
+      hn::StoreU(value, narrow, to);
+    }
+  }
+
+  void measure(Index first, PacketAnswers& answers) {
+    constexpr auto wide = Simplex::tag;
+    Simplex simplex;
+    typename Simplex::V query[D];
+    for (int j = 0; j < D; ++j) {
+      query[j] = hn::LoadU(wide, &queries_[j][first]);
+      simplex.origin[j] = hn::LoadU(wide, &corners_[0][j][first]);
+      for (int k = 0; k < D; ++k) {
+        simplex.edges[k][j] = hn::LoadU(wide, &corners_[k + 1][j][first]) - simplex.origin[j];
+        simplex.inverse[k][j] = widened(&gradients_[k][j][first]);
+      }
+    }
+    simplex.refine_inverse();
+    hn::StoreU(hn::IfThenElseZero(simplex.weigh(query), hn::Set(wide, 1)), wide, &sound_[first]);
+    for (int k = 0; k <= D; ++k) hn::StoreU(simplex.weights[k], wide, &answers.weights[k][first]);
+    simplex.circumscribe(index_.tilt().data());
+    hn::StoreU(simplex.reach(lower_, upper_, extent_, known_), wide, &answers.reach[first]);
+
+    if constexpr (single) {
+      const auto scale = hn::Set(wide, pool_.scale());
+      auto error = hn::Zero(wide);
+      for (int j = 0; j < D; ++j) {
+        store_narrowed(simplex.centre[j] * scale, &centres_[j][first]);
+        const auto origin = hn::MulAdd(simplex.origin[j] - hn::Set(wide, lower_[j]), scale,
+                                       hn::Set(wide, pool_.to_frame(lower_[j], j)));
+        store_narrowed(origin, &origins_[j][first]);
+        error = hn::MulAdd(simplex.centre_error[j], scale, error);
+      }
+      store_narrowed(error, &errors_[first]);
+    } else {
+      const double* points = index_.points().data();
+      auto touching = hn::Zero(wide);
+      for (Index i = 0; i < count_; ++i) {
+        touching = touching + simplex.touches(points + Index{pool_.slot(positions_[i])} * D,
+                                              index_.tilt().data());
+      }
+      hn::StoreU(touching, wide, &touching_[first]);
+    }
+  }
+
+  /// Counts the candidates that may be in or on each ball. The margin covers single-precision
+  /// rounding in the pool's frame, which also dwarfs the tilt.
+  void count_touching() {
+    V origin[D], centre[D], ball[D];
+    for (int j = 0; j < D; ++j) {
+      origin[j] = hn::LoadU(tag, origins_[j]);
+      centre[j] = hn::LoadU(tag, centres_[j]);
+      ball[j] = hn::Set(tag, -2) * (origin[j] + centre[j]);
+    }
+    const V radius = hn::Sqrt(lane_dot<D>(centre, centre));
+    const V size = hn::Sqrt(lane_dot<D>(origin, origin)) + hn::Set(tag, 2) * radius;
+    const V margin =
+        hn::MulAdd(hn::Set(tag, T(0x1p-22) * (D + 3)), size * hn::Min(size, hn::Set(tag, 2)),
+                   hn::Set(tag, 4) * hn::LoadU(tag, errors_));
+    const V limit = lane_dot<D>(origin, origin) + lane_dot<D>(ball, origin) + margin;
+    const typename Walk::IndexTag whole;
+    auto negated = hn::Zero(whole);
+    const T* columns = pool_.columns();
+    for (Index i = 0; i < count_; ++i) {
+      const T* x = columns + positions_[i];
+      V power = hn::Set(tag, x[D * Pool::stride]);
+      for (int j = 0; j < D; ++j)
+        power = hn::MulAdd(ball[j], hn::Set(tag, x[j * Pool::stride]), power);
+      negated = negated + hn::BitCast(whole, hn::VecFromMask(tag, power <= limit));
+    }
+    hn::StoreU(hn::ConvertTo(tag, hn::Neg(negated)), tag, touching_);
+  }
+
+  const SampleIndex& index_;
+  const Box& extent_;
+  const Box& known_;
+  Pool pool_;
+  double radius_ = 0;
+  Buffer<std::uint32_t> positions_;  // Of the packet's candidates in the pool
+  Index count_ = 0;
+  double lower_[D] = {};  // The box around the packet
+  double upper_[D] = {};
+  // One column for each lane.
+  double queries_[D][width] = {};
+  double corners_[D + 1][D][width] = {};
+  double sound_[width] = {};
+  T gradients_[D][D][width] = {};
+  T origins_[D][width] = {};
+  T centres_[D][width] = {};
+  T errors_[width] = {};
+  T touching_[width] = {};
+  T lost_[width] = {};
+};
+
+template <int D>
+PacketKernel* new_lane_kernel(const SampleIndex& index, const Box& extent, const Box& known,
+                              bool single_precision) {
+  if constexpr (D > most_packet_dimensions) {
+    return nullptr;
+  } else {
+    if (index.dimension() > D)
+      return new_lane_kernel<D + 1>(index, extent, known, single_precision);
+    if (single_precision) return new LaneKernel<float, D>(index, extent, known);
+    return new LaneKernel<double, D>(index, extent, known);
+  }
+}
+
+PacketKernel* new_packet_kernel([[maybe_unused]] const SampleIndex& index,
+                                [[maybe_unused]] const Box& extent,
+                                [[maybe_unused]] const Box& known,
+                                [[maybe_unused]] bool single_precision) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+  return nullptr;  // With no lanes to fill, the general solver is as quick.
+#else
+  return new_lane_kernel<2>(index, extent, known, single_precision);
+#endif
+}
+
+}  // namespace barynet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace barynet {
+
+HWY_EXPORT(new_packet_kernel);
+
+std::unique_ptr<PacketKernel> make_packet_kernel(const SampleIndex& index, const Box& extent,
+                                                 const Box& known, bool single_precision) {
+  return std::unique_ptr<PacketKernel>(
+      HWY_DYNAMIC_DISPATCH(new_packet_kernel)(index, extent, known, single_precision));
+}
+
+}  // namespace barynet
+#endif

@@ -1,0 +1,109 @@
+#include "barynet/geometry/search.hpp"
+
+#include "barynet/geometry/unsolved.hpp"
+#include "face_solver.hpp"
+
+namespace barynet {
+
+void Search::restart(Index name, std::span<const double> query, bool leave_query_out) {
+  const Index dimension = size_of(query);
+  row = name;
+  leave_out = leave_query_out;
+  precise = inside = at_sample = false;
+  working.clear();
+  vertices.clear();
+  weights.clear();
+  if (probe.dimension() != dimension) probe = Probe(dimension);
+  std::ranges::copy(query, probe.query());
+  // The face's own vertices take up to d + 1 places in each list.
+  probe.set_limit(3 * (dimension + 1));
+}
+
+bool Search::admit(const SampleIndex& index, std::span<const Slot> slots) {
+  const std::size_t before = working.size();
+  for (const Slot slot : slots) {
+    const auto place = std::ranges::lower_bound(working, slot);
+    if (place != working.end() && *place == slot) continue;
+    const double* x = index.point(slot);
+    if (leave_out && std::equal(x, x + index.dimension(), probe.query())) continue;
+    working.insert(place, slot);
+  }
+  return working.size() > before;
+}
+
+void Search::widen() {
+  // Many near-ties: the precise solver's probe has a far thinner margin.
+  precise = true;
+  probe.set_limit(2 * probe.limit());
+}
+
+Resolution Resolution::of(const Box& box, std::span<const double> rounding) {
+  double widest = 0;
+  double narrowest = infinity;
+  for (Index j = 0; j < box.dimension(); ++j) {
+    const double extent = box.upper[j] - box.lower[j];
+    widest = std::max(widest, extent);
+    if (extent > rounding[j]) narrowest = std::min(narrowest, extent);
+  }
+  return {{rounding.begin(), rounding.end()}, narrowest < 0x1p-33 * widest};
+}
+
+LocalSolver::LocalSolver(const SampleIndex& index, Resolution resolution)
+    : index_(index),
+      resolution_(std::move(resolution)),
+      quick_(make_quick_solver(index.dimension())) {}
+
+LocalSolver::LocalSolver(LocalSolver&&) noexcept = default;
+LocalSolver::~LocalSolver() = default;
+
+void LocalSolver::seed(std::span<Search* const> searches) {
+  const Index d = index_.dimension();
+  Matrix queries(0, d);
+  for (const Search* search : searches) {
+    if (search->working.empty()) queries.append({search->probe.query(), search->probe.query() + d});
+  }
+  if (queries.rows() == 0) return;
+  const Neighbours neighbours = index_.nearest(queries, 4 * (d + 1));
+  Index next = 0;
+  for (Search* search : searches) {
+    if (search->working.empty()) search->admit(index_, neighbours.of(next++));
+  }
+}
+
+void LocalSolver::solve(Search& search) {
+  search.precise = search.precise || resolution_.lopsided;
+  if (!search.precise && quick_->solve(index_, resolution_, search)) return;
+  if (!precise_) precise_ = make_precise_solver(index_.dimension());
+  if (!precise_->solve(index_, resolution_, search)) throw Unsolved(search.row);
+}
+
+void LocalSolver::settle(std::span<Search* const> searches) {
+  const Index at_once = index_.probes_per_call();
+  found_.resize(at_once);
+  active_.clear();
+  while (!searches.empty() || !active_.empty()) {
+    const auto joining = searches.first(std::min(size_of(searches), at_once - size_of(active_)));
+    searches = searches.subspan(joining.size());
+    seed(joining);
+    active_.insert(active_.end(), joining.begin(), joining.end());
+
+    probes_.clear();
+    std::erase_if(active_, [&](Search* search) {
+      if (search->working.empty()) return true;
+      solve(*search);
+      if (!search->at_sample) probes_.push_back(&search->probe);
+      return search->at_sample;
+    });
+    index_.price(probes_, found_);
+    Index next = 0;
+    std::erase_if(active_, [&](Search* search) {
+      const std::vector<Slot>& found = found_[next++];
+      if (search->admit(index_, found)) return false;
+      if (size_of(found) < search->probe.limit()) return true;
+      search->widen();
+      return false;
+    });
+  }
+}
+
+}  // namespace barynet

@@ -1,0 +1,171 @@
+#include "barynet/network/model.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "barynet/parallel/scales.hpp"
+#include "network.hpp"
+
+namespace barynet {
+namespace {
+
+/// A duplicate of the caller's communicator, so that our messages never meet theirs.
+class PrivateCommunicator {
+ public:
+  explicit PrivateCommunicator(MPI_Comm given) {
+    MPI_Comm_dup(Communicator(given).handle(), &handle_);
+  }
+  PrivateCommunicator(const PrivateCommunicator&) = delete;
+  PrivateCommunicator& operator=(const PrivateCommunicator&) = delete;
+  ~PrivateCommunicator() {
+    int stopped = 0;
+    MPI_Finalized(&stopped);
+    if (stopped == 0) MPI_Comm_free(&handle_);
+  }
+  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_NULL;
+};
+
+void check_options(const ModelOptions& options) {
+  if (options.layers < 1) throw bad_input("the network needs at least one layer");
+  if (!(options.time >= 0 && options.time <= 1)) throw bad_input("the time must be from 0 to 1");
+  if (options.basis != Basis::delaunay) throw bad_input("only the delaunay basis is available");
+  if (options.degree != 1) throw bad_input("only degree 1 is available");
+  if (options.outside == Outside::extrapolate) throw bad_input("extrapolation is not available");
+}
+
+std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
+                                  const Scale& scale, Reporter& reporter) {
+  const Index d = samples.points.columns();
+  switch (scale.rule) {
+    case Scale::Rule::none:
+      return std::vector<double>(d, 1);
+    case Scale::Rule::standard:
+      return standard_multipliers(spreads(communicator, samples.points));
+    case Scale::Rule::automatic: {
+      if (d == 1) return {1};
+      ScaleChoice choice = choose_scales(communicator, samples.points, samples.values);
+      reporter.note("scale: " + choice.reason);
+      return std::move(choice.multipliers);
+    }
+    case Scale::Rule::given:
+      break;
+  }
+  if (size_of(scale.multipliers) != d ||
+      !std::ranges::all_of(scale.multipliers, [](double x) { return x > 0 && std::isfinite(x); })) {
+    throw bad_input(
+        fmt::format("the scale needs one positive multiplier for each of the {} inputs, not {}", d,
+                    fmt::join(scale.multipliers, ",")));
+  }
+  return scale.multipliers;
+}
+
+/// Copies each target's block of columns to that target's place among all `targets`.
+void place_columns(MatrixView part, std::span<const Index> own, Index targets, Matrix& whole) {
+  const Index width = part.columns() / size_of(own);
+  if (whole.columns() == 0) whole = Matrix(part.rows(), width * targets);
+  for (Index i = 0; i < part.rows(); ++i) {
+    for (Index k = 0; k < size_of(own); ++k) {
+      std::copy_n(part.row(i).begin() + k * width, width, whole.row(i).begin() + own[k] * width);
+    }
+  }
+}
+
+/// Status and bound are the worst over the targets.
+void join(Prediction part, std::span<const Index> own, Index targets, Prediction& whole) {
+  place_columns(part.values, own, targets, whole.values);
+  place_columns(part.gradients, own, targets, whole.gradients);
+  place_columns(part.interval, own, targets, whole.interval);
+  whole.status.resize(part.status.size(), Status::inside);
+  whole.bound.resize(part.bound.size(), 0);
+  for (Index i = 0; i < size_of(part.status); ++i) {
+    whole.status[i] = std::max(whole.status[i], part.status[i]);
+    if (std::isnan(part.bound[i]) || part.bound[i] > whole.bound[i]) whole.bound[i] = part.bound[i];
+  }
+  std::ranges::move(part.weights, std::back_inserter(whole.weights));
+}
+
+}  // namespace
+
+struct Model::State {
+  explicit State(MPI_Comm given) : owner(given), communicator(owner.handle()) {}
+
+  PrivateCommunicator owner;
+  Communicator communicator;
+  Reporter* reporter = nullptr;
+  Box box;
+  Index targets = 0;
+  std::vector<double> scales;
+  std::vector<Network> networks;
+};
+
+Model::Model(MPI_Comm communicator, Samples samples, const ModelOptions& options,
+             Reporter& reporter, MatrixView expected_queries, Index expected_count)
+    : state_(std::make_unique<State>(communicator)) {
+  State& state = *state_;
+  state.reporter = &reporter;
+  check_options(options);
+  reporter.phase("scale");
+  TargetGroup all = clean_samples(state.communicator, std::move(samples), reporter);
+  state.box = global_box(state.communicator, all.samples.points);
+  state.targets = size_of(all.targets);
+  const auto groups = group_targets(state.communicator, all, reporter);
+  state.scales = resolve_scale(state.communicator, all.samples, options.scale, reporter);
+  if (expected_queries.columns() != dimension()) expected_queries = {};
+  for (const std::vector<Index>& targets : groups) {
+    state.networks.emplace_back(state.communicator, take_group(all, targets, groups.size() == 1),
+                                options, state.scales, Forecast{expected_queries, expected_count},
+                                reporter);
+  }
+}
+
+Model::Model(Model&&) noexcept = default;
+Model& Model::operator=(Model&&) noexcept = default;
+Model::~Model() = default;
+
+Prediction Model::predict(MatrixView queries, Extras extras) {
+  if (extras.gradients || extras.interval)
+    throw bad_input("gradients and intervals are not available");
+  if (state_->communicator.any(queries.rows() > 0 && queries.columns() != dimension())) {
+    throw bad_input(
+        fmt::format("each query needs {} coordinates, as the samples have", dimension()));
+  }
+  state_->reporter->phase("search");
+  if (state_->networks.size() == 1) return state_->networks[0].predict(queries, extras);
+  Prediction whole;
+  for (Network& network : state_->networks) {
+    join(network.predict(queries, extras), network.targets(), targets(), whole);
+  }
+  return whole;
+}
+
+Index Model::batch_size() const {
+  // Queries as dense as the samples fill the SIMD packets; fewer than that must fit in cache.
+  const DistributedSamples& samples = state_->networks[0].samples();
+  const Index d = samples.index().dimension();
+  const Index per_rank = samples.total_points() / state_->communicator.size();
+  const Index dense = d == 1 ? 0 : std::min(16 * per_rank, std::max(per_rank, Index{1} << 20));
+  const Index wanted = std::max(dense, Index{1} << 15);
+  const Index width = dimension() + targets();
+  return width <= 16 ? wanted : std::max<Index>(256, std::min(wanted, (Index{1} << 22) / width));
+}
+
+Index Model::dimension() const { return state_->box.dimension(); }
+Index Model::targets() const { return state_->targets; }
+std::span<const double> Model::lower() const { return state_->box.lower; }
+std::span<const double> Model::upper() const { return state_->box.upper; }
+std::span<const double> Model::scales() const { return state_->scales; }
+
+Index Model::samples_held() const {
+  Index held = 0;
+  for (const Network& network : state_->networks)
+    held = std::max(held, network.samples().index().held());
+  return held;
+}
+
+Index Model::queries_owned() const { return state_->networks[0].queries_owned(); }
+
+}  // namespace barynet

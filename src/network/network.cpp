@@ -1,0 +1,99 @@
+#include "network.hpp"
+
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "barynet/network/channels.hpp"
+#include "barynet/parallel/delaunay_weights.hpp"
+#include "output_layer.hpp"
+
+namespace barynet {
+
+Network::Network(const Communicator& communicator, TargetGroup group, const ModelOptions& options,
+                 std::span<const double> multipliers, const Forecast& forecast, Reporter& reporter)
+    : options_(options),
+      reporter_(&reporter),
+      targets_(std::move(group.targets)),
+      rows_(std::move(group.rows)) {
+  reporter.phase("index");
+  samples_ = std::make_unique<DistributedSamples>(communicator, std::move(group.samples.points),
+                                                  multipliers, forecast, options.copy_limit);
+  if (const Index repeats = samples_->total_rows() - samples_->total_points(); repeats > 0) {
+    reporter.note(
+        fmt::format("merged {} repeated points: each place takes the mean of its values", repeats));
+  }
+  if (const InputMap& map = samples_->map(); map.dimension() < map.inputs()) {
+    reporter.note(
+        fmt::format("the samples span {} of {} dimensions; a query off their span is outside",
+                    samples_->total_points() == 1 ? 0 : map.dimension(), map.inputs()));
+  }
+  reporter.phase("train");
+  gains_ = samples_->merge(std::move(group.samples.values));
+  targets_to_gains(communicator, gains_.flat(), options);
+  samples_->fill_halo(gains_);
+}
+
+Prediction Network::predict(MatrixView queries, Extras extras) {
+  const Index count = queries.rows();
+  InputMap::Image image = samples_->map().apply(queries);
+  const Route route = samples_->route(image);
+  Buffer<Status> off_span;
+  if (samples_->communicator().any(!image.status.empty())) {
+    image.status.resize(count, Status::inside);
+    off_span = route.forward<Status>(image.status);
+  }
+  std::optional<WeightExport> weights;
+  if (extras.weights) weights.emplace(*samples_, rows_);
+  queries_owned_ += route.arrivals();
+
+  Prediction result =
+      answer(route.forward(std::move(image.points)), off_span, weights ? &*weights : nullptr);
+  result.values = route.backward(std::move(result.values), count);
+  result.status = route.backward(std::move(result.status), 1, count, Status::missing_coordinate);
+  result.bound = route.backward(std::move(result.bound), 1, count, missing);
+  if (weights) {
+    result.weights.push_back(weights->finish(route, count));
+    result.weights.back().targets = targets_;
+  }
+  return result;
+}
+
+Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
+                           WeightExport* weights) {
+  const Index count = queries.rows();
+  Prediction result;
+  result.values = Matrix(count, size_of(targets_));
+  result.status.assign(count, Status::inside);
+  result.bound.resize(count);
+  const bool bounded = options_.coefficients == Coefficients::trained && options_.time == 1;
+  if (!bounded) std::ranges::fill(result.bound, missing);
+
+  delaunay_weights(*samples_, queries, [&](SparseWeights& piece) {
+    for (Index row = 0; row < piece.rows() && !off_span.empty(); ++row) {
+      piece.status[row] = std::max(piece.status[row], off_span[piece.queries[row]]);
+    }
+    samples_->fill_guests(gains_, piece.slots);
+    sum_channels(piece, gains_, true, result.values);
+    if (bounded) bound_errors(piece, *samples_, result.bound);
+    apply_outside_rule(piece, result);
+    if (weights != nullptr) weights->add(piece);
+  });
+  return result;
+}
+
+void Network::apply_outside_rule(SparseWeights& piece, Prediction& result) const {
+  const auto end = piece.status.end();
+  for (auto place = piece.status.begin(); (place = std::find(place, end, Status::outside)) != end;
+       ++place) {
+    const Index row = place - piece.status.begin();
+    const Index query = piece.queries[row];
+    result.status[query] = Status::outside;
+    result.bound[query] = missing;
+    if (options_.outside != Outside::nan) continue;
+    std::ranges::fill(result.values.row(query), missing);
+    std::fill_n(piece.weights.begin() + row * piece.width, piece.width, 0);
+  }
+}
+
+}  // namespace barynet

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <petsctao.h>
+
+#include <string>
+#include <utility>
+
+#include "barynet/core/error.hpp"
+
+namespace barynet {
+
+/// Turns a PETSc error code into an exception. Never call it inside a PETSc callback.
+inline void check(PetscErrorCode code) {
+  if (code == 0) return;
+  const char* text = nullptr;
+  (void)PetscErrorMessage(code, &text, nullptr);
+  throw failure(std::string("PETSc failed: ") + (text != nullptr ? text : "unknown error"));
+}
+
+/// Owns a PETSc object.
+template <class Handle, PetscErrorCode (*Destroy)(Handle*)>
+class PetscOwner {
+ public:
+  PetscOwner() = default;
+  PetscOwner(PetscOwner&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
+  PetscOwner& operator=(PetscOwner&& other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~PetscOwner() { (void)Destroy(&handle_); }
+
+  operator Handle() const { return handle_; }  // NOLINT(google-explicit-constructor)
+  /// For the call that creates the object.
+  Handle* out() { return &handle_; }
+
+ private:
+  Handle handle_ = nullptr;
+};
+
+using OwnedVec = PetscOwner<Vec, VecDestroy>;
+using OwnedMat = PetscOwner<Mat, MatDestroy>;
+using OwnedTao = PetscOwner<Tao, TaoDestroy>;
+
+/// Runs the solver, and throws `Fault::not_converged` with TAO's reason if it does not converge.
+inline void solve_to_convergence(Tao tao) {
+  check(TaoSolve(tao));
+  TaoConvergedReason reason{};
+  check(TaoGetConvergedReason(tao, &reason));
+  if (reason > 0) return;
+  throw Error(Fault::not_converged,
+              std::string("training did not converge: TAO reports ") + TaoConvergedReasons[reason]);
+}
+
+}  // namespace barynet

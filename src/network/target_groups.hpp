@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "barynet/network/model.hpp"
+#include "barynet/parallel/communicator.hpp"
+#include "weight_export.hpp"
+
+namespace barynet {
+
+/// Samples with no missing entry, for targets that share one geometry.
+struct TargetGroup {
+  std::vector<Index> targets;
+  Samples samples;
+  SampleRows rows;
+};
+
+/// Refuses samples that are misshapen or infinite, and drops those with a missing coordinate.
+/// Collective.
+[[nodiscard]] TargetGroup clean_samples(const Communicator& communicator, Samples samples,
+                                        Reporter& reporter);
+
+/// The targets, grouped by the rows in which they are missing. Collective.
+[[nodiscard]] std::vector<std::vector<Index>> group_targets(const Communicator& communicator,
+                                                            const TargetGroup& all,
+                                                            Reporter& reporter);
+
+/// The samples that have these targets. With `consume`, `all` may be emptied to save a copy.
+[[nodiscard]] TargetGroup take_group(TargetGroup& all, const std::vector<Index>& targets,
+                                     bool consume);
+
+}  // namespace barynet

@@ -1,0 +1,85 @@
+#include "barynet/parallel/delaunay_weights.hpp"
+
+#include <fmt/format.h>
+
+#include "barynet/geometry/unsolved.hpp"
+#include "pricing_rounds.hpp"
+
+namespace barynet {
+namespace {
+
+// Ranks meet for rounds only after this many pieces, so that they seldom wait for each other.
+constexpr Index pieces_between_rounds = 16;
+
+/// Small enough for a piece's weights to stay in cache and, where every query needs guests, for
+/// those to stay few.
+Index piece_size(const DistributedSamples& samples) {
+  const Index d = samples.index().dimension();
+  if (!samples.is_whole() && d > 12) return std::max<Index>(4, 1024 / d);
+  return std::max<Index>(64, (Index{1} << 16) / (d + 1));
+}
+
+void append(const std::vector<Search>& searches, SparseWeights& piece) {
+  Index row = piece.rows();
+  const Index d = piece.points.columns();
+  piece.resize(row + size_of(searches), d, piece.width);
+  for (const Search& search : searches) {
+    std::copy_n(search.probe.query(), d, piece.points.row(row).begin());
+    piece.queries[row] = static_cast<std::uint32_t>(search.row);
+    record(search, row++, piece);
+  }
+}
+
+}  // namespace
+
+void delaunay_weights(DistributedSamples& samples, MatrixView queries, const WeightSink& sink,
+                      bool leave_out) {
+  const Communicator& communicator = samples.communicator();
+  const Index d = samples.index().dimension();
+  if (leave_out && samples.total_points() < 2) {
+    throw bad_input("leaving a sample out needs at least two distinct points");
+  }
+  const Index most = communicator.max(queries.rows());
+  if (most >= max_slots) throw bad_input("one rank has over 2^31 queries: pass them in batches");
+  const int pieces = static_cast<int>((most + piece_size(samples) - 1) / piece_size(samples));
+  const Index between_rounds = d > 6 ? 1 : pieces_between_rounds;
+
+  // A failure waits for the ranks' next meeting, and then reaches them all.
+  std::exception_ptr thrown;
+  const auto attempt = [&](const std::function<void()>& work) {
+    try {
+      if (!thrown) work();
+    } catch (const Unsolved& error) {
+      thrown = std::make_exception_ptr(failure(
+          fmt::format("{} for the query at ({}); please report this", error.what(),
+                      fmt::join(samples.map().point_to_user(queries.row(error.row())), ", "))));
+    }
+  };
+  const auto guarded = [&](const std::function<void()>& work) {
+    attempt(work);
+    communicator.together([&] {
+      if (thrown) std::rethrow_exception(thrown);
+    });
+  };
+
+  const OrderedQueries ordered(samples.index(), queries);
+  SparseWeights piece;
+  std::vector<Search> deferred;
+  for (int number = 0; number < pieces; ++number) {
+    const Share share = even_share(queries.rows(), number, pieces);
+    attempt([&] {
+      samples.finder().find(ordered, share.first, share.count, leave_out, piece, deferred);
+    });
+    if (thrown) piece.resize(0, d, d + 1);
+    if (number + 1 == pieces || (!samples.is_whole() && (number + 1) % between_rounds == 0)) {
+      guarded([] {});
+      if (!samples.is_whole()) settle_across_ranks(samples, deferred, guarded);
+      append(deferred, piece);
+      deferred.clear();
+    }
+    sink(piece);
+    samples.dismiss_guests();
+  }
+}
+
+}  // namespace barynet

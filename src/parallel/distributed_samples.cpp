@@ -1,0 +1,202 @@
+#include "barynet/parallel/distributed_samples.hpp"
+
+#include <cmath>
+
+#include "halo.hpp"
+#include "span.hpp"
+
+namespace barynet {
+namespace {
+
+/// Sets these rows of a field from their owners.
+void fetch_rows(const DistributedSamples& samples, std::span<const Slot> slots, Matrix& field) {
+  const auto [route, asked] = samples.ask_owners(slots);
+  const Matrix rows = route.backward(select_rows(field, asked), size_of(slots));
+  for (Index i = 0; i < size_of(slots); ++i)
+    std::ranges::copy(rows.row(i), field.row(slots[i]).begin());
+}
+
+}  // namespace
+
+DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix points,
+                                       std::span<const double> multipliers,
+                                       const Forecast& forecast, Index copy_limit)
+    : communicator_(communicator),
+      map_(global_box(communicator, points), multipliers),
+      total_rows_(communicator.sum(points.rows())) {
+  points = map_.apply_to_samples(std::move(points));
+  if (confine_to_span(communicator, points, map_)) {
+    points = map_.rotate(points);
+  }
+  surroundings_.extent = global_box(communicator, points);
+  surroundings_.resolution = Resolution::of(surroundings_.extent, map_.rounding());
+
+  const Index d = points.columns();
+  const bool copy_all = communicator.size() == 1 || (d > 6 && total_rows_ * d * 8 <= copy_limit);
+  const Matrix expected = map_.apply(forecast.queries).points;
+  distribute(std::move(points), {expected, forecast.count}, copy_all);
+  if (!copy_all) {
+    surroundings_.reaches_elsewhere = [this](const Probe& probe) {
+      return reaches_elsewhere(probe);
+    };
+  }
+  finder_ = SimplexFinder::make(*index_, surroundings_);
+}
+
+DistributedSamples::~DistributedSamples() = default;
+
+void DistributedSamples::distribute(Matrix points, const Forecast& forecast, bool copy_all) {
+  const bool alone = communicator_.size() == 1;
+  decomposition_.emplace(communicator_, points, copy_all ? Forecast{} : forecast);
+  to_owners_ = alone ? Route::in_place(communicator_, points.rows())
+                     : Route(communicator_, decomposition_->owners(points));
+  points = to_owners_->forward(std::move(points));
+  const Index owned_rows = points.rows();
+  if (!copy_all) decomposition_->record_samples(communicator_, points);
+
+  const Halo halo = copy_all ? plan_full_copy(communicator_, points)
+                             : plan_halo(communicator_, *decomposition_, points);
+  surroundings_.known = halo.known;
+  points.append(halo.route.forward<double>(points.flat(), points.columns()));
+  communicator_.together([&] { index_.emplace(points); });
+
+  const KdTree& tree = index_->tree();
+  total_points_ = communicator_.sum(static_cast<Index>(
+      std::ranges::count_if(tree.rows, [&](Index row) { return row < owned_rows; })));
+  if (alone) return;
+  Buffer<Slot> slots(points.rows());
+  for (Slot slot = 0; slot < index_->held(); ++slot) slots[tree.rows[slot]] = slot;
+  for (const auto [slot, row] : tree.repeats) slots[row] = slot;
+  const Buffer<Slot> remote = halo.route.forward<Slot>(slots);
+  for (int rank = 0; rank < communicator_.size(); ++rank) {
+    for (Index i = 0; i < halo.route.arrivals_by_rank()[rank]; ++i) {
+      halo_addresses_.push_back({rank, remote[halo_addresses_.size()]});
+    }
+  }
+}
+
+bool DistributedSamples::reaches_elsewhere(const Probe& probe) const {
+  if (!probe.is_open() && probe.ball_lies_in(surroundings_.known, surroundings_.extent))
+    return false;
+  bool found = false;
+  decomposition_->for_each_rank(
+      [&](const double* lower, const double* upper) {
+        return !found && probe.touches(lower, upper);
+      },
+      [&](int rank) { found = rank != communicator_.rank(); });
+  return found;
+}
+
+Address DistributedSamples::address(Slot slot) const {
+  if (owns(slot)) return {communicator_.rank(), slot};
+  if (slot >= index_->held()) return guest_addresses_[slot - index_->held()];
+  return halo_addresses_[index_->tree().rows[slot] - to_owners_->arrivals()];
+}
+
+std::pair<Route, Buffer<Slot>> DistributedSamples::ask_owners(std::span<const Slot> slots) const {
+  std::vector<int> ranks;
+  std::vector<Slot> remote;
+  for (const Slot slot : slots) {
+    const Address home = address(slot);
+    ranks.push_back(home.rank);
+    remote.push_back(home.slot);
+  }
+  Route route(communicator_, ranks);
+  Buffer<Slot> asked = route.forward<Slot>(remote);
+  return {std::move(route), std::move(asked)};
+}
+
+Matrix DistributedSamples::merge(Matrix values, Matrix weights) const {
+  const bool weighted = weights.columns() > 0;
+  values = to_owners_->forward(std::move(values));
+  if (weighted) weights = to_owners_->forward(std::move(weights));
+  const Index columns = values.columns();
+  const KdTree& tree = index_->tree();
+  Matrix means(index_->held() + index_->held() / 4, columns);
+  means.resize_rows(index_->held());
+  for (Slot slot = 0; slot < index_->held(); ++slot) {
+    const Index row = tree.rows[slot];
+    for (Index j = 0; j < columns; ++j) means(slot, j) = row < values.rows() ? values(row, j) : 0;
+  }
+  // A running mean cannot overflow, and keeps equal values exact.
+  double total = 0;
+  for (Index i = 0; i < size_of(tree.repeats); ++i) {
+    const auto [slot, row] = tree.repeats[i];
+    if (!owns(slot)) continue;
+    if (i == 0 || tree.repeats[i - 1].slot != slot)
+      total = weighted ? weights(tree.rows[slot], 0) : 1;
+    const double weight = weighted ? weights(row, 0) : 1;
+    total += weight;
+    for (Index j = 0; j < columns; ++j) {
+      means(slot, j) = std::lerp(means(slot, j), values(row, j), weight / total);
+    }
+  }
+  return means;
+}
+
+void DistributedSamples::fill_halo(Matrix& field) const {
+  if (communicator_.size() == 1) return;
+  std::vector<Slot> halo;
+  for (Slot slot = 0; slot < index_->held(); ++slot) {
+    if (!owns(slot)) halo.push_back(slot);
+  }
+  fetch_rows(*this, halo, field);
+}
+
+void DistributedSamples::fill_guests(Matrix& field, std::span<const Slot> slots) const {
+  if (!guests_invited_) return;
+  std::vector<Slot> guests;
+  for (const Slot slot : slots) {
+    if (slot >= index_->held()) guests.push_back(slot);
+  }
+  std::ranges::sort(guests);
+  guests.erase(std::unique(guests.begin(), guests.end()), guests.end());
+  field.resize_rows(index_->points().rows());
+  fetch_rows(*this, guests, field);
+}
+
+Route DistributedSamples::route(const InputMap::Image& queries) const {
+  const Index count = queries.points.rows();
+  const bool all_given = std::ranges::count(queries.status, Status::missing_coordinate) == 0;
+  if (communicator_.size() == 1 && all_given) return Route::in_place(communicator_, count);
+
+  Buffer<int> ranks(count);
+  if (is_whole()) {
+    // Dealt like cards, so that a run of costly queries is shared.
+    const Index first = communicator_.sum_before(count);
+    for (Index i = 0; i < count; ++i)
+      ranks[i] = static_cast<int>((first + i) % communicator_.size());
+  } else {
+    ranks = decomposition_->owners(queries.points);
+  }
+  if (all_given) return {communicator_, ranks};
+  std::vector<std::uint32_t> rows;
+  for (Index i = 0; i < count; ++i) {
+    if (queries.status[i] == Status::missing_coordinate) continue;
+    ranks[rows.size()] = ranks[i];
+    rows.push_back(static_cast<std::uint32_t>(i));
+  }
+  ranks.resize(rows.size());
+  return {communicator_, ranks, rows};
+}
+
+Slot DistributedSamples::add_guest(Address address, std::span<const double> point) {
+  assert(guests_invited_);
+  const auto [place, is_new] =
+      guest_slots_.try_emplace(static_cast<std::uint64_t>(address.rank) << 32 | address.slot);
+  if (is_new) {
+    place->second = index_->add_guest(point);
+    guest_addresses_.push_back(address);
+  }
+  return place->second;
+}
+
+void DistributedSamples::dismiss_guests() {
+  if (!guests_invited_) return;
+  guests_invited_ = false;
+  index_->dismiss_guests();
+  guest_addresses_.clear();
+  guest_slots_.clear();
+}
+
+}  // namespace barynet

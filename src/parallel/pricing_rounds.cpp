@@ -1,0 +1,94 @@
+#include "pricing_rounds.hpp"
+
+#include "barynet/parallel/nearest_samples.hpp"
+#include "remote_request.hpp"
+
+namespace barynet {
+namespace {
+
+/// A rank with no samples of its own starts its searches from other ranks'.
+std::vector<Search*> seed_empty(DistributedSamples& samples, std::span<Search> searches) {
+  const Index d = samples.index().dimension();
+  std::vector<Search*> empty;
+  Matrix queries(0, d);
+  for (Search& search : searches) {
+    if (!search.vertices.empty()) continue;
+    empty.push_back(&search);
+    queries.append({search.probe.query(), search.probe.query() + d});
+  }
+  const Neighbours neighbours = nearest_samples(samples, queries, d + 2);
+  for (Index i = 0; i < size_of(empty); ++i) empty[i]->admit(samples.index(), neighbours.of(i));
+  return empty;
+}
+
+void price_questions(const SampleIndex& index, MatrixView questions,
+                     std::span<std::vector<Slot>> found) {
+  std::vector<Probe> probes(index.probes_per_call(), Probe(index.dimension()));
+  std::vector<const Probe*> block;
+  for (Index first = 0; first < questions.rows(); first += size_of(probes)) {
+    block.clear();
+    for (Index i = 0; i < std::min(size_of(probes), questions.rows() - first); ++i) {
+      std::ranges::copy(questions.row(first + i), probes[i].flat().begin());
+      block.push_back(&probes[i]);
+    }
+    index.price(block, found.subspan(first));
+  }
+}
+
+/// Returns whether the search needs solving again.
+bool take_answers(DistributedSamples& samples, RemoteRequest& request, Index question,
+                  Search& search, std::vector<Shortlist::Entry>& guests) {
+  const SampleIndex& index = samples.index();
+  const Probe& probe = search.probe;
+  const Index limit = probe.limit();
+  request.admit(
+      question, limit,
+      [&](const double* x) {
+        return probe.is_open() ? probe.priority<true>(x, index.tilt().data(), index.dimension())
+                               : probe.priority<false>(x, index.tilt().data(), index.dimension());
+      },
+      guests);
+  bool grown = false;
+  for (const auto& guest : guests) grown = search.admit(index, {&guest.slot, 1}) || grown;
+  if (grown) return true;
+  if (request.longest_answer(question) < limit && size_of(guests) < limit) return false;
+  search.widen();
+  return true;
+}
+
+}  // namespace
+
+void settle_across_ranks(DistributedSamples& samples, std::span<Search> searches,
+                         const std::function<void(const std::function<void()>&)>& guarded) {
+  const Surroundings& surroundings = samples.surroundings();
+  LocalSolver solver(samples.index(), surroundings.resolution);
+  std::vector<Search*> active = seed_empty(samples, searches);
+  guarded([&] { solver.settle(active); });
+
+  active.clear();
+  for (Search& search : searches) active.push_back(&search);
+  std::vector<Shortlist::Entry> guests;
+  while (true) {
+    std::erase_if(active, [&](const Search* search) {
+      return search->at_sample || !surroundings.reaches_elsewhere(search->probe);
+    });
+    if (!samples.communicator().any(!active.empty())) return;
+
+    RemoteRequest request(samples, Probe::width(samples.index().dimension()));
+    for (const Search* search : active) {
+      request.ask(search->probe.flat(), [&](const double* lower, const double* upper) {
+        return search->probe.touches(lower, upper);
+      });
+    }
+    request.exchange([&](MatrixView questions, std::span<std::vector<Slot>> found) {
+      price_questions(samples.index(), questions, found);
+    });
+    Index question = 0;
+    std::erase_if(active, [&](Search* search) {
+      return !take_answers(samples, request, question++, *search, guests);
+    });
+    guarded([&] { solver.settle(active); });
+  }
+}
+
+}  // namespace barynet

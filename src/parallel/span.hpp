@@ -1,0 +1,12 @@
+#pragma once
+
+#include "barynet/geometry/input_map.hpp"
+#include "barynet/parallel/communicator.hpp"
+
+namespace barynet {
+
+/// If the mapped samples lie on a tilted flat, confines the map to it and returns true. The search
+/// is right either way, but a tree cannot prune across a flat. Collective.
+bool confine_to_span(const Communicator& communicator, MatrixView mapped, InputMap& map);
+
+}  // namespace barynet
