@@ -37,6 +37,8 @@ template <class... Groups>
 
 // One file each.
 [[nodiscard]] Command predict_command();
+[[nodiscard]] Command train_command();
+[[nodiscard]] Command validate_command();
 [[nodiscard]] Command generate_command();
 [[nodiscard]] Command info_command();
 

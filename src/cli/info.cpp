@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <sstream>
 
 #include "barynet/io/table.hpp"
 #include "barynet/io/text.hpp"
 #include "batches.hpp"
+#include "method.hpp"
+#include "sigma_pi/commands.hpp"
 
 namespace barynet {
 namespace {
@@ -99,6 +102,19 @@ std::string describe_run(const Hdf5File& file) {
          comment_line("  " + text("command_line")) + text("deck");
 }
 
+std::string describe_saved_model(Job& job, const std::string& path) {
+  const SavedModel model = open_model(job.world(), path);
+  const SampleColumns& columns = model.file->columns();
+  std::string text =
+      comment_line(fmt::format("method {}; inputs {}; targets {}", method_name(model.method),
+                               listed(columns.input_names), listed(columns.target_names)));
+  if (model.method == Method::sigma_pi) {
+    std::istringstream lines(sigma_pi::describe_model(job.world(), *model.file));
+    for (std::string line; std::getline(lines, line);) text += comment_line(line);
+  }
+  return text;
+}
+
 void run_info(Job& job) {
   const std::string& name = job.settings().text(described_file);
   const std::unique_ptr<Table> table = open_table(job.world(), name, job.console());
@@ -114,6 +130,10 @@ void run_info(Job& job) {
   const std::string format = table->is_hdf5() ? "HDF5" : "delimited text";
   std::string text =
       comment_line(name + ": " + (kind.empty() ? format : fmt::format("barynet {}", kind)));
+  if (kind == "model") {
+    return print_once(job.world(),
+                      text + describe_saved_model(job, Location::parse(name).file) + run);
+  }
   if (table->is_hdf5()) text += comment_line("it has " + table->contents());
   const std::vector<Index> columns = described_columns(*table, kind);
   if (!columns.empty()) text += describe_columns(job, *table, columns);

@@ -55,7 +55,7 @@ inline constexpr Option dimension{"dimension", "D", "the number of inputs"};
 inline constexpr Option count{"count", "P", "the number of points"};
 inline constexpr Option spacing{"spacing", "h", "in place of --count"};
 inline constexpr Option layout{"layout", "NAME", "grid, random, sobol or clustered", "random"};
-inline constexpr Option seed{"seed", "S", "picks the random points", "0"};
+inline constexpr Option seed{"seed", "S", "picks the random choices", "0"};
 
 /// All that `model_options` reads.
 inline constexpr std::array model_group{basis, degree, outside, scale, layers, coefficients, time};

@@ -1,10 +1,12 @@
 #include <cmath>
 
 #include "batches.hpp"
+#include "method.hpp"
 #include "option_values.hpp"
 #include "prediction_report.hpp"
 #include "query_source.hpp"
 #include "sample_file.hpp"
+#include "sigma_pi/commands.hpp"
 
 namespace barynet {
 namespace {
@@ -28,7 +30,6 @@ std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
   Settings& settings = job.settings();
   job.console().phase("open");
   const ColumnRequest request = column_request(settings);
-  static_cast<void>(settings.text(option::samples));
   if (!settings.prefers(option::queries, option::grid)) {
     SampleFile samples = open_samples(job, request, nullptr);
     auto grid = grid_queries(job, samples.columns.input_names);
@@ -51,7 +52,16 @@ Model build_model(Job& job, const SampleFile& file, QuerySource& queries,
   return {world.handle(), std::move(samples), options, job.console(), expected};
 }
 
+void predict_from_model(Job& job) {
+  job.console().phase("open");
+  const SavedModel model = open_model(job.world(), job.settings().text(option::model));
+  if (model.method != Method::sigma_pi) throw bad_input("--model takes only sigma-pi models");
+  note_unused(job, option::model_group, "by a sigma-pi model");
+  sigma_pi::run_predict(job, *model.file);
+}
+
 void run_predict(Job& job) {
+  if (!job.settings().prefers(option::samples, option::model)) return predict_from_model(job);
   const ModelOptions options = model_options(job.settings());
   ResultLayout layout = requested_outputs(job.settings());
   const auto inputs = open_inputs(job);
@@ -86,13 +96,13 @@ void run_predict(Job& job) {
 }  // namespace
 
 Command predict_command() {
-  return {
-      "predict", "values at query points, from samples",
-      "barynet predict --samples wells.csv --grid 400x300 --output map.csv",
-      options_of({option::samples, option::queries, option::grid, option::bounds, option::inputs,
-                  option::targets, option::output, option::write, option::overwrite},
-                 option::model_group),
-      run_predict};
+  return {"predict", "values at query points, from samples or a model",
+          "barynet predict --samples wells.csv --grid 400x300 --output map.csv",
+          options_of(
+              {option::samples, option::model, option::queries, option::grid, option::bounds,
+               option::inputs, option::targets, option::output, option::write, option::overwrite},
+              option::model_group),
+          run_predict};
 }
 
 }  // namespace barynet

@@ -45,11 +45,13 @@ void PredictionReport::print(Job& job) const {
   }
   for (std::size_t k = 0; k < errors_.size(); ++k) {
     const ErrorSummary error = errors_[k].summary(job.world());
-    if (error.count == 0) continue;
-    console.note(
-        fmt::format("{}: RMSE {:.6g}, MAE {:.6g}, largest error {:.6g}, over {} known values",
-                    labels_[k], error.rmse, error.mae, error.largest, error.count));
+    if (error.count > 0) console.note(error_line(labels_[k], error));
   }
+}
+
+std::string error_line(const std::string& target, const ErrorSummary& error) {
+  return fmt::format("{}: RMSE {:.6g}, MAE {:.6g}, largest error {:.6g}, over {} known values",
+                     target, error.rmse, error.mae, error.largest, error.count);
 }
 
 }  // namespace barynet

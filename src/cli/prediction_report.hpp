@@ -24,4 +24,6 @@ class PredictionReport {
   Index incomplete_ = 0;
 };
 
+[[nodiscard]] std::string error_line(const std::string& target, const ErrorSummary& error);
+
 }  // namespace barynet

@@ -41,20 +41,30 @@ class GridQueries final : public QuerySource {
 class FileQueries final : public QuerySource {
  public:
   FileQueries(Job& job, std::unique_ptr<Table> table, const QueryColumns& columns,
-              const SampleColumns& names)
-      : table_(std::move(table)), numbers_{columns.inputs, {}} {
+              const SampleColumns& names, std::vector<Index> texts)
+      : table_(std::move(table)), numbers_(2), others_(std::move(texts)) {
+    using Part = EchoedColumn::Part;
     std::map<Index, EchoedColumn> by_position;
+    for (Index k = 0; k < size_of(others_); ++k) by_position[others_[k]] = {"", Part::others, k};
+    // Tells whether the column is one of numbers.
+    const auto take = [&](Index j, const std::string& name, Part part, std::vector<Index>& list) {
+      EchoedColumn& column = by_position[j];
+      column.name = name;
+      if (column.part == Part::others) return false;
+      column = {name, part, size_of(list)};
+      list.push_back(j);
+      return true;
+    };
     std::vector<std::string> labels;
     for (Index k = 0; k < size_of(columns.inputs); ++k) {
-      by_position[columns.inputs[k]] = {names.input_names[k], EchoedColumn::Part::points, k};
+      take(columns.inputs[k], names.input_names[k], Part::points, numbers_[0]);
       labels.push_back(table_->label(columns.inputs[k]));
     }
     for (Index target = 0; target < size_of(columns.truths); ++target) {
-      if (!columns.truths[target]) continue;
-      by_position[*columns.truths[target]] = {names.target_names[target],
-                                              EchoedColumn::Part::truths, size_of(truth_targets_)};
-      numbers_[1].push_back(*columns.truths[target]);
-      truth_targets_.push_back(target);
+      const std::optional<Index> j = columns.truths[target];
+      if (j && take(*j, names.target_names[target], Part::truths, numbers_[1])) {
+        truth_targets_.push_back(target);
+      }
     }
     std::vector<Index> taken;
     for (const auto& [j, column] : by_position) taken.push_back(j);
@@ -114,8 +124,9 @@ std::unique_ptr<QuerySource> grid_queries(Job& job, const std::vector<std::strin
 }
 
 std::unique_ptr<QuerySource> file_queries(Job& job, std::unique_ptr<Table> table,
-                                          const QueryColumns& columns, const SampleColumns& names) {
-  return std::make_unique<FileQueries>(job, std::move(table), columns, names);
+                                          const QueryColumns& columns, const SampleColumns& names,
+                                          std::vector<Index> texts) {
+  return std::make_unique<FileQueries>(job, std::move(table), columns, names, std::move(texts));
 }
 
 }  // namespace barynet

@@ -38,9 +38,11 @@ class QuerySource {
 /// From --grid and --bounds.
 [[nodiscard]] std::unique_ptr<QuerySource> grid_queries(Job& job,
                                                         const std::vector<std::string>& inputs);
-/// `names` says what the columns are called where the file does not.
+/// `names` says what the columns are called where the file does not. Inputs and truths that are
+/// listed in `texts` are not read as numbers: they come first among a batch's others.
 [[nodiscard]] std::unique_ptr<QuerySource> file_queries(Job& job, std::unique_ptr<Table> table,
                                                         const QueryColumns& columns,
-                                                        const SampleColumns& names);
+                                                        const SampleColumns& names,
+                                                        std::vector<Index> texts = {});
 
 }  // namespace barynet

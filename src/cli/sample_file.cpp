@@ -55,6 +55,13 @@ SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries) 
   job.console().note(fmt::format("samples: {} rows of {}; inputs {}; targets {}", file.rows,
                                  table.name(), labels_of(table, columns.inputs),
                                  labels_of(table, columns.targets)));
+  const Index last = size_of(table.columns()) - 1;
+  if (!request.text_allowed && request.targets.empty() && queries == nullptr &&
+      table.columns()[last].kind == Column::Kind::text) {
+    job.console().note(
+        fmt::format("the last column, {}, is text: barynet train --method sigma-pi learns classes",
+                    in_quotes(table.label(last))));
+  }
   return file;
 }
 

@@ -10,25 +10,6 @@
 namespace barynet {
 namespace {
 
-ColumnList named_columns(Table& table, const std::vector<std::string>& names) {
-  ColumnList list;
-  for (const std::string& name : names) {
-    ColumnList found = table.find(name);
-    Index number = 0;
-    const char* end = name.data() + name.size();
-    if (found.empty() && std::from_chars(name.data(), end, number).ptr == end && number >= 1 &&
-        number <= size_of(table.columns())) {
-      found = {number - 1};
-    }
-    if (found.empty()) {
-      throw bad_input(
-          fmt::format("{} has no {}; it has {}", table.name(), in_quotes(name), table.contents()));
-    }
-    list.insert(list.end(), found.begin(), found.end());
-  }
-  return list;
-}
-
 Error cannot_choose(const Table& table, std::string_view reason) {
   return bad_input(fmt::format("{} {}; it has {}. Name the columns with --inputs and --targets",
                                table.name(), reason, table.contents()));
@@ -126,6 +107,25 @@ std::vector<std::string> numbered(const std::string& stem, Index count) {
 }
 
 }  // namespace
+
+ColumnList named_columns(Table& table, const std::vector<std::string>& names) {
+  ColumnList list;
+  for (const std::string& name : names) {
+    ColumnList found = table.find(name);
+    Index number = 0;
+    const char* end = name.data() + name.size();
+    if (found.empty() && std::from_chars(name.data(), end, number).ptr == end && number >= 1 &&
+        number <= size_of(table.columns())) {
+      found = {number - 1};
+    }
+    if (found.empty()) {
+      throw bad_input(
+          fmt::format("{} has no {}; it has {}", table.name(), in_quotes(name), table.contents()));
+    }
+    list.insert(list.end(), found.begin(), found.end());
+  }
+  return list;
+}
 
 std::vector<std::string> automatic_input_names(Index count) { return numbered("x", count); }
 

@@ -28,7 +28,7 @@ ResultLayout checked_layout(ResultLayout layout, const Destination& destination)
 }
 
 // In the order in which `append` gives their rows.
-std::vector<Field> result_fields(const ResultLayout& layout) {
+std::vector<Field> result_fields(const ResultLayout& layout, const Destination& destination) {
   const Index d = size_of(layout.inputs);
   const Index c = size_of(layout.targets);
   std::set<std::string> taken = {"status", "bound"};
@@ -44,27 +44,35 @@ std::vector<Field> result_fields(const ResultLayout& layout) {
   Field values{"/values", {}, {c}};
   Field gradients{"/gradients", {}, {c, d}};
   Field interval{"/interval", {}, {c}};
+  Field agreement{"/agreement", {}, {c}};
   for (const std::string& target : layout.targets) {
     values.columns.push_back(claim(target, "_predicted"));
     interval.columns.push_back(target + "_interval");
+    agreement.columns.push_back(target + "_agreement");
     if (!layout.extras.gradients) continue;
     for (const std::string& input : layout.inputs) {
       gradients.columns.push_back(fmt::format("{}_gradient_{}", target, input));
     }
+  }
+  if (layout.label_bytes > 0) {
+    fields.push_back({"/labels", values.columns, {c}, ElementType::text(layout.label_bytes)});
+    if (!has_hdf5_extension(destination.path)) values.columns.clear();
   }
   fields.push_back(values);
   fields.push_back({"/status", {"status"}, {}, ElementType::byte()});
   fields.push_back({"/bound", {"bound"}});
   if (layout.extras.gradients) fields.push_back(gradients);
   if (layout.extras.interval) fields.push_back(interval);
+  if (layout.label_bytes > 0) fields.push_back(agreement);
   return fields;
 }
 
 // The columns before status and bound, if only barynet's extras follow those.
 std::optional<std::set<std::string>> leading_columns(std::string_view header) {
   std::vector<std::string> names = csv_header_cells(header);
-  while (!names.empty() && (names.back().ends_with("_interval") ||
-                            names.back().find("_gradient_") != std::string::npos)) {
+  while (!names.empty() &&
+         (names.back().ends_with("_interval") || names.back().ends_with("_agreement") ||
+          names.back().find("_gradient_") != std::string::npos)) {
     names.pop_back();
   }
   if (names.size() < 4 || names.back() != "bound" || names.end()[-2] != "status") return {};
@@ -101,8 +109,8 @@ FieldRows echoed_rows(const EchoedColumn& echoed, const QueryBatch& queries) {
 ResultWriter::ResultWriter(const Communicator& world, const Destination& destination,
                            ResultLayout layout)
     : layout_(checked_layout(std::move(layout), destination)),
-      table_(world, destination, result_kind(result_fields(layout_)), layout_.queries,
-             result_fields(layout_)) {
+      table_(world, destination, result_kind(result_fields(layout_, destination)), layout_.queries,
+             result_fields(layout_, destination)) {
   if (layout_.extras.weights) {
     weights_ = std::make_unique<WeightsWriter>(world, table_, layout_.queries, layout_.samples);
   }
@@ -111,16 +119,19 @@ ResultWriter::ResultWriter(const Communicator& world, const Destination& destina
 
 ResultWriter::~ResultWriter() = default;
 
-void ResultWriter::append(const QueryBatch& queries, const Prediction& prediction) {
+void ResultWriter::append(const QueryBatch& queries, const Prediction& prediction,
+                          const Labels* labels) {
   std::vector<FieldRows> batch;
   for (const EchoedColumn& echoed : layout_.echoed) batch.push_back(echoed_rows(echoed, queries));
   if (layout_.xdmf) batch.push_back({queries.points.view()});
+  if (labels != nullptr) batch.push_back({&labels->texts});
   batch.push_back({prediction.values.view()});
   batch.push_back({std::span(reinterpret_cast<const std::uint8_t*>(prediction.status.data()),
                              prediction.status.size())});
   batch.push_back({MatrixView(prediction.bound, 1)});
   if (layout_.extras.gradients) batch.push_back({prediction.gradients.view()});
   if (layout_.extras.interval) batch.push_back({prediction.interval.view()});
+  if (labels != nullptr) batch.push_back({labels->agreement.view()});
   const Rows rows = table_.append(size_of(prediction.status), batch);
   if (weights_) weights_->append(rows, prediction.weights);
 }

@@ -96,6 +96,7 @@ std::vector<Matrix> read_lists(const Table& table, const std::vector<std::vector
   }
   const std::vector<Index> all = concatenated(lists);
   for (const auto& list : lists) parts.emplace_back(rows.count, size_of(list));
+  if (all.empty()) return parts;
   const Index step = 1 + (Index{1} << 17) / size_of(all);
   for (Index done = 0; done < rows.count; done += step) {
     const Matrix block = table.read_numbers(

@@ -66,6 +66,24 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<char> zero_terminated(std::span<const std::string> texts) {
+  std::vector<char> bytes;
+  for (const std::string& text : texts) {
+    bytes.insert(bytes.end(), text.c_str(), text.c_str() + text.size() + 1);
+  }
+  return bytes;
+}
+
+std::vector<std::string> split_at_zeros(std::span<const char> bytes) {
+  std::vector<std::string> texts;
+  for (auto start = bytes.begin(); start != bytes.end();) {
+    const auto end = std::find(start, bytes.end(), '\0');
+    texts.emplace_back(start, end);
+    start = end == bytes.end() ? end : end + 1;
+  }
+  return texts;
+}
+
 bool is_utf8_text(std::string_view text) {
   namespace utf = boost::locale::utf;
   for (const auto* at = text.begin(); at != text.end();) {

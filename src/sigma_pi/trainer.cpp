@@ -57,13 +57,17 @@ double agreed_target(const Model& model, std::vector<double>& targets,
   });
 }
 
+bool has_raw_numbers(const Samples& samples, const Options& options) {
+  return options.raw_numbers && !std::ranges::all_of(samples.inputs, &Column::is_text);
+}
+
 Model empty_model(const Samples& samples, const Options& options) {
   const bool labels = samples.target.is_text();
-  const bool raw = options.raw_numbers && !std::ranges::all_of(samples.inputs, &Column::is_text);
+  const bool raw = has_raw_numbers(samples, options);
   Model model;
   model.inputs.assign(samples.inputs.begin(), samples.inputs.end());
   model.target = samples.target;
-  model.layout = options.layout.value_or(labels && !raw ? Layout::committee : Layout::neuron);
+  model.layout = layout_for(samples, options);
   model.ring = options.ring.value_or(labels && !raw ? RingKind::integers : RingKind::reals);
   model.prime = options.prime;
   if (labels && model.ring == RingKind::prime) {
@@ -134,6 +138,11 @@ bool separate_runs(FeatureChooser& chooser, const Samples& samples, const EqualR
 }
 
 }  // namespace
+
+Layout layout_for(const Samples& samples, const Options& options) {
+  const bool votes = samples.target.is_text() && !has_raw_numbers(samples, options);
+  return options.layout.value_or(votes ? Layout::committee : Layout::neuron);
+}
 
 Trainer::Trainer(const Samples& samples, const Options& options)
     : options_(options), model_(empty_model(samples, options)) {

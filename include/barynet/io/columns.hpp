@@ -30,6 +30,9 @@ struct QueryColumns {
   std::vector<std::optional<Index>> truths;  ///< For each target, the column that holds it.
 };
 
+/// The columns with these names, numbers from 1, or dataset paths.
+[[nodiscard]] std::vector<Index> named_columns(Table& table, const std::vector<std::string>& names);
+
 /// Applies the rules of docs/reference.md. `queries` may be null.
 [[nodiscard]] SampleColumns choose_columns(Table& samples, Table* queries,
                                            const ColumnRequest& request);

@@ -33,6 +33,13 @@ struct ResultLayout {
   std::vector<EchoedColumn> echoed;
   Extras extras;
   bool xdmf = false;
+  Index label_bytes = 0;  ///< The longest class label's, if there are any.
+};
+
+/// Predicted classes, a column for each target. In CSV they stand in for the values.
+struct Labels {
+  TextCells texts;
+  Matrix agreement;  ///< The share of voters that gave each.
 };
 
 class WeightsWriter;
@@ -44,7 +51,8 @@ class ResultWriter {
   ~ResultWriter();
 
   /// Adds every rank's rows, in rank order. Call it at least once.
-  void append(const QueryBatch& queries, const Prediction& prediction);
+  void append(const QueryBatch& queries, const Prediction& prediction,
+              const Labels* labels = nullptr);
   void commit(const RunRecord& run);
 
  private:

@@ -13,6 +13,9 @@ namespace barynet {
 [[nodiscard]] std::string lowercase(std::string_view text);
 /// The trimmed parts between separators. Empty text has none.
 [[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);
+/// Texts as one run of bytes, for a file or a message, and back.
+[[nodiscard]] std::vector<char> zero_terminated(std::span<const std::string> texts);
+[[nodiscard]] std::vector<std::string> split_at_zeros(std::span<const char> bytes);
 [[nodiscard]] bool is_utf8_text(std::string_view text);
 
 /// A finite number with a decimal point, in any spelling that tables may use.

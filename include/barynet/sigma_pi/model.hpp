@@ -34,6 +34,9 @@ struct Options {
   std::uint64_t seed = 0;
 };
 
+/// The layout that these options come to.
+[[nodiscard]] Layout layout_for(const Samples& samples, const Options& options);
+
 /// One input of the network, made from a cell.
 struct Feature {
   enum class Kind : std::uint8_t { equals = 0, above = 1, is_missing = 2, number = 3 };

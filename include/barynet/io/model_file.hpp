@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "barynet/io/columns.hpp"
+#include "barynet/io/hdf5.hpp"
+#include "barynet/io/output.hpp"
+
+namespace barynet {
+
+template <class T>
+inline constexpr ElementType element_type_of = sizeof(T) == 1          ? ElementType::byte()
+                                               : std::is_integral_v<T> ? ElementType::integer()
+                                                                       : ElementType::real();
+
+/// Writes a model of any method. Every member is collective.
+class ModelWriter {
+ public:
+  /// Refuses a bad destination at once, so make it before training.
+  ModelWriter(const Communicator& world, const Destination& destination, const std::string& method);
+
+  /// Stores what `ModelFile::match` needs to find these columns in queries.
+  void write_columns(const Table& samples, const SampleColumns& chosen,
+                     const ColumnRequest& request);
+  /// Stores Index, double or char elements that all ranks hold, `width` to a row.
+  template <class T>
+  void write(const std::string& path, const std::vector<T>& elements, Index width = 1) {
+    write(path, element_type_of<T>, elements.data(), size_of(elements) / width, width);
+  }
+  /// Stores them as bytes, each ending in a zero.
+  void write_texts(const std::string& path, std::span<const std::string> texts);
+
+  /// For datasets that the ranks write in parts.
+  [[nodiscard]] Hdf5File& hdf5() { return *file_; }
+  [[nodiscard]] Output& output() { return output_; }
+  void commit(const RunRecord& run);
+
+ private:
+  void write(const std::string& path, ElementType type, const void* elements, Index rows,
+             Index width);
+
+  Communicator world_;
+  Output output_;
+  std::optional<Hdf5File> file_;
+};
+
+/// A model of any method, open for reading. No member communicates, so a caller wraps its reads in
+/// `Communicator::together`.
+class ModelFile {
+ public:
+  /// Refuses a file that is truncated, not a model, or of a newer format.
+  explicit ModelFile(std::string path);
+
+  [[nodiscard]] const std::string& method() const { return method_; }
+  [[nodiscard]] const Hdf5File& hdf5() const { return file_; }
+  /// The error for a model whose contents make no sense.
+  [[nodiscard]] Error damaged(const std::string& problem) const;
+
+  /// The samples' columns that were inputs and targets.
+  [[nodiscard]] const SampleColumns& columns() const { return columns_; }
+  /// Finds them in the queries, as if the samples were at hand. Lists that `request` leaves empty
+  /// are those given for training.
+  [[nodiscard]] QueryColumns match(Table& queries, ColumnRequest request) const;
+
+  /// A whole dataset, row after row.
+  template <class T>
+  [[nodiscard]] std::vector<T> read(const std::string& path, Index width = 1) const {
+    const Hdf5Dataset source = dataset(path, width);
+    std::vector<T> elements(source.rows() * width);
+    source.read({0, source.rows()}, element_type_of<T>, elements.data());
+    return elements;
+  }
+  [[nodiscard]] std::vector<std::string> read_texts(const std::string& path) const;
+  /// Throws unless it holds numbers, `width` to a row.
+  [[nodiscard]] Hdf5Dataset dataset(const std::string& path, Index width) const;
+
+ private:
+  void read_columns();
+
+  std::string path_;
+  Hdf5File file_;
+  std::string method_;
+  std::unique_ptr<Table> samples_;  // Their columns, without rows.
+  SampleColumns columns_;
+  ColumnRequest request_;
+};
+
+}  // namespace barynet

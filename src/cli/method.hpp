@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "barynet/io/model_file.hpp"
+#include "job.hpp"
+
+namespace barynet {
+
+namespace option {
+
+inline constexpr Option method{"method", "NAME", "simplex or sigma-pi", "simplex"};
+inline constexpr Option model{"model", "FILE", "from barynet train, in place of --samples", "",
+                              Option::Kind::input};
+
+}  // namespace option
+
+enum class Method { simplex, sigma_pi };
+
+/// As --method and model files spell it.
+[[nodiscard]] std::string method_name(Method method);
+/// From --method. Refuses sigma-pi's options under the other method.
+[[nodiscard]] Method given_method(const Settings& settings);
+
+struct SavedModel {
+  std::unique_ptr<ModelFile> file;
+  Method method = Method::simplex;
+};
+
+/// Collective.
+[[nodiscard]] SavedModel open_model(const Communicator& world, const std::string& path);
+
+/// Says which of `options` the user gave in vain, and why.
+void note_unused(Job& job, std::span<const Option> options, std::string_view reason);
+
+}  // namespace barynet

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "barynet/io/model_file.hpp"
+#include "barynet/io/text.hpp"
+
+namespace barynet {
+namespace {
+
+Output model_output(const Communicator& world, const Destination& destination) {
+  if (!has_hdf5_extension(destination.path)) {
+    throw bad_input("a model is an HDF5 file: give --output NAME.h5");
+  }
+  return {world, destination, {"model", [](std::string_view /*line*/) { return false; }}};
+}
+
+}  // namespace
+
+ModelWriter::ModelWriter(const Communicator& world, const Destination& destination,
+                         const std::string& method)
+    : world_(world),
+      output_(model_output(world, destination)),
+      file_(Hdf5File::create(world, output_.staged_path(), output_.name())) {
+  output_.annotate("/", "method", method);
+}
+
+void ModelWriter::write_columns(const Table& samples, const SampleColumns& chosen,
+                                const ColumnRequest& request) {
+  std::vector<std::string> names;
+  std::vector<Index> traits;
+  for (const Column& column : samples.columns()) {
+    names.push_back(column.name);
+    traits.insert(traits.end(), {static_cast<Index>(column.kind), static_cast<Index>(column.role)});
+  }
+  write_texts("/columns/names", names);
+  write("/columns/traits", traits, 2);
+  write("/columns/naming", std::vector{static_cast<Index>(samples.naming())});
+  write("/columns/inputs", chosen.inputs);
+  write("/columns/targets", chosen.targets);
+  write_texts("/columns/input_names", chosen.input_names);
+  write_texts("/columns/target_names", chosen.target_names);
+  write_texts("/columns/requested_inputs", request.inputs);
+  write_texts("/columns/requested_targets", request.targets);
+}
+
+void ModelWriter::write_texts(const std::string& path, std::span<const std::string> texts) {
+  write(path, zero_terminated(texts));
+}
+
+void ModelWriter::write(const std::string& path, ElementType type, const void* elements, Index rows,
+                        Index width) {
+  Hdf5Dataset dataset =
+      file_->create_dataset(path, type, width == 1 ? std::vector{rows} : std::vector{rows, width});
+  world_.together([&] { dataset.write({0, world_.rank() == 0 ? rows : 0}, type, elements); });
+}
+
+void ModelWriter::commit(const RunRecord& run) {
+  file_->close();
+  output_.commit(run);
+}
+
+}  // namespace barynet
