@@ -74,7 +74,7 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
       piece.status[row] = std::max(piece.status[row], off_span[piece.queries[row]]);
     }
     samples_->fill_guests(gains_, piece.slots);
-    sum_channels(piece, gains_, true, result.values);
+    sum_channels(piece, gains_, result.values);
     if (bounded) bound_errors(piece, *samples_, result.bound);
     apply_outside_rule(piece, result);
     if (weights != nullptr) weights->add(piece);

@@ -7,45 +7,48 @@
 namespace barynet {
 namespace {
 
+// Gains are summed as differences from the heaviest one. That keeps samples and constants exact,
+// and a large common offset out of the rounding; halves cannot overflow.
+
 template <int Width>
-void sum_one_target(const SparseWeights& piece, const double* gains, bool convex, double* values) {
+Slot heaviest(const Slot* slots, const double* weights, Dimension<Width> width) {
+  Slot slot = slots[0];
+  double most = weights[0];
+  for (Index k = 1; k < width; ++k) {
+    slot ^= (slot ^ slots[k]) & -static_cast<Slot>(weights[k] > most);
+    most = std::max(most, weights[k]);
+  }
+  return slot;
+}
+
+template <int Width>
+void sum_one_target(const SparseWeights& piece, const double* gains, double* values) {
   const Dimension<Width> width(piece.width);
   const Slot* slots = piece.slots.data();
   const double* weights = piece.weights.data();
   for (const Index query : piece.queries) {
-    double sum = 0, lowest = convex ? infinity : -infinity, highest = -lowest;
-    for (Index k = 0; k < width; ++k) {
-      const double gain = gains[*slots++];
-      sum += *weights++ * gain;
-      lowest = std::min(lowest, gain);
-      highest = std::max(highest, gain);
-    }
-    values[query] = std::min(std::max(sum, lowest), highest);
+    const double base = gains[heaviest(slots, weights, width)] / 2;
+    double sum = 0;
+    for (Index k = 0; k < width; ++k) sum += *weights++ * (gains[*slots++] / 2 - base);
+    values[query] = 2 * (base + sum);
   }
 }
 
-void sum_many_targets(const SparseWeights& piece, MatrixView gains, bool convex, Matrix& values) {
-  const Index targets = gains.columns();
-  std::vector<double> lowest(targets);
-  std::vector<double> highest(targets);
+void sum_many_targets(const SparseWeights& piece, MatrixView gains, Matrix& values) {
+  const Dimension<any_dimension> width(piece.width);
   for (Index row = 0; row < piece.rows(); ++row) {
-    double* sum = values.row(piece.queries[row]).data();
-    for (Index j = 0; j < targets; ++j) {
-      sum[j] = 0;
-      lowest[j] = convex ? infinity : -infinity;
-      highest[j] = -lowest[j];
-    }
-    for (Index k = 0; k < piece.width; ++k) {
-      const double weight = piece.weights_of(row)[k];
+    const auto slots = piece.slots_of(row);
+    const auto weights = piece.weights_of(row);
+    const auto base = gains.row(heaviest(slots.data(), weights.data(), width));
+    const auto sum = values.row(piece.queries[row]);
+    std::ranges::fill(sum, 0);
+    for (Index k = 0; k < width; ++k) {
+      const double weight = weights[k];
       if (weight == 0) continue;
-      const double* gain = gains.row(piece.slots_of(row)[k]).data();
-      for (Index j = 0; j < targets; ++j) {
-        sum[j] += weight * gain[j];
-        lowest[j] = std::min(lowest[j], gain[j]);
-        highest[j] = std::max(highest[j], gain[j]);
-      }
+      const auto gain = gains.row(slots[k]);
+      for (Index j = 0; j < size_of(sum); ++j) sum[j] += weight * (gain[j] / 2 - base[j] / 2);
     }
-    for (Index j = 0; j < targets; ++j) sum[j] = std::min(std::max(sum[j], lowest[j]), highest[j]);
+    for (Index j = 0; j < size_of(sum); ++j) sum[j] = 2 * (base[j] / 2 + sum[j]);
   }
 }
 
@@ -68,11 +71,10 @@ void bound_rows(const SparseWeights& piece, const double* points, Index dimensio
 
 }  // namespace
 
-void sum_channels(const SparseWeights& piece, MatrixView gains, bool convex, Matrix& values) {
-  if (gains.columns() > 1) return sum_many_targets(piece, gains, convex, values);
-  with_dimension<2, 5>(piece.width, [&]<int Width>() {
-    sum_one_target<Width>(piece, gains.data(), convex, values.data());
-  });
+void sum_channels(const SparseWeights& piece, MatrixView gains, Matrix& values) {
+  if (gains.columns() > 1) return sum_many_targets(piece, gains, values);
+  with_dimension<2, 5>(
+      piece.width, [&]<int Width>() { sum_one_target<Width>(piece, gains.data(), values.data()); });
 }
 
 void bound_errors(const SparseWeights& piece, const DistributedSamples& samples,
