@@ -2,6 +2,7 @@
 
 #include <fmt/compile.h>
 
+#include <bit>
 #include <cmath>
 
 #include "barynet/io/text.hpp"
@@ -27,6 +28,21 @@ void append_text_cell(std::string_view cell, Text& text) {
   if (quoted) text.push_back('"');
 }
 
+template <class Number>
+char* print_number(Number number, char* place) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (std::isnan(number)) return std::copy_n("NaN", 3, place);
+    // Flags and counts print the same as integers, and several times faster. Not so −0.
+    if (std::abs(number) < 1e15) {
+      const auto whole = static_cast<Index>(number);
+      if (std::bit_cast<Index>(static_cast<double>(whole)) == std::bit_cast<Index>(number)) {
+        return print_number(whole, place);
+      }
+    }
+  }
+  return fmt::format_to(place, FMT_COMPILE("{}"), number);
+}
+
 // Appends `count` numbers, each with a comma after it.
 template <class Number>
 void append_number_cells(const Number* numbers, Index count, Buffer<char>& text) {
@@ -34,8 +50,7 @@ void append_number_cells(const Number* numbers, Index count, Buffer<char>& text)
   text.resize(start + count * longest_number);
   char* end = text.data() + start;
   for (Index j = 0; j < count; ++j) {
-    end = std::isnan(numbers[j]) ? std::copy_n("NaN", 3, end)
-                                 : fmt::format_to(end, FMT_COMPILE("{}"), numbers[j]);
+    end = print_number(numbers[j], end);
     *end++ = ',';
   }
   text.resize(end - text.data());

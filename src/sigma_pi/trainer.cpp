@@ -15,10 +15,12 @@ namespace {
 // Positions of rows, sorted by their features alone so that nothing depends on the order given.
 // Sorting by hash first leaves any stretch of them a fair sample.
 struct EqualRuns {
+  BitRows bits;
   std::vector<Index> positions;
   std::vector<std::span<const Index>> runs;
 
-  explicit EqualRuns(const Inputs<double>& inputs, const BitRows& bits) : positions(inputs.rows()) {
+  explicit EqualRuns(const Inputs<double>& inputs)
+      : bits(inputs.support), positions(inputs.rows()) {
     std::vector<const std::vector<double>*> numbers;
     for (const auto& column : inputs.values) {
       if (!column.empty()) numbers.push_back(&column);
@@ -149,10 +151,11 @@ Trainer::Trainer(const Samples& samples, const Options& options)
   const std::vector<Index> rows = rows_with_target(model_, samples);
   FeatureChooser chooser(samples, rows, options);
   std::optional<EqualRuns> equal;
+  Inputs<double> inputs;
   do {
     model_.features = chooser.features();
-    const Inputs<double> inputs = encode(model_, samples.cells, rows);
-    equal.emplace(inputs, BitRows(inputs.support));
+    inputs = encode(model_, samples.cells, rows);
+    equal.emplace(inputs);
   } while (separate_runs(chooser, samples, *equal, rows, census_));
 
   std::map<double, Index> frequencies;
@@ -160,6 +163,7 @@ Trainer::Trainer(const Samples& samples, const Options& options)
     for (const Index row : rows) ++frequencies[samples.targets[row]];
   }
   std::vector<double> targets;
+  std::vector<Index> firsts;
   for (const auto run : equal->runs) {
     targets.clear();
     for (const Index position : run) targets.push_back(samples.targets[rows[position]] + 0.0);
@@ -167,11 +171,16 @@ Trainer::Trainer(const Samples& samples, const Options& options)
     for (const Index position : run) {
       if (samples.targets[rows[position]] != agreed) census_.overruled.push_back(rows[position]);
     }
+    firsts.push_back(run[0]);
     rows_.push_back(rows[run[0]]);
     examples_.targets.push_back(agreed);
     examples_.counts.push_back(size_of(run));
   }
-  examples_.inputs = encode(model_, samples.cells, rows_);
+  examples_.inputs = Inputs<double>(equal->bits.select(firsts));
+  for (Index j = 0; j < inputs.columns(); ++j) {
+    if (inputs.is_flag(j)) continue;
+    for (const Index first : firsts) examples_.inputs.values[j].push_back(inputs.values[j][first]);
+  }
   std::ranges::sort(census_.overruled);
   census_.rows = size_of(rows);
   census_.without_target = size_of(samples.targets) - size_of(rows);
