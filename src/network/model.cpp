@@ -32,9 +32,9 @@ class PrivateCommunicator {
 void check_options(const ModelOptions& options) {
   if (options.layers < 1) throw bad_input("the network needs at least one layer");
   if (!(options.time >= 0 && options.time <= 1)) throw bad_input("the time must be from 0 to 1");
-  if (options.basis != Basis::delaunay) throw bad_input("only the delaunay basis is available");
   if (options.degree != 1) throw bad_input("only degree 1 is available");
-  if (options.outside == Outside::extrapolate) throw bad_input("extrapolation is not available");
+  if (options.outside == Outside::extrapolate && options.basis == Basis::delaunay)
+    throw bad_input("extrapolation is not available");
 }
 
 std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "barynet/network/channels.hpp"
-#include "barynet/parallel/delaunay_weights.hpp"
+#include "input_layer.hpp"
 #include "output_layer.hpp"
 
 namespace barynet {
@@ -69,9 +69,11 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
   const bool bounded = options_.coefficients == Coefficients::trained && options_.time == 1;
   if (!bounded) std::ranges::fill(result.bound, missing);
 
-  delaunay_weights(*samples_, queries, [&](SparseWeights& piece) {
+  input_weights(*samples_, queries, options_, [&](SparseWeights& piece) {
     for (Index row = 0; row < piece.rows() && !off_span.empty(); ++row) {
       piece.status[row] = std::max(piece.status[row], off_span[piece.queries[row]]);
+      if (input_extrapolates(options_) && off_span[piece.queries[row]] != Status::inside)
+        piece.points(row, 0) = missing;
     }
     samples_->fill_guests(gains_, piece.slots);
     sum_channels(piece, gains_, result.values);
@@ -89,7 +91,7 @@ void Network::apply_outside_rule(SparseWeights& piece, Prediction& result) const
     const Index row = place - piece.status.begin();
     const Index query = piece.queries[row];
     result.status[query] = Status::outside;
-    result.bound[query] = missing;
+    if (!input_extrapolates(options_)) result.bound[query] = missing;
     if (options_.outside != Outside::nan) continue;
     std::ranges::fill(result.values.row(query), missing);
     std::fill_n(piece.weights.begin() + row * piece.width, piece.width, 0);
