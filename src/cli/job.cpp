@@ -45,7 +45,7 @@ RunRecord Job::record() {
     petsc += (petsc.empty() ? "" : name ? "\n" : " ") + word;
   }
   run.attributes["deck"] = petsc.empty() ? deck : deck + petsc + "\n";
-  run.attributes["version"] = BARYNET_VERSION;
+  run.attributes.emplace("version", std::string(BARYNET_VERSION));
   run.attributes["command"] = std::string(command_.name);
   run.attributes["command_line"] = invocation_.command_line;
   for (const auto& [name, version] : library_versions())

@@ -12,6 +12,10 @@ namespace barynet {
 Grid::Grid(std::vector<Index> counts, Bounds bounds)
     : counts_(std::move(counts)), bounds_(std::move(bounds)), size_(size_for(counts_)) {
   assert(size_of(counts_) == bounds_.dimension());
+  for (Index j = 0; j < bounds_.dimension(); ++j) {
+    const auto intervals = static_cast<double>(std::max<Index>(counts_[j] - 1, 1));
+    steps_.push_back((bounds_.upper[j] - bounds_.lower[j]) / intervals);
+  }
 }
 
 Index Grid::size_for(std::span<const Index> counts) {
@@ -33,29 +37,32 @@ std::vector<Index> Grid::counts_for_spacing(const Bounds& bounds, double spacing
   return counts;
 }
 
+double Grid::coordinate(Index axis, Index k) const {
+  const bool end = k > 0 && k == counts_[axis] - 1;
+  return end ? bounds_.upper[axis] : bounds_.lower[axis] + static_cast<double>(k) * steps_[axis];
+}
+
+// A line at a time, along which only the last coordinate changes.
 Matrix Grid::points(Index first, Index count, Index stride) const {
   const Index d = size_of(counts_);
+  const Index last = d - 1;
+  const double lower = bounds_.lower[last];
+  const double step = steps_[last];
   Matrix points(count, d);
-  const Index last_axis = d - 1;
-  std::vector<double> steps(d);
-  for (Index j = 0; j < d; ++j) {
-    const auto intervals = static_cast<double>(std::max<Index>(counts_[j] - 1, 1));
-    steps[j] = (bounds_.upper[j] - bounds_.lower[j]) / intervals;
-  }
-  const auto coordinate = [&](Index j, Index k) {
-    const bool end = k > 0 && k == counts_[j] - 1;
-    return end ? bounds_.upper[j] : bounds_.lower[j] + static_cast<double>(k) * steps[j];
-  };
-  // Along a line of the grid only the last coordinate changes.
-  std::vector<double> line(d);
-  for (Index i = 0; i < count;) {
-    Index rest = first + i * stride;
-    Index k = rest % counts_[last_axis];
-    for (Index j = last_axis; j >= 0; rest /= counts_[j--])
-      line[j] = coordinate(j, rest % counts_[j]);
-    for (; i < count && k < counts_[last_axis]; ++i, k += stride) {
-      for (Index j = 0; j < d; ++j) points(i, j) = j == last_axis ? coordinate(j, k) : line[j];
+  for (Index done = 0; done < count;) {
+    const Index number = first + done * stride;
+    const Index k = number % counts_[last];
+    const Index length = std::min(count - done, (counts_[last] - k + stride - 1) / stride);
+    double* line = &points(done, 0);
+    for (Index j = last - 1, rest = number / counts_[last]; j >= 0; rest /= counts_[j--]) {
+      const double x = coordinate(j, rest % counts_[j]);
+      for (Index i = 0; i < length; ++i) line[i * d + j] = x;
     }
+    for (Index i = 0; i < length; ++i) {
+      line[i * d + last] = lower + static_cast<double>(k + i * stride) * step;
+    }
+    done += length;
+    points(done - 1, last) = coordinate(last, k + (length - 1) * stride);
   }
   return points;
 }

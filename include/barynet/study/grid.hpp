@@ -32,9 +32,12 @@ class Grid {
   [[nodiscard]] Matrix points(Index first, Index count, Index stride = 1) const;
 
  private:
+  [[nodiscard]] double coordinate(Index axis, Index k) const;
+
   std::vector<Index> counts_;
   Bounds bounds_;
   Index size_;
+  std::vector<double> steps_;
 };
 
 }  // namespace barynet

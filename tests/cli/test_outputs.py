@@ -1,0 +1,169 @@
+"""What an output may replace, and what faults leave behind."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+from support import ProgramTest, command, launcher
+
+PREDICT = "predict --samples s.h5 --grid 3x3 --output "
+GENERATE = "generate --function franke --count 9 --output "
+LONG_RUN = "predict --samples s.h5 --grid 8000x8000 --output "
+
+
+class Replacing(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.save_plane()
+
+    def test_only_the_same_kind_is_replaced(self):
+        for name in "out.h5", "out.csv":
+            self.barynet(GENERATE + name)
+            self.barynet("generate --function x1,x3 --count 5 --output " + name)
+            self.refused(PREDICT + name, "not a barynet result", "--overwrite")
+            self.barynet(PREDICT + name + " --overwrite")
+            self.barynet(PREDICT + name)
+            self.refused(GENERATE + name, "not a barynet samples")
+
+    def test_a_users_file_is_kept(self):
+        self.save("mine.csv", "x1,x2,value\n1,2,3\n")
+        self.save_hdf5("mine.h5", values=[1])
+        for name in "mine.csv", "mine.h5":
+            before = (self.folder / name).read_bytes()
+            self.refused(PREDICT + name, "--overwrite")
+            self.refused(GENERATE + name, "--overwrite")
+            self.assertEqual((self.folder / name).read_bytes(), before)
+        self.save("r.xdmf", "<mine/>")
+        self.refused(PREDICT + "r.h5 --write xdmf", "r.xdmf")
+        self.assertEqual(self.files(), ["mine.csv", "mine.h5", "r.xdmf", "s.h5"])
+
+    def test_a_result_with_additions_is_kept(self):
+        for add in (lambda file: file.create_dataset("run/mine", data=[1]),
+                    lambda file: file["values"].attrs.create("units", "m")):
+            self.barynet(PREDICT + "r.h5 --overwrite")
+            with self.hdf5("r.h5", "a") as file:
+                add(file)
+            self.refused(PREDICT + "r.h5", "contents that barynet did not write")
+        for header in "x1,x2,value,status,bound,mine", "x1,x2,value,mine,status,bound":
+            self.save("r.csv", header + "\n")
+            self.refused(PREDICT + "r.csv", "--overwrite")
+
+    def test_an_input_is_never_replaced(self):
+        (self.folder / "link.h5").symlink_to("s.h5")
+        self.refused(PREDICT + "link.h5 --overwrite", "is an input")
+        self.refused("predict --samples s.h5:/ --grid 3 --output ./s.h5 --overwrite", "is an input")
+
+    def test_bad_places_are_refused_before_the_work(self):
+        self.refused(LONG_RUN + "absent/r.h5", "does not exist", ranks=2)
+        self.refused(LONG_RUN + "s.h5/r.h5", "cannot write")
+        self.refused(LONG_RUN + "r.xlsx", ".csv")
+        (self.folder / "folder").mkdir(mode=0o555)
+        self.refused(LONG_RUN + "folder", "is a folder")
+        if os.geteuid() != 0:
+            self.refused(LONG_RUN + "folder/r.h5", "Permission denied")
+
+
+def children(pid):
+    return [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
+            for child in (task / "children").read_text().split()]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
+    except OSError:
+        return False
+
+
+class Faults(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.save_plane()
+        self.earlier = {}
+        for name in "r.csv", "r.h5":
+            self.barynet(PREDICT + name)
+            self.earlier[name] = (self.folder / name).read_bytes()
+
+    def assert_intact(self):
+        for name, contents in self.earlier.items():
+            self.assertEqual((self.folder / name).read_bytes(), contents)
+
+    def start(self, arguments, ranks):
+        """Returns the job once it has begun its output."""
+        before = set(self.folder.glob(".*/barynet-*"))
+        job = subprocess.Popen(command(arguments, ranks), cwd=self.folder, stdin=subprocess.DEVNULL,
+                               stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.addCleanup(job.wait)
+        self.addCleanup(job.terminate)
+        while not set(self.folder.glob(".*/barynet-*")) - before:
+            self.assertIsNone(job.poll())
+            time.sleep(0.005)
+        return job
+
+    def test_killed_jobs_end_and_a_rerun_leaves_no_litter(self):
+        for name, victims in ("r.h5", [0]), ("r.csv", [1]), ("r.h5", [1]), ("r.csv", [0, 1]):
+            job = self.start(LONG_RUN + name, 2)
+            ranks = children(job.pid)
+            time.sleep(self.random.uniform(0, 0.1))
+            for victim in victims:
+                os.kill(ranks[victim], signal.SIGKILL)
+            self.assertNotEqual(job.wait(timeout=10), 0)
+            deadline = time.monotonic() + 10
+            while any(map(is_running, ranks)):
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.01)
+            self.assert_intact()
+        for name in self.earlier:
+            self.barynet(PREDICT + name)
+        self.assertEqual(self.files(), ["r.csv", "r.h5", "s.h5"])
+
+    def test_two_jobs_do_not_disturb_each_other(self):
+        paused = self.start("predict --samples s.h5 --grid 2000x2000 --output r.h5", 1)
+        paused.send_signal(signal.SIGSTOP)
+        try:
+            self.barynet(PREDICT + "r.h5", 2)
+            self.barynet(PREDICT + "other.h5")
+        finally:
+            paused.send_signal(signal.SIGCONT)
+        self.assertEqual(paused.wait(timeout=60), 0)
+        self.assertEqual(len(self.dataset("r.h5", "status")), 4_000_000)
+        self.assertEqual(self.files(), ["other.h5", "r.csv", "r.h5", "s.h5"])
+
+    def test_a_file_size_limit(self):
+        def limited(size):
+            return dict(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
+
+        for name in self.earlier:
+            for ranks in 1, 2:
+                # Open MPI's own shared files need some megabytes.
+                self.refused(f"predict --samples s.h5 --grid 1200x1200 --output {name}",
+                             f"cannot write {name}", ranks=ranks, status=1, **limited(16 << 20))
+        self.refused(PREDICT + "r.h5", "cannot write r.h5", status=1, **limited(3000))
+        self.assert_intact()
+        self.assertEqual(self.files(), ["r.csv", "r.h5", "s.h5"])
+
+    def test_a_bad_row_on_one_rank_ends_all_ranks_alike(self):
+        rows = [f"{x},{x}\n" for x in np.linspace(0, 1, 20_000)]
+        rows[15_002] = "0.5,12 m\n"
+        self.save("q.csv", "x1,x2\n" + "".join(rows))
+        for name in self.earlier:
+            words = command(f"predict --samples s.h5 --queries q.csv --output {name}")
+            done = subprocess.run([*launcher(3), "sh", "-c", '"$@"; echo $?', "sh", *words],
+                                  cwd=self.folder, text=True, capture_output=True, timeout=30)
+            self.assertEqual(done.stdout.split(), ["2", "2", "2"])
+            self.assertEqual(done.stderr.count('error: q.csv, line 15004, column "x2"'), 1)
+        self.assert_intact()
+        self.assertEqual(self.files(), ["q.csv", "r.csv", "r.h5", "s.h5"])
+
+    def test_an_error_on_some_ranks_ends_the_others(self):
+        words = [*launcher(1), *command(PREDICT + "r.h5"), ":", "-n", "1",
+                 *command(PREDICT + "r.h5 --unknown")]
+        done = subprocess.run(words, cwd=self.folder, text=True, capture_output=True, timeout=30)
+        self.assertEqual(done.returncode, 2)
+        self.assertEqual(done.stderr.count("error: unknown option"), 1)
+        self.assert_intact()

@@ -1,0 +1,1 @@
+barynet_test(io RANKS 1 3 LIBRARIES barynet::io fmt::fmt)

@@ -1,0 +1,1 @@
+barynet_test(study RANKS 1 2 LIBRARIES barynet::study)
