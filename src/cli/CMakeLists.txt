@@ -1,6 +1,3 @@
-if(NOT TARGET barynet_network)
-  return()
-endif()
 # The program is the layer: nothing links it, and its MPI wrappers must be in the executable.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(barynet ${sources})

@@ -49,7 +49,7 @@ Model build_model(Job& job, const SampleFile& file, QuerySource& queries,
   Samples samples = read_samples(job, file);
   if (queries.needs_bounds()) queries.set_bounds(box_around(world, samples.points));
   const Matrix expected = world.size() > 1 ? queries.subsample(world) : Matrix();
-  return {world.handle(), std::move(samples), options, job.console(), expected};
+  return {world.handle(), std::move(samples), options, job.console(), expected, queries.size()};
 }
 
 void predict_from_model(Job& job) {

@@ -55,12 +55,13 @@ ColumnList inputs_in_queries(Table& samples, Table& queries, ColumnList candidat
   return inputs;
 }
 
-// The last usable column, unless what follows it looks more like the target.
-Index last_column(Table& samples, Table* queries, const ColumnList& usable) {
+// The last usable column, unless what follows it looks more like the target. `needed` is the
+// number of columns still to be chosen.
+Index last_column(Table& samples, Table* queries, const ColumnList& usable, std::size_t needed) {
   if (samples.naming() == Naming::datasets) throw cannot_choose(samples, "has no /points");
   const Index last = size_of(samples.columns()) - 1;
   const Column& column = samples.columns()[last];
-  if (column.kind == Column::Kind::text && usable.empty()) return last;
+  if (column.kind == Column::Kind::text && usable.size() < needed) return last;
   if (usable.empty()) throw cannot_choose(samples, "has no column left for a target");
   const bool passed_over = column.kind == Column::Kind::text || column.kind == Column::Kind::empty;
   if (passed_over && usable.back() != last && queries != nullptr &&
@@ -158,8 +159,8 @@ SampleColumns choose_columns(Table& samples, Table* queries, const ColumnRequest
     if (targets.empty()) targets = without(free, inputs);
   }
   if (targets.empty()) {
-    targets = {
-        last_column(samples, queries, request.inputs.empty() ? free : without(free, inputs))};
+    targets = {request.inputs.empty() ? last_column(samples, queries, free, 2)
+                                      : last_column(samples, queries, without(free, inputs), 1)};
     if (request.inputs.empty()) inputs = without(inputs, targets);
   }
   if (inputs.empty()) inputs = without(free, targets);

@@ -82,7 +82,9 @@ bool is_one_named_column(const Head& unsplit) {
          unsplit.records[0].kinds[0] == CellKind::text &&
          unsplit.records[0].text.find_first_of(", ") == std::string::npos &&
          std::ranges::all_of(std::span(unsplit.records).subspan(1), [](const HeadRecord& record) {
-           return record.kinds[0] == CellKind::number || record.kinds[0] == CellKind::missing;
+           const CellKind kind = record.kinds[0];
+           return record.well_quoted && record.cells.size() == 1 &&
+                  (kind == CellKind::number || kind == CellKind::missing);
          });
 }
 

@@ -18,12 +18,12 @@ Index filled_width(const std::vector<std::string>& cells) {
 }
 
 // The columns in which the body has numbers and no text.
-std::vector<Index> number_columns(const Head& head) {
+std::vector<Index> number_columns(const Head& head, std::span<const HeadRecord> body) {
   std::vector<Index> columns;
   for (Index j = 0; j < head.cell_count; ++j) {
     bool number = false;
     bool text = false;
-    for (const HeadRecord& record : head.body()) {
+    for (const HeadRecord& record : body) {
       if (size_of(record.cells) != head.cell_count) continue;
       text = text || record.kinds[j] == CellKind::text;
       number = number || record.kinds[j] != CellKind::missing;
@@ -87,6 +87,16 @@ LineKind classify_line(const HeadRecord& record, const std::vector<Index>& colum
   return numbers >= texts ? LineKind::sparse_numbers : LineKind::title;
 }
 
+// Of two lines that could be the header, whether the lower one is. If not, it is a row.
+bool displaces_header(const HeadRecord& lower, const HeadRecord& upper,
+                      const std::vector<Index>& columns) {
+  const auto is_text = [&](Index j) { return lower.kinds[j] == CellKind::text; };
+  const Index width = filled_width(lower.cells);
+  return std::ranges::all_of(columns, [&](Index j) { return j < width && is_text(j); }) &&
+         (size_of(columns) == width || lower.start.line > upper.next.line ||
+          filled_width(upper.cells) < width);
+}
+
 struct HeaderPlace {
   std::optional<Index> header;
   Index first_row = 0;
@@ -95,7 +105,11 @@ struct HeaderPlace {
 HeaderPlace place_header(const Head& head) {
   const auto& records = head.records;
   if (is_pandas_numbering(head)) return {0, 1};
-  const std::vector<Index> columns = number_columns(head);
+  std::vector<Index> columns = number_columns(head, head.body());
+  // In a short file the body reaches up to the header.
+  if (columns.empty() && std::ranges::count(records.back().kinds, CellKind::text) == 0) {
+    columns = number_columns(head, head.body().last(1));
+  }
   if (columns.empty()) {
     const auto full = std::ranges::find_if(records, [&](const HeadRecord& record) {
       return filled_width(record.cells) >= std::min<Index>(2, head.cell_count) &&
@@ -115,6 +129,9 @@ HeaderPlace place_header(const Head& head) {
     if (kind == LineKind::sparse_numbers && !first_sparse) first_sparse = i;
     // Under blanks a title splits into words, but seldom into the right number of them.
     const bool fits = head.separator != blanks || size_of(record.cells) == head.cell_count;
+    if (fits && kind == LineKind::names && header &&
+        !displaces_header(record, records[*header], columns))
+      break;
     if (fits && (kind == LineKind::names || (kind == LineKind::units && !header))) header = i;
   }
   if (header) {

@@ -111,7 +111,7 @@ QueryColumns match_columns(const Table& samples, const SampleColumns& chosen, Ta
   if (const auto truths = as_requested(queries, request.targets, chosen.targets.size())) {
     matched.truths.assign(truths->begin(), truths->end());
   }
-  const ColumnList usable = usable_columns(queries, request);
+  const ColumnList usable = without(usable_columns(queries, request), matched.inputs);
   for (auto& truth : matched.truths) {
     if (truth && !std::ranges::binary_search(usable, *truth)) truth.reset();
   }

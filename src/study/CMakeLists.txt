@@ -1,5 +1,2 @@
-if(NOT TARGET barynet_network)
-  return()
-endif()
 barynet_layer(study
   PUBLIC barynet::network barynet::parallel PRIVATE PkgConfig::muparser Boost::headers fmt::fmt)
