@@ -31,13 +31,26 @@ struct ColumnRanges {
   std::vector<Index> absent;
 };
 
+// A column of categories such as 2, 3 and 5more is no fault in a file that is only described.
+Matrix numbers_or_nan(const Table& table, const std::vector<Index>& columns, Rows rows) {
+  if (table.is_hdf5()) return table.read_numbers(columns, rows);
+  const TextCells cells = table.read_text(columns, rows);
+  Matrix numbers(rows.count, size_of(columns));
+  for (Index i = 0; i < numbers.rows(); ++i) {
+    for (Index k = 0; k < numbers.columns(); ++k) {
+      numbers(i, k) = parse_number(cells(i, k)).value_or(missing);
+    }
+  }
+  return numbers;
+}
+
 ColumnRanges measure_columns(Job& job, const Table& table, const std::vector<Index>& columns) {
   const Index width = size_of(columns);
   ColumnRanges ranges{table.count_rows(columns), std::vector(width, infinity),
                       std::vector(width, -infinity), std::vector<Index>(width)};
   for_each_batch(job, "info", ranges.rows, (Index{1} << 18) / (width + 1), [&](Rows rows) {
     Matrix block;
-    job.world().together([&] { block = table.read_numbers(columns, rows); });
+    job.world().together([&] { block = numbers_or_nan(table, columns, rows); });
     for (Index i = 0; i < block.rows(); ++i) {
       for (Index k = 0; k < width; ++k) {
         ranges.least[k] = std::min(ranges.least[k], block(i, k));
@@ -68,7 +81,8 @@ std::string describe_columns(Job& job, const Table& table, const std::vector<Ind
       if (ranges.absent[k] < ranges.rows) {
         about = fmt::format("{:.9g} to {:.9g}", ranges.least[k], ranges.most[k]);
       }
-      if (ranges.absent[k] > 0) about += fmt::format(", {} missing", ranges.absent[k]);
+      if (ranges.absent[k] > 0)
+        about += fmt::format(", {} missing or not numbers", ranges.absent[k]);
       ++k;
     }
     text += comment_line(fmt::format("  {:<16} {}", table.label(j), about));

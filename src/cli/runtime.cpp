@@ -56,12 +56,12 @@ void Runtime::start_petsc(std::vector<std::string> arguments, bool output_is_tak
   petsc_words_.insert(petsc_words_.end(), arguments.begin(), arguments.end());
   for (std::string& word : petsc_words_) petsc_pointers_.push_back(word.data());
   petsc_pointers_.push_back(nullptr);
-  if (output_is_taken) PETSC_STDOUT = stderr;
   auto count = static_cast<int>(petsc_words_.size());
   char** words = petsc_pointers_.data();
   if (PetscInitialize(&count, &words, nullptr, nullptr) != 0) {
     throw bad_input("PETSc did not start: check its options");
   }
+  if (output_is_taken) PETSC_STDOUT = stderr;
 }
 
 int Runtime::finish() {

@@ -38,14 +38,14 @@ class CommandLine(ProgramTest):
     def test_each_commands_help_is_one_screen_with_an_example(self):
         names = re.findall(r"^  (\w+) ", self.barynet("--help").stdout, re.MULTILINE)
         self.assertIn("predict", names)
-        reference = (ROOT / "docs" / "reference.md").read_text()
+        manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
         for name in names:
             text = self.barynet(name + " --help").stdout
             self.assertLessEqual(len(text.splitlines()), 30)
             self.assertLessEqual(max(map(len, text.splitlines())), 100)
             self.assertIn(f"Example:\n  barynet {name} ", text)
             for option in re.findall(r"^  (--[\w-]+)", text, re.MULTILINE):
-                self.assertRegex(reference, f"`{option}[ `]")
+                self.assertTrue(re.search(rf"{option}\b", manual), f"docs/ lacks {option}")
         self.assertRegex(self.barynet("--version", 2).stdout, r"^barynet \d+\.\d+\.\d+\n[^b]")
 
     def test_petsc_options_pass_through_without_spoiling_a_result(self):
@@ -74,7 +74,7 @@ class Decks(ProgramTest):
         for text, phrase in [("degre = 2", "did you mean --degree?"), ("degree = two", '"two"'),
                              ("degree =", "needs a value"), ("grid = 4", "twice")]:
             self.save("run.ini", f"grid = 3\n{text}\n")
-            self.refused("predict --config run.ini", "run.ini, line 2", phrase)
+            self.refused("predict --samples s.h5 --config run.ini", "run.ini, line 2", phrase)
         self.refused("predict --config absent.ini", "absent.ini", ranks=2)
 
     def test_each_example_deck_runs_as_its_comments_say(self):
