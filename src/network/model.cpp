@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "barynet/parallel/scales.hpp"
+#include "channel_fit.hpp"
 #include "network.hpp"
 
 namespace barynet {
@@ -31,6 +32,7 @@ class PrivateCommunicator {
 
 void check_options(const ModelOptions& options) {
   if (options.layers < 1) throw bad_input("the network needs at least one layer");
+  if (options.channels < 0) throw bad_input("the number of channels cannot be negative");
   if (!(options.time >= 0 && options.time <= 1)) throw bad_input("the time must be from 0 to 1");
   if (options.degree != 1) throw bad_input("only degree 1 is available");
   if (options.outside == Outside::extrapolate && options.basis == Basis::delaunay)
@@ -90,6 +92,29 @@ void join(Prediction part, std::span<const Index> own, Index targets, Prediction
 
 }  // namespace
 
+Trained train(MPI_Comm communicator, Samples samples, const ModelOptions& options,
+              Reporter& reporter, Checkpoint* checkpoint) {
+  const PrivateCommunicator owner(communicator);
+  const Communicator ranks(owner.handle());
+  check_options(options);
+  reporter.phase("scale");
+  const Matrix own_channels = std::move(samples.channels);
+  TargetGroup all = clean_samples(ranks, std::move(samples), reporter);
+  Trained trained{options, global_box(ranks, all.samples.points), size_of(all.targets), {}};
+  const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
+  const auto groups = group_targets(ranks, all, reporter);
+  trained.options.scale = {Scale::Rule::given,
+                           resolve_scale(ranks, all.samples, options.scale, reporter)};
+  for (const std::vector<Index>& targets : groups) {
+    trained.groups.push_back(take_group(all, targets, groups.size() == 1));
+  }
+  all = {};
+  if (options.channels > 0 || channels.rows() > 0) {
+    fit_channels(ranks, channels, reporter, checkpoint, trained);
+  }
+  return trained;
+}
+
 struct Model::State {
   explicit State(MPI_Comm given) : owner(given), communicator(owner.handle()) {}
 
@@ -98,27 +123,31 @@ struct Model::State {
   Reporter* reporter = nullptr;
   Box box;
   Index targets = 0;
+  bool fitted = false;
   std::vector<double> scales;
   std::vector<Network> networks;
 };
 
 Model::Model(MPI_Comm communicator, Samples samples, const ModelOptions& options,
              Reporter& reporter, MatrixView expected_queries, Index expected_count)
+    : Model(communicator, train(communicator, std::move(samples), options, reporter), reporter,
+            expected_queries, expected_count) {}
+
+Model::Model(MPI_Comm communicator, Trained trained, Reporter& reporter,
+             MatrixView expected_queries, Index expected_count)
     : state_(std::make_unique<State>(communicator)) {
   State& state = *state_;
-  state.reporter = &reporter;
+  const ModelOptions& options = trained.options;
   check_options(options);
-  reporter.phase("scale");
-  TargetGroup all = clean_samples(state.communicator, std::move(samples), reporter);
-  state.box = global_box(state.communicator, all.samples.points);
-  state.targets = size_of(all.targets);
-  const auto groups = group_targets(state.communicator, all, reporter);
-  state.scales = resolve_scale(state.communicator, all.samples, options.scale, reporter);
+  state.reporter = &reporter;
+  state.box = std::move(trained.box);
+  state.targets = trained.targets;
+  state.scales = options.scale.multipliers;
   if (expected_queries.columns() != dimension()) expected_queries = {};
-  for (const std::vector<Index>& targets : groups) {
-    state.networks.emplace_back(state.communicator, take_group(all, targets, groups.size() == 1),
-                                options, state.scales, Forecast{expected_queries, expected_count},
-                                reporter);
+  for (TargetGroup& group : trained.groups) {
+    state.fitted = state.fitted || group.fitted;
+    state.networks.emplace_back(state.communicator, std::move(group), options, state.scales,
+                                Forecast{expected_queries, expected_count}, reporter);
   }
 }
 
@@ -129,6 +158,12 @@ Model::~Model() = default;
 Prediction Model::predict(MatrixView queries, Extras extras) {
   if (extras.gradients || extras.interval)
     throw bad_input("gradients and intervals are not available");
+  if (state_->fitted && (extras.weights || extras.interval)) {
+    throw bad_input(extras.weights ? "with fewer channels, each result depends on every sample, so "
+                                     "it has no sparse weights"
+                                   : "intervals come from leaving samples out, which needs a "
+                                     "channel at each: leave out --channels");
+  }
   if (state_->communicator.any(queries.rows() > 0 && queries.columns() != dimension())) {
     throw bad_input(
         fmt::format("each query needs {} coordinates, as the samples have", dimension()));

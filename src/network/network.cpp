@@ -15,7 +15,9 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
     : options_(options),
       reporter_(&reporter),
       targets_(std::move(group.targets)),
-      rows_(std::move(group.rows)) {
+      rows_(std::move(group.rows)),
+      row_weights_(std::move(group.samples.weights)),
+      fitted_(group.fitted) {
   reporter.phase("index");
   samples_ = std::make_unique<DistributedSamples>(communicator, std::move(group.samples.points),
                                                   multipliers, forecast, options.copy_limit);
@@ -29,8 +31,12 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
                     samples_->total_points() == 1 ? 0 : map.dimension(), map.inputs()));
   }
   reporter.phase("train");
-  gains_ = samples_->merge(std::move(group.samples.values));
-  targets_to_gains(communicator, gains_.flat(), options);
+  gains_ = samples_->merge(std::move(group.samples.values), row_weights_);
+  if (fitted_) {
+    read_at_time(gains_.flat(), options.time);
+  } else {
+    targets_to_gains(communicator, gains_.flat(), options);
+  }
   samples_->fill_halo(gains_);
 }
 
@@ -44,7 +50,7 @@ Prediction Network::predict(MatrixView queries, Extras extras) {
     off_span = route.forward<Status>(image.status);
   }
   std::optional<WeightExport> weights;
-  if (extras.weights) weights.emplace(*samples_, rows_);
+  if (extras.weights) weights.emplace(*samples_, rows_, row_weights_);
   queries_owned_ += route.arrivals();
 
   Prediction result =
@@ -66,7 +72,8 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
   result.values = Matrix(count, size_of(targets_));
   result.status.assign(count, Status::inside);
   result.bound.resize(count);
-  const bool bounded = options_.coefficients == Coefficients::trained && options_.time == 1;
+  const bool bounded =
+      !fitted_ && options_.coefficients == Coefficients::trained && options_.time == 1;
   if (!bounded) std::ranges::fill(result.bound, missing);
 
   input_weights(*samples_, queries, options_, [&](SparseWeights& piece) {

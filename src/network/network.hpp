@@ -32,6 +32,8 @@ class Network {
   Reporter* reporter_;
   std::vector<Index> targets_;
   SampleRows rows_;
+  Matrix row_weights_;
+  bool fitted_;  // Whether the channels are fewer than the samples
   std::unique_ptr<DistributedSamples> samples_;
   Matrix gains_;  // A field
   Index queries_owned_ = 0;

@@ -17,6 +17,14 @@ inline void check(PetscErrorCode code) {
   throw failure(std::string("PETSc failed: ") + (text != nullptr ? text : "unknown error"));
 }
 
+inline void require_petsc() {
+  PetscBool started = PETSC_FALSE;
+  check(PetscInitialized(&started));
+  if (started == PETSC_FALSE) {
+    throw failure("PETSc is not running: call PetscInitialize before building a model");
+  }
+}
+
 /// Owns a PETSc object.
 template <class Handle, PetscErrorCode (*Destroy)(Handle*)>
 class PetscOwner {

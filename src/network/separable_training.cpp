@@ -112,11 +112,7 @@ class SeparableLoss {
 }  // namespace
 
 void train_gains(const Communicator& communicator, std::span<double> targets, Start start) {
-  PetscBool started = PETSC_FALSE;
-  check(PetscInitialized(&started));
-  if (started == PETSC_FALSE) {
-    throw failure("PETSc is not running: call PetscInitialize before building a model");
-  }
+  require_petsc();
   const Index most = communicator.max(size_of(targets));
   const Index block = std::clamp<Index>(most, 1, largest_block);
   SeparableLoss loss(communicator, block);

@@ -47,6 +47,7 @@ void refuse_infinity(MatrixView numbers, std::string_view kind, Index first_row)
 TargetGroup subset(const TargetGroup& all, const std::vector<Index>& kept,
                    std::vector<Index> targets) {
   TargetGroup group{std::move(targets), {select_rows(all.samples.points, kept), {}}, {}};
+  group.samples.weights = select_rows(all.samples.weights, kept);
   group.samples.values = Matrix(size_of(kept), size_of(group.targets));
   for (Index i = 0; i < size_of(kept); ++i) {
     group.rows.listed.push_back(all.rows.listed.empty() ? all.rows.first + kept[i]
@@ -58,6 +59,40 @@ TargetGroup subset(const TargetGroup& all, const std::vector<Index>& kept,
   return group;
 }
 
+void check_weights(const Communicator& communicator, const TargetGroup& all) {
+  const MatrixView weights = all.samples.weights;
+  communicator.together([&] {
+    if (weights.columns() != 1 || weights.rows() != all.samples.points.rows())
+      throw bad_input("the samples need one weight each");
+    for (Index i = 0; i < weights.rows(); ++i) {
+      if (weights(i, 0) < 0 || weights(i, 0) == infinity) {
+        throw bad_input(
+            fmt::format("sample {} has the weight {}: weights must be finite, and 0 or more",
+                        all.rows.first + i + 1, weights(i, 0)));
+      }
+    }
+  });
+}
+
+/// Drops samples that have no weight, and scales the others' so that their sums stay in range.
+void apply_weights(const Communicator& communicator, TargetGroup& all, Reporter& reporter) {
+  const std::span<double> weights = all.samples.weights.flat();
+  double heaviest = 0;
+  for (const double weight : weights) heaviest = std::max(heaviest, weight);
+  heaviest = communicator.max(heaviest);
+  if (heaviest == 0) throw bad_input("every sample's weight is 0 or missing");
+  std::vector<Index> kept;
+  for (Index i = 0; i < size_of(weights); ++i) {
+    if (!(weights[i] > 0)) continue;
+    kept.push_back(i);
+    weights[i] = std::max(weights[i] / heaviest, 0x1p-600);
+  }
+  const Index dropped = communicator.sum(size_of(weights) - size_of(kept));
+  if (dropped == 0) return;
+  all = subset(all, kept, all.targets);
+  reporter.note(fmt::format("dropped {} samples whose weight is 0 or missing", dropped));
+}
+
 }  // namespace
 
 TargetGroup clean_samples(const Communicator& communicator, Samples samples, Reporter& reporter) {
@@ -65,7 +100,9 @@ TargetGroup clean_samples(const Communicator& communicator, Samples samples, Rep
   // A rank with no rows need not know the columns.
   const Index d = communicator.max(samples.points.columns());
   const Index c = communicator.max(samples.values.columns());
-  if (count == 0 && samples.values.rows() == 0) samples = {Matrix(0, d), Matrix(0, c)};
+  const Index w = communicator.max(samples.weights.columns());
+  if (count == 0 && samples.values.rows() == 0)
+    samples = {Matrix(0, d), Matrix(0, c), Matrix(0, w)};
   check_shapes(communicator, samples);
 
   TargetGroup all{
@@ -77,6 +114,7 @@ TargetGroup clean_samples(const Communicator& communicator, Samples samples, Rep
     if (!all_finite(all.samples.values.flat()))
       refuse_infinity(all.samples.values, "target", all.rows.first);
   });
+  if (w > 0) check_weights(communicator, all);
   if (!complete) {
     std::vector<Index> kept;
     for (Index i = 0; i < count; ++i) {
@@ -93,6 +131,7 @@ TargetGroup clean_samples(const Communicator& communicator, Samples samples, Rep
     reporter.note(
         fmt::format("dropped {} of {} samples for a missing coordinate", given - left, given));
   }
+  if (w > 0) apply_weights(communicator, all, reporter);
   return all;
 }
 

@@ -8,15 +8,8 @@
 
 namespace barynet {
 
-/// Samples with no missing entry, for targets that share one geometry.
-struct TargetGroup {
-  std::vector<Index> targets;
-  Samples samples;
-  SampleRows rows;
-};
-
-/// Refuses samples that are misshapen or infinite, and drops those with a missing coordinate.
-/// Collective.
+/// Refuses samples that are misshapen or infinite, and drops those with a missing coordinate or no
+/// weight. Collective.
 [[nodiscard]] TargetGroup clean_samples(const Communicator& communicator, Samples samples,
                                         Reporter& reporter);
 

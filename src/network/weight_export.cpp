@@ -2,21 +2,26 @@
 
 namespace barynet {
 
-WeightExport::WeightExport(const DistributedSamples& samples, const SampleRows& rows)
+WeightExport::WeightExport(const DistributedSamples& samples, const SampleRows& rows,
+                           MatrixView row_weights)
     : samples_(samples), rows_(rows.listed) {
   if (rows_.empty()) {
     rows_.resize(rows.count);
     std::iota(rows_.begin(), rows_.end(), rows.first);
   }
   rows_ = samples.to_owners().forward<Index>(rows_);
+  if (row_weights.columns() > 0) row_weights_ = samples.to_owners().forward(row_weights.flat());
 }
 
 void WeightExport::append_terms(Slot owned, Buffer<Term>& terms) const {
   const KdTree& tree = samples_.index().tree();
   const auto repeats = tree.repeats_of(owned);
-  const double share = 1 / static_cast<double>(repeats.size() + 1);
-  terms.push_back({rows_[tree.rows[owned]], share});
-  for (const auto& repeat : repeats) terms.push_back({rows_[repeat.row], share});
+  const auto weight = [&](Index row) { return row_weights_.empty() ? 1 : row_weights_[row]; };
+  double total = weight(tree.rows[owned]);
+  for (const auto& repeat : repeats) total += weight(repeat.row);
+  terms.push_back({rows_[tree.rows[owned]], weight(tree.rows[owned]) / total});
+  for (const auto& repeat : repeats)
+    terms.push_back({rows_[repeat.row], weight(repeat.row) / total});
 }
 
 void WeightExport::add(const SparseWeights& piece) {

@@ -1,22 +1,17 @@
 #pragma once
 
+#include "barynet/network/training.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
 
 namespace barynet {
 
-/// The rows of the user's samples that a network was built from, on this rank.
-struct SampleRows {
-  Index first = 0;
-  Index count = 0;
-  Buffer<Index> listed;  ///< If empty, they are the `count` rows from `first`
-};
-
 /// Restates weights on slots as weights on the rows of the user's samples. A merged point's weight
-/// is shared among its rows.
+/// is shared among its rows, in proportion to their `row_weights` if those are given.
 class WeightExport {
  public:
   /// Collective.
-  WeightExport(const DistributedSamples& samples, const SampleRows& rows);
+  WeightExport(const DistributedSamples& samples, const SampleRows& rows,
+               MatrixView row_weights = {});
 
   /// Collective.
   void add(const SparseWeights& piece);
@@ -32,7 +27,8 @@ class WeightExport {
   void append_terms(Slot owned, Buffer<Term>& terms) const;
 
   const DistributedSamples& samples_;
-  Buffer<Index> rows_;  // Of the rows that this rank owns
+  Buffer<Index> rows_;          // Of the rows that this rank owns
+  Buffer<double> row_weights_;  // Likewise
   std::vector<std::pair<std::uint32_t, Term>> entries_;
 };
 

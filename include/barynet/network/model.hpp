@@ -8,16 +8,9 @@
 #include "barynet/core/matrix.hpp"
 #include "barynet/core/prediction.hpp"
 #include "barynet/core/reporter.hpp"
-#include "barynet/network/options.hpp"
+#include "barynet/network/training.hpp"
 
 namespace barynet {
-
-/// One rank's rows of the samples, in any number. Rows count on from rank to rank.
-/// NaN marks a missing entry.
-struct Samples {
-  Matrix points;  ///< p × d
-  Matrix values;  ///< p × c
-};
 
 /// A trained network over samples that are spread across ranks. Build it once and evaluate it
 /// many times. The caller starts MPI and PETSc first, and stops them after the model is gone.
@@ -29,6 +22,9 @@ class Model {
   Model(MPI_Comm communicator, Samples samples, const ModelOptions& options = {},
         Reporter& reporter = Reporter::silent(), MatrixView expected_queries = {},
         Index expected_count = 0);
+  /// From the result of `train`, which may have been saved. Collective.
+  Model(MPI_Comm communicator, Trained trained, Reporter& reporter = Reporter::silent(),
+        MatrixView expected_queries = {}, Index expected_count = 0);
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();

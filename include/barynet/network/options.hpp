@@ -31,6 +31,8 @@ struct ModelOptions {
   Index layers = 10000;
   Coefficients coefficients = Coefficients::trained;
   double time = 1;  ///< The network is read at layer time × layers.
+  /// Fits this many channels to all the samples by least squares. 0 gives each sample its own.
+  Index channels = 0;
   /// Samples in over six dimensions are copied to every rank if they take no more bytes than this.
   Index copy_limit = Index{128} << 20;
 };

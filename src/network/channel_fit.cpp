@@ -1,0 +1,149 @@
+#include "channel_fit.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "barynet/network/channels.hpp"
+#include "channel_choice.hpp"
+#include "network.hpp"
+#include "target_fit.hpp"
+
+namespace barynet {
+namespace {
+
+/// Gives each channel that has no value the one that the other channels interpolate there.
+void fill_untouched(const Communicator& communicator, MatrixView channels,
+                    std::span<const double> multipliers, Reporter& reporter, Matrix& values) {
+  std::vector<Index> touched;
+  std::vector<Index> untouched;
+  for (Index i = 0; i < values.rows(); ++i)
+    (std::isnan(values(i, 0)) ? untouched : touched).push_back(i);
+  if (untouched.empty()) return;
+  reporter.note(fmt::format(
+      "no example touches {} of the {} channels: they take values interpolated from the others",
+      untouched.size(), channels.rows()));
+  communicator.together([&] {
+    TargetGroup known{std::vector<Index>(values.columns()),
+                      {select_rows(channels, touched), select_rows(values, touched)},
+                      {},
+                      true};
+    Network network(Communicator(MPI_COMM_SELF), std::move(known), {}, multipliers, {},
+                    Reporter::silent());
+    const Matrix found = network.predict(select_rows(channels, untouched), {}).values;
+    for (Index i = 0; i < found.rows(); ++i)
+      std::ranges::copy(found.row(i), values.row(untouched[i]).begin());
+  });
+}
+
+void fit_group(const Communicator& communicator, MatrixView channels, Samples examples,
+               const ModelOptions& options, Reporter& reporter, FitProgress& progress,
+               Index number) {
+  const Index count = examples.points.rows();
+  reporter.phase("place examples");
+  Design design = progress.saved_design(number, count);
+  const auto pause = [&] {
+    if (!progress.is_due()) return;
+    progress.keep_design(number, design, count);
+    progress.save();
+  };
+  if (const Index outside = complete_design(communicator, channels, examples.points, options,
+                                            reporter, pause, design)) {
+    reporter.note(fmt::format("{} examples lie outside the channels' hull", outside));
+  }
+  progress.keep_design(number, design, count);
+  examples.points = {};
+
+  reporter.phase("assemble");
+  const ExampleMatrix phi(communicator, std::move(design), examples.weights, channels.rows());
+  reporter.phase("train");
+  GroupProgress& state = progress.group(number);
+  if (state.values.rows() == 0)
+    state.values = Matrix(channels.rows(), examples.values.columns(), missing);
+  fit_targets(phi, examples.values, progress, number, reporter);
+  fill_untouched(communicator, channels, options.scale.multipliers, reporter, state.values);
+  state.finished = true;
+}
+
+}  // namespace
+
+Matrix gather_channels(const Communicator& communicator, MatrixView own, Index dimension) {
+  const Index first = communicator.sum_before(own.rows());
+  communicator.together([&] {
+    if (own.rows() > 0 && own.columns() != dimension) {
+      throw bad_input(fmt::format("each channel needs {} coordinates, as the samples have, not {}",
+                                  dimension, own.columns()));
+    }
+    for (Index k = 0; k < size_of(own.flat()); ++k) {
+      if (std::isfinite(own.flat()[k])) continue;
+      throw bad_input(fmt::format("input {} of channel {} is missing or infinite",
+                                  k % dimension + 1, first + k / dimension + 1));
+    }
+  });
+  return {communicator.all_gather(own.flat()).items, dimension};
+}
+
+void fit_channels(const Communicator& communicator, MatrixView given, Reporter& reporter,
+                  Checkpoint* checkpoint, Trained& trained) {
+  const ModelOptions& options = trained.options;
+  if (options.coefficients == Coefficients::asymptotic) {
+    throw bad_input("asymptotic coefficients need a channel at each sample: leave out --channels");
+  }
+  if (given.rows() > 0 && options.channels > 0) {
+    throw bad_input("give the channels' number or their points, but not both");
+  }
+  require_petsc();
+  FitProgress progress(communicator, checkpoint, trained.groups);
+  for (Index number = 0; number < size_of(trained.groups); ++number) {
+    TargetGroup& group = trained.groups[number];
+    const Index examples = communicator.sum(group.samples.points.rows());
+    if (options.channels >= examples) {
+      reporter.note(fmt::format("each of the {} samples gets a channel", examples));
+      continue;
+    }
+    reporter.phase("choose channels");
+    const Matrix channels = given.rows() > 0
+                                ? Matrix(given)
+                                : choose_channels(communicator, group.samples.points,
+                                                  options.scale.multipliers, options.channels);
+    GroupProgress& state = progress.group(number);
+    if (!state.finished) {
+      fit_group(communicator, channels, std::move(group.samples), options, reporter, progress,
+                number);
+    }
+    reporter.note(fmt::format("trained {} channels on {} examples in {} iterations",
+                              channels.rows(), examples, size_of(state.history) - 1));
+    const Share own = even_share(channels.rows(), communicator.rank(), communicator.size());
+    group.samples = {Matrix(channels.view().slice(own.first, own.count)),
+                     Matrix(state.values.view().slice(own.first, own.count))};
+    group.rows = {own.first, own.count, {}};
+    group.fitted = true;
+    group.loss_history = state.history;
+  }
+  progress.save();
+}
+
+Matrix channel_coefficients(MPI_Comm communicator, const TargetGroup& group,
+                            const ModelOptions& options) {
+  Matrix gains = group.samples.values;
+  if (!group.fitted) {
+    const DistributedSamples samples(Communicator(communicator), group.samples.points,
+                                     options.scale.multipliers);
+    Matrix merged = samples.merge(std::move(gains), group.samples.weights);
+    ModelOptions at_the_end = options;
+    at_the_end.time = 1;
+    targets_to_gains(samples.communicator(), merged.flat(), at_the_end);
+    const KdTree& tree = samples.index().tree();
+    Buffer<Slot> slots(samples.to_owners().arrivals());
+    for (Slot slot = 0; slot < samples.index().held(); ++slot) {
+      if (!samples.owns(slot)) continue;
+      slots[tree.rows[slot]] = slot;
+      for (const KdTree::Repeat& repeat : tree.repeats_of(slot)) slots[repeat.row] = slot;
+    }
+    gains = samples.to_owners().backward(select_rows(merged, slots), group.samples.points.rows());
+  }
+  for (double& gain : gains.flat()) gain = coefficient_of(gain, options.layers);
+  return gains;
+}
+
+}  // namespace barynet

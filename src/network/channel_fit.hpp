@@ -1,0 +1,16 @@
+#pragma once
+
+#include "barynet/network/training.hpp"
+
+namespace barynet {
+
+/// Every rank's given channels, on every rank. Refuses bad ones. Collective.
+[[nodiscard]] Matrix gather_channels(const Communicator& communicator, MatrixView own,
+                                     Index dimension);
+
+/// Replaces each group's examples by channels fitted to them: those `given`, or else as many as
+/// the options say. Collective.
+void fit_channels(const Communicator& communicator, MatrixView given, Reporter& reporter,
+                  Checkpoint* checkpoint, Trained& trained);
+
+}  // namespace barynet

@@ -1,0 +1,119 @@
+#include "example_solver.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+namespace barynet {
+namespace {
+
+// With targets in [−1, 1] and masses that sum to one, this is a hundred roundings or so.
+constexpr double gradient_tolerance = 2e-14;
+// A search that can go no further has still converged if the gradient is below this.
+constexpr double stalled_tolerance = 1e-10;
+
+/// Follows TAO and its linear solver, to report progress and to leave off on request.
+struct Watch {
+  const std::function<bool()>& interrupt;
+  Reporter& reporter;
+  std::vector<double>& history;
+  void* usual_test = nullptr;
+  bool interrupted = false;
+  double first_norm = 0;
+
+  void report(double norm) {
+    first_norm = std::max(first_norm, norm);
+    if (!(norm > gradient_tolerance)) return;
+    const double share = std::log(first_norm / norm) / std::log(first_norm / gradient_tolerance);
+    reporter.progress(static_cast<Index>(1000 * share), 1000);
+  }
+
+  static PetscErrorCode after_iteration(Tao tao, void* context) {
+    auto& self = *static_cast<Watch*>(context);
+    double loss = 0;
+    double norm = 0;
+    PetscInt iteration = 0;
+    PetscCall(TaoGetSolutionStatus(tao, &iteration, &loss, &norm, nullptr, nullptr, nullptr));
+    if (iteration > 0 || self.history.empty()) self.history.push_back(loss);
+    self.report(norm);
+    PetscCall(TaoDefaultConvergenceTest(tao, nullptr));
+    TaoConvergedReason reason{};
+    PetscCall(TaoGetConvergedReason(tao, &reason));
+    if (reason != TAO_CONTINUE_ITERATING || iteration == 0) return 0;
+    self.interrupted = self.interrupted || self.interrupt();
+    return self.interrupted ? TaoSetConvergedReason(tao, TAO_CONVERGED_USER) : 0;
+  }
+
+  static PetscErrorCode after_linear_step(KSP linear, PetscInt step, double norm,
+                                          KSPConvergedReason* reason, void* context) {
+    auto& self = *static_cast<Watch*>(context);
+    PetscCall(KSPConvergedDefault(linear, step, norm, reason, self.usual_test));
+    if (*reason != KSP_CONVERGED_ITERATING || step % 16 != 15) return 0;
+    self.report(norm);
+    self.interrupted = self.interrupted || self.interrupt();
+    if (self.interrupted) *reason = KSP_CONVERGED_ITS;
+    return 0;
+  }
+
+  static PetscErrorCode release(void* context) {
+    return KSPConvergedDefaultDestroy(static_cast<Watch*>(context)->usual_test);
+  }
+};
+
+/// Conjugate gradients, with no preconditioner beyond the scaling of Φ.
+void set_up_linear_solver(Tao tao, Watch& watch) {
+  KSP linear = nullptr;
+  check(TaoGetKSP(tao, &linear));
+  if (linear == nullptr) return;
+  PetscBool newton = PETSC_FALSE;
+  check(PetscObjectTypeCompare(reinterpret_cast<PetscObject>(tao), TAONLS, &newton));
+  if (newton == PETSC_TRUE) check(KSPSetType(linear, KSPCG));
+  PC preconditioner = nullptr;
+  check(KSPGetPC(linear, &preconditioner));
+  check(PCSetType(preconditioner, PCNONE));
+  check(KSPSetTolerances(linear, 1e-5, gradient_tolerance / 4, PETSC_DEFAULT, 20'000));
+  check(KSPConvergedDefaultCreate(&watch.usual_test));
+  check(KSPSetConvergenceTest(linear, Watch::after_linear_step, &watch, Watch::release));
+}
+
+void configure(Tao tao, Index targets, Watch& watch) {
+  // The type comes first, since it decides which linear solver there is to give defaults to.
+  std::array<char, 64> type{TAONLS};
+  PetscBool given = PETSC_FALSE;
+  check(PetscOptionsGetString(nullptr, nullptr, "-tao_type", type.data(), type.size(), &given));
+  if (TaoSetType(tao, given == PETSC_TRUE ? type.data() : TAONLS) != 0) {
+    throw bad_input(fmt::format("-tao_type {} is not one of TAO's solvers", type.data()));
+  }
+  set_up_linear_solver(tao, watch);
+  check(TaoSetTolerances(tao, gradient_tolerance * std::sqrt(static_cast<double>(targets)), 0, 0));
+  check(TaoSetConvergenceTest(tao, Watch::after_iteration, &watch));
+  check(TaoSetFromOptions(tao));
+}
+
+}  // namespace
+
+bool minimise(ExampleLoss& loss, const std::function<bool()>& interrupt, Reporter& reporter,
+              std::vector<double>& history) {
+  Watch watch{interrupt, reporter, history};
+  OwnedTao tao;
+  check(TaoCreate(PetscObjectComm(reinterpret_cast<PetscObject>(loss.unknowns())), tao.out()));
+  loss.attach(tao);
+  configure(tao, loss.targets(), watch);
+  check(TaoSolve(tao));
+  reporter.progress(1, 1);
+
+  PetscInt iterations = 0;
+  double norm = 0;
+  TaoConvergedReason reason{};
+  check(TaoGetSolutionStatus(tao, &iterations, nullptr, &norm, nullptr, nullptr, &reason));
+  if (reason == TAO_CONVERGED_USER) return false;
+  const bool stalled = reason == TAO_DIVERGED_LS_FAILURE || reason == TAO_DIVERGED_TR_REDUCTION;
+  if (reason > 0 || (stalled && norm < stalled_tolerance)) return true;
+  throw Error(Fault::not_converged,
+              fmt::format("training did not converge: TAO reports {} after {} iterations, with a "
+                          "gradient of {:.2g}; raise -tao_max_it, or use fewer channels",
+                          TaoConvergedReasons[reason], iterations, norm));
+}
+
+}  // namespace barynet
