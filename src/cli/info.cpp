@@ -10,6 +10,7 @@
 #include "batches.hpp"
 #include "method.hpp"
 #include "sigma_pi/commands.hpp"
+#include "simplex_store.hpp"
 
 namespace barynet {
 namespace {
@@ -122,10 +123,10 @@ std::string describe_saved_model(Job& job, const std::string& path) {
   std::string text =
       comment_line(fmt::format("method {}; inputs {}; targets {}", method_name(model.method),
                                listed(columns.input_names), listed(columns.target_names)));
-  if (model.method == Method::sigma_pi) {
-    std::istringstream lines(sigma_pi::describe_model(job.world(), *model.file));
-    for (std::string line; std::getline(lines, line);) text += comment_line(line);
-  }
+  std::istringstream lines(model.method == Method::sigma_pi
+                               ? sigma_pi::describe_model(job.world(), *model.file)
+                               : describe_network(job.world(), *model.file));
+  for (std::string line; std::getline(lines, line);) text += comment_line(line);
   return text;
 }
 

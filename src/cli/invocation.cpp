@@ -158,9 +158,7 @@ void store_deck(const Command& command, const std::string& deck, const std::stri
     if (!seen.emplace(specific, entry.key).second) throw fault(entry.key + " is set twice");
     std::string value = entry.bare && option->kind == Option::Kind::flag ? "true" : entry.value;
     if (value.empty()) throw fault(entry.key + " needs a value");
-    if (option->kind == Option::Kind::input || option->kind == Option::Kind::output) {
-      value = path_from_deck(deck, value);
-    }
+    if (option->names_file(value)) value = path_from_deck(deck, value);
     invocation.settings.offer(entry.key, {value, entry.origin, priority + (specific ? 1 : 0)});
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "barynet/io/text.hpp"
+#include "checkpoint_file.hpp"
 #include "help.hpp"
 #include "job.hpp"
 #include "runtime.hpp"
@@ -52,6 +53,7 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
 }  // namespace barynet
 
 int main(int count, char** words) {
+  barynet::listen_for_stop_signal();
   barynet::Runtime runtime(count, words);
   try {
     barynet::run_program(runtime, {words + 1, words + count});

@@ -11,6 +11,7 @@ struct Option {
     flag,
     input,  ///< A file that is read. Like an output, a deck's is relative to the deck.
     output,
+    count_or_input,
   };
 
   std::string_view name;
@@ -18,6 +19,12 @@ struct Option {
   std::string_view help;
   std::string_view fallback{};
   Kind kind = Kind::value;
+
+  [[nodiscard]] constexpr bool names_file(std::string_view value) const {
+    if (kind != Kind::count_or_input) return kind == Kind::input || kind == Kind::output;
+    return value != fallback &&
+           value.find_first_not_of("0123456789eE+-.,") != std::string_view::npos;
+  }
 };
 
 /// The options that several commands share. One command's own stand in its file.
@@ -50,6 +57,16 @@ inline constexpr Option layers{"layers", "N", "the network's depth", "10000"};
 inline constexpr Option coefficients{"coefficients", "MODE", "trained or asymptotic", "trained"};
 inline constexpr Option time{"time", "t", "read the network at layer tN", "1"};
 
+inline constexpr Option channels{"channels", "K|FILE",
+                                 "fit K channels, or a file's, to all the samples", "all",
+                                 Kind::count_or_input};
+inline constexpr Option sample_weights{"sample-weights", "NAME",
+                                       "a column that weights each sample"};
+inline constexpr Option checkpoint{"checkpoint", "FILE",
+                                   "saves training on SIGUSR1, and resumes it", "", Kind::output};
+inline constexpr Option checkpoint_seconds{"checkpoint-seconds", "S", "also save this often",
+                                           "600"};
+
 inline constexpr Option function{"function", "TEXT", "formulas in x1..xd, or a built-in's name"};
 inline constexpr Option dimension{"dimension", "D", "the number of inputs"};
 inline constexpr Option count{"count", "P", "the number of points"};
@@ -59,6 +76,9 @@ inline constexpr Option seed{"seed", "S", "picks the random choices", "0"};
 
 /// All that `model_options` reads.
 inline constexpr std::array model_group{basis, degree, outside, scale, layers, coefficients, time};
+/// All that `TrainingRun` reads besides.
+inline constexpr std::array training_group{channels, sample_weights, checkpoint,
+                                           checkpoint_seconds};
 
 }  // namespace option
 }  // namespace barynet

@@ -1,30 +1,17 @@
-#include <cmath>
+#include <fmt/format.h>
 
+#include "barynet/io/text.hpp"
 #include "batches.hpp"
 #include "method.hpp"
 #include "option_values.hpp"
 #include "prediction_report.hpp"
 #include "query_source.hpp"
-#include "sample_file.hpp"
 #include "sigma_pi/commands.hpp"
+#include "simplex_store.hpp"
+#include "training_run.hpp"
 
 namespace barynet {
 namespace {
-
-// Around the samples that have all their coordinates.
-Bounds box_around(const Communicator& world, MatrixView points) {
-  Bounds box{std::vector(points.columns(), infinity), std::vector(points.columns(), -infinity)};
-  for (Index i = 0; i < points.rows(); ++i) {
-    if (std::ranges::any_of(points.row(i), [](double x) { return std::isnan(x); })) continue;
-    for (Index j = 0; j < points.columns(); ++j) {
-      box.lower[j] = std::min(box.lower[j], points(i, j));
-      box.upper[j] = std::max(box.upper[j], points(i, j));
-    }
-  }
-  world.min_each(box.lower);
-  world.max_each(box.upper);
-  return box;
-}
 
 std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
   Settings& settings = job.settings();
@@ -43,38 +30,32 @@ std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
   return {std::move(samples), std::move(queries)};
 }
 
-Model build_model(Job& job, const SampleFile& file, QuerySource& queries,
-                  const ModelOptions& options) {
+std::unique_ptr<QuerySource> open_queries_for(Job& job, const ModelFile& file) {
+  Settings& settings = job.settings();
+  if (!settings.prefers(option::queries, option::grid)) {
+    return grid_queries(job, file.columns().input_names);
+  }
+  auto table = open_table(job.world(), settings.text(option::queries), job.console());
+  const QueryColumns columns = file.match(*table, column_request(settings));
+  return file_queries(job, std::move(table), columns, file.columns());
+}
+
+/// Calls `make_network` only once the output has been accepted.
+void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns, Index samples,
+                    const std::function<Trained()>& make_network) {
   const Communicator& world = job.world();
-  Samples samples = read_samples(job, file);
-  if (queries.needs_bounds()) queries.set_bounds(box_around(world, samples.points));
-  const Matrix expected = world.size() > 1 ? queries.subsample(world) : Matrix();
-  return {world.handle(), std::move(samples), options, job.console(), expected, queries.size()};
-}
-
-void predict_from_model(Job& job) {
-  job.console().phase("open");
-  const SavedModel model = open_model(job.world(), job.settings().text(option::model));
-  if (model.method != Method::sigma_pi) throw bad_input("--model takes only sigma-pi models");
-  note_unused(job, option::model_group, "by a sigma-pi model");
-  sigma_pi::run_predict(job, *model.file);
-}
-
-void run_predict(Job& job) {
-  if (!job.settings().prefers(option::samples, option::model)) return predict_from_model(job);
-  const ModelOptions options = model_options(job.settings());
   ResultLayout layout = requested_outputs(job.settings());
-  const auto inputs = open_inputs(job);
-  const SampleFile& samples = inputs.first;
-  QuerySource& queries = *inputs.second;
   layout.queries = queries.size();
-  layout.samples = samples.rows;
-  layout.inputs = samples.columns.input_names;
-  layout.targets = samples.columns.target_names;
+  layout.samples = samples;
+  layout.inputs = columns.input_names;
+  layout.targets = columns.target_names;
   layout.echoed = queries.echoed();
-  ResultWriter result(job.world(), job.destination(), layout);
+  ResultWriter result(world, job.destination(), layout);
 
-  Model model = build_model(job, samples, queries, options);
+  Trained trained = make_network();
+  if (queries.needs_bounds()) queries.set_bounds({trained.box.lower, trained.box.upper});
+  Model model(world.handle(), std::move(trained), job.console(),
+              world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
   PredictionReport report(layout.targets, queries.truth_targets());
   for_each_batch(job, "predict", queries.size(), model.batch_size(), [&](Rows rows) {
     job.console().phase("read queries");
@@ -93,6 +74,38 @@ void run_predict(Job& job) {
   report.print(job);
 }
 
+void predict_from_model(Job& job) {
+  job.console().phase("open");
+  const SavedModel model = open_model(job.world(), job.settings().text(option::model));
+  const ModelFile& file = *model.file;
+  note_unused(job, option::training_group, "by a model that is trained already");
+  if (model.method == Method::sigma_pi) {
+    note_unused(job, option::model_group, "by a sigma-pi model");
+    return sigma_pi::run_predict(job, file);
+  }
+  const auto queries = open_queries_for(job, file);
+  job.console().phase("read model");
+  StoredNetwork stored = read_network(job, file);
+  job.console().note(fmt::format("model: inputs {}; targets {}", listed(file.columns().input_names),
+                                 listed(file.columns().target_names)));
+  answer_queries(job, *queries, file.columns(), stored.samples,
+                 [&] { return std::move(stored.trained); });
+}
+
+void run_predict(Job& job) {
+  Settings& settings = job.settings();
+  if (!settings.prefers(option::samples, option::model)) return predict_from_model(job);
+  const ModelOptions options = training_options(settings);
+  const Extras extras = requested_outputs(settings).extras;
+  if (has_fewer_channels(settings)) check_extras_of_fewer_channels(extras);
+  const auto inputs = open_inputs(job);
+  const SampleFile& samples = inputs.first;
+  TrainingRun training;
+  answer_queries(job, *inputs.second, samples.columns, samples.rows,
+                 [&] { return training.train(job, samples, options); });
+  training.finish();
+}
+
 }  // namespace
 
 Command predict_command() {
@@ -101,7 +114,7 @@ Command predict_command() {
           options_of(
               {option::samples, option::model, option::queries, option::grid, option::bounds,
                option::inputs, option::targets, option::output, option::write, option::overwrite},
-              option::model_group),
+              option::model_group, option::training_group),
           run_predict};
 }
 

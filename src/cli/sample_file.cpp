@@ -32,6 +32,8 @@ ColumnRequest column_request(const Settings& settings) {
   ColumnRequest request;
   request.inputs = settings.list(option::inputs);
   request.targets = settings.list(option::targets);
+  if (settings.has(option::sample_weights))
+    request.sample_weights = settings.text(option::sample_weights);
   return request;
 }
 
@@ -42,6 +44,7 @@ SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries) 
   const SampleColumns& columns = file.columns = choose_columns(table, queries, request);
   std::vector<Index> taken = columns.inputs;
   taken.insert(taken.end(), columns.targets.begin(), columns.targets.end());
+  if (columns.weights) taken.push_back(*columns.weights);
   file.rows = table.count_rows(taken);
   if (file.rows == 0) throw bad_input(table.name() + " has no rows");
   if (size_of(columns.inputs) > max_dimension) {
@@ -67,9 +70,11 @@ SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries) 
 
 Samples read_samples(Job& job, const SampleFile& file) {
   job.console().phase("read samples");
-  std::vector<Matrix> parts =
-      read_share(job.world(), *file.table, {file.columns.inputs, file.columns.targets});
-  return {std::move(parts[0]), std::move(parts[1])};
+  std::vector<std::vector<Index>> lists{file.columns.inputs, file.columns.targets};
+  if (file.columns.weights) lists.push_back({*file.columns.weights});
+  std::vector<Matrix> parts = read_share(job.world(), *file.table, lists);
+  parts.resize(3);
+  return {std::move(parts[0]), std::move(parts[1]), std::move(parts[2])};
 }
 
 }  // namespace barynet

@@ -6,7 +6,7 @@
 
 namespace barynet {
 
-/// From --inputs and --targets.
+/// From --inputs, --targets and --sample-weights.
 [[nodiscard]] ColumnRequest column_request(const Settings& settings);
 
 /// The file of --samples, and the columns taken from it.

@@ -114,7 +114,7 @@ std::vector<std::pair<std::string, std::string>> Settings::resolved() const {
     if (option.kind == Option::Kind::flag) {
       entries.emplace_back(option.name, flag(option) ? "true" : "false");
     } else if (has(option)) {
-      const bool path = option.kind != Option::Kind::value && text(option) != "-";
+      const bool path = option.names_file(text(option)) && text(option) != "-";
       entries.emplace_back(option.name,
                            path ? std::filesystem::absolute(text(option)).string() : text(option));
     }
@@ -125,7 +125,7 @@ std::vector<std::pair<std::string, std::string>> Settings::resolved() const {
 std::vector<std::string> Settings::input_files() const {
   std::vector<std::string> files;
   for (const Option& option : options_) {
-    if (option.kind == Option::Kind::input && has(option)) {
+    if (option.kind != Option::Kind::output && has(option) && option.names_file(text(option))) {
       files.push_back(Location::parse(text(option)).file);
     }
   }

@@ -1,25 +1,54 @@
 #include "method.hpp"
-#include "sample_file.hpp"
 #include "sigma_pi/commands.hpp"
+#include "simplex_store.hpp"
+#include "training_run.hpp"
 
 namespace barynet {
 namespace {
 
+void refuse_training_options(const Settings& settings) {
+  for (const Option& option : option::training_group) {
+    if (settings.given(option) && settings.text(option) != option.fallback) {
+      throw settings.fault(option, "it needs --method simplex");
+    }
+  }
+}
+
 void run_train(Job& job) {
-  if (given_method(job.settings()) == Method::sigma_pi) return sigma_pi::run_train(job);
-  static_cast<void>(open_samples(job, column_request(job.settings()), nullptr));
-  throw bad_input("only --method sigma-pi saves models: use barynet predict --samples");
+  const Settings& settings = job.settings();
+  if (given_method(settings) == Method::sigma_pi) {
+    refuse_training_options(settings);
+    note_unused(job, option::model_group, "by the sigma-pi method");
+    return sigma_pi::run_train(job);
+  }
+  const ModelOptions options = training_options(settings);
+  job.console().phase("open");
+  ModelWriter writer(job.world(), job.destination(), method_name(Method::simplex));
+  const ColumnRequest request = column_request(settings);
+  const SampleFile samples = open_samples(job, request, nullptr);
+  TrainingRun training;
+  const Trained trained = training.train(job, samples, options);
+
+  job.console().phase("write");
+  writer.write_columns(*samples.table, samples.columns, request);
+  write_network(job, trained, samples.rows, writer);
+  RunRecord run = job.record();
+  run.attributes["scales"] = trained.options.scale.multipliers;
+  run.per_rank["samples_held"] =
+      even_share(samples.rows, job.world().rank(), job.world().size()).count;
+  writer.commit(run);
+  training.finish();
 }
 
 }  // namespace
 
 Command train_command() {
   return {"train", "fits a model and saves it",
-          "barynet train --method sigma-pi --samples mushroom.csv --output model.h5",
+          "barynet train --samples survey.csv --channels 5000 --output model.h5",
           options_of({option::samples, option::inputs, option::targets,
                       Option{"output", "FILE", "the model, .h5", "", Option::Kind::output},
                       option::overwrite, option::method},
-                     option::sigma_pi_group),
+                     option::model_group, option::training_group, option::sigma_pi_group),
           run_train};
 }
 

@@ -123,6 +123,19 @@ void fit_channels(const Communicator& communicator, MatrixView given, Reporter& 
   progress.save();
 }
 
+void check_extras_of_fewer_channels(Extras extras) {
+  if (extras.weights) {
+    throw bad_input(
+        "with fewer channels than samples, each result depends on every sample, so there are no "
+        "sparse weights to write");
+  }
+  if (extras.interval) {
+    throw bad_input(
+        "intervals come from leaving samples out one by one, which needs a channel for each: leave "
+        "out --channels");
+  }
+}
+
 Matrix channel_coefficients(MPI_Comm communicator, const TargetGroup& group,
                             const ModelOptions& options) {
   Matrix gains = group.samples.values;

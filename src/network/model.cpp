@@ -158,12 +158,7 @@ Model::~Model() = default;
 Prediction Model::predict(MatrixView queries, Extras extras) {
   if (extras.gradients || extras.interval)
     throw bad_input("gradients and intervals are not available");
-  if (state_->fitted && (extras.weights || extras.interval)) {
-    throw bad_input(extras.weights ? "with fewer channels, each result depends on every sample, so "
-                                     "it has no sparse weights"
-                                   : "intervals come from leaving samples out, which needs a "
-                                     "channel at each: leave out --channels");
-  }
+  if (state_->fitted) check_extras_of_fewer_channels(extras);
   if (state_->communicator.any(queries.rows() > 0 && queries.columns() != dimension())) {
     throw bad_input(
         fmt::format("each query needs {} coordinates, as the samples have", dimension()));

@@ -100,12 +100,19 @@ void fit_targets(const ExampleMatrix& phi, MatrixView values, FitProgress& progr
         phi, first, std::span(scales).subspan(first, std::min(width, size_of(scales) - first))};
     ExampleLoss loss(phi, batch.targets(values));
     loss.set_values(batch.start(state.values));
-    for (bool converged = false; !converged;) {
-      converged = minimise(
-          loss, [&] { return progress.is_due(); }, reporter, state.history);
-      batch.store(loss.values(), state.values);
-      if (!converged) progress.save();
+    const auto keep = [&] { batch.store(loss.values(), state.values); };
+    try {
+      while (!minimise(
+          loss, [&] { return progress.is_due(); }, reporter, state.history)) {
+        keep();
+        progress.save();
+      }
+    } catch (const Error& error) {
+      // A run with more iterations allowed can then go on from here.
+      if (error.fault() == Fault::not_converged) keep(), progress.save();
+      throw;
     }
+    keep();
   }
   judge_values(phi, state.values, scales, reporter);
 }

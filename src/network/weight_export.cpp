@@ -4,12 +4,7 @@ namespace barynet {
 
 WeightExport::WeightExport(const DistributedSamples& samples, const SampleRows& rows,
                            MatrixView row_weights)
-    : samples_(samples), rows_(rows.listed) {
-  if (rows_.empty()) {
-    rows_.resize(rows.count);
-    std::iota(rows_.begin(), rows_.end(), rows.first);
-  }
-  rows_ = samples.to_owners().forward<Index>(rows_);
+    : samples_(samples), rows_(samples.to_owners().forward<Index>(rows.all())) {
   if (row_weights.columns() > 0) row_weights_ = samples.to_owners().forward(row_weights.flat());
 }
 

@@ -2,9 +2,10 @@
 
 #include <mpi.h>
 
+#include <numeric>
 #include <vector>
 
-#include "barynet/core/matrix.hpp"
+#include "barynet/core/prediction.hpp"
 #include "barynet/core/reporter.hpp"
 #include "barynet/geometry/box.hpp"
 #include "barynet/network/checkpoint.hpp"
@@ -26,6 +27,13 @@ struct SampleRows {
   Index first = 0;
   Index count = 0;
   Buffer<Index> listed;  ///< If empty, they are the `count` rows from `first`
+
+  [[nodiscard]] Buffer<Index> all() const {
+    if (!listed.empty()) return listed;
+    Buffer<Index> rows(count);
+    std::iota(rows.begin(), rows.end(), first);
+    return rows;
+  }
 };
 
 /// Samples with no missing entry, for targets that share one geometry.
@@ -54,6 +62,9 @@ struct Trained {
                             const ModelOptions& options = {},
                             Reporter& reporter = Reporter::silent(),
                             Checkpoint* checkpoint = nullptr);
+
+/// Refuses the extras that a model cannot give once it has fewer channels than samples.
+void check_extras_of_fewer_channels(Extras extras);
 
 /// The coefficient a, for each target, of the channel at each of a group's rows. Collective.
 [[nodiscard]] Matrix channel_coefficients(MPI_Comm communicator, const TargetGroup& group,
