@@ -2,6 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "method.hpp"
+#include "sigma_pi/commands.hpp"
+
 namespace barynet {
 
 std::string program_help() {
@@ -16,13 +21,21 @@ std::string program_help() {
          "libraries.\nPETSc's options, such as -tao_monitor and -log_view, pass through.\n";
 }
 
-std::string command_help(const Command& command) {
+std::string command_help(const Command& command, bool of_sigma_pi) {
   std::string help = fmt::format("barynet {}: {}\n", command.name, command.summary);
+  std::vector<Option> hidden;
+  if (command.find_option(option::method.name) != nullptr) {
+    hidden = of_sigma_pi ? options_of({}, option::model_group, option::training_group)
+                         : options_of({}, option::sigma_pi_group);
+  }
   for (const Option& option : command.options) {
+    if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;
     help += fmt::format("  {:<23} {}", fmt::format("--{} {}", option.name, option.placeholder),
                         option.help);
     help += option.fallback.empty() ? "\n" : fmt::format(" [{}]\n", option.fallback);
   }
+  if (!hidden.empty() && !of_sigma_pi)
+    help += "--method sigma-pi --help lists that method's options.\n";
   return fmt::format("{}{}Example:\n  {}\n", help, command.remarks, command.example);
 }
 

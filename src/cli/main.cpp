@@ -40,7 +40,8 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
                       words.size() > 1 ? command_help(find_command(words[1])) : program_help());
   }
   const Command command = find_command(words[0]);
-  if (has("--help") || has("-h")) return print_once(world, command_help(command));
+  if (has("--help") || has("-h"))
+    return print_once(world, command_help(command, has("sigma-pi") || has("--method=sigma-pi")));
 
   Invocation invocation = parse_invocation(world, command, std::span(words).subspan(1));
   const Settings& settings = invocation.settings;

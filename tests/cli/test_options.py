@@ -39,11 +39,11 @@ class CommandLine(ProgramTest):
         names = re.findall(r"^  (\w+) ", self.barynet("--help").stdout, re.MULTILINE)
         self.assertIn("predict", names)
         manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-        for name in names:
+        for name in [*names, "train --method sigma-pi"]:
             text = self.barynet(name + " --help").stdout
             self.assertLessEqual(len(text.splitlines()), 30)
             self.assertLessEqual(max(map(len, text.splitlines())), 100)
-            self.assertIn(f"Example:\n  barynet {name} ", text)
+            self.assertIn(f"Example:\n  barynet {name.split()[0]} ", text)
             for option in re.findall(r"^  (--[\w-]+)", text, re.MULTILINE):
                 self.assertTrue(re.search(rf"{option}\b", manual), f"docs/ lacks {option}")
         self.assertRegex(self.barynet("--version", 2).stdout, r"^barynet \d+\.\d+\.\d+\n[^b]")
