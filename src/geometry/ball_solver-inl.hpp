@@ -30,7 +30,7 @@ class BallSolver final : public FaceSolver {
         offset_(dimension) {}
 
   bool solve(const SampleIndex& index, const Resolution& resolution, Search& search) override {
-    rounding_ = resolution.rounding.data();
+    resolution_ = &resolution;
     const Index nearest = ball_.restart(index, search);
     frame_.restart(ball_.point(nearest), search.probe.query());
     ball_.hold(nearest);
@@ -38,7 +38,7 @@ class BallSolver final : public FaceSolver {
     weights_[0] = 1;
     if (!approach()) return false;
 
-    measure_face();
+    if (!open_) measure_shape();
     if (!last_resort && steepness_ * size_ > 0x1p26) return false;
     polish_centre();
     if (!last_resort && !is_clear_cut()) return false;
@@ -54,15 +54,14 @@ class BallSolver final : public FaceSolver {
     for (Index steps = 1000 + 100 * d_ + 10 * ball_.count(); steps > 0; --steps) {
       open_ = false;
       if (frame_.edges() == d_) return true;
-      const Real distance = sqrt(frame_.squared_residual());
-      distance_ = static_cast<double>(distance);
-      const double reach = frame_.distance_to_query();
-      if (distance_ <= noise<Real> * reach) return true;
-      const Real reciprocal = 1 / distance;
-      for (Index j = 0; j < d_; ++j) normal_[j] = frame_.residual()[j] * reciprocal;
+      const Real squared = frame_.squared_residual();
+      if (squared <= noise<Real> * noise<Real> * 16 * d_ && frame_.holds_query(noise<Real>))
+        return true;
+      if (squared < 0x1p-900) return true;
+      aim();
 
       const Index hit = ball_.first_hit(normal_.data(), face_[0]);
-      open_ = hit == ball_.none || !any_beyond_plane(hit);
+      open_ = !any_beyond_plane(hit);
       if (open_) return true;
       ball_.grow_to(hit, normal_.data());
       if (!frame_.add(ball_.point(hit))) return false;
@@ -74,19 +73,54 @@ class BallSolver final : public FaceSolver {
     return false;
   }
 
+  void aim() {
+    const Real distance = sqrt(frame_.squared_residual());
+    const Real reciprocal = 1 / distance;
+    distance_ = static_cast<double>(distance);
+    for (Index j = 0; j < d_; ++j) normal_[j] = frame_.residual()[j] * reciprocal;
+  }
+
   /// Samples within rounding of the face's plane do not make the query an inside one.
   bool any_beyond_plane(Index hit) {
-    if (ball_.slope(hit) > 4 * widest_spread * (distance_to(hit) + distance_)) {
+    if (hit != ball_.none &&
+        ball_.slope(hit) > 4 * widest_spread * (distance_to(hit) + distance_)) {
       return true;
     }
-    measure_face();
-    for (Index i = 0; i < ball_.count(); ++i) {
-      if (ball_.slope(i) > thickness_ && !ball_.is_held(i) &&
-          ball_.slope(i) > thickness_ + spread_ * distance_to(i)) {
-        return true;
-      }
+    measure_plane();
+    for (Index i = 0; i < ball_.count() && hit != ball_.none; ++i) {
+      if (ball_.slope(i) <= 0 || ball_.is_held(i)) continue;
+      frame_.offset_of(ball_.point(i), offset_.data());
+      if (side_of(offset_.data(), distance_to(i)) > 0) return true;
     }
     return false;
+  }
+
+  /// 1 beyond the face's plane, −1 behind it, and 0 within its blur.
+  int side_of(const Real* offset, double distance) {
+    const auto height = static_cast<double>(dot<D>(normal_.data(), offset, d_));
+    const int side = height > 0 ? 1 : -1;
+    if (std::abs(height) <= least_spread_ * distance) return 0;
+    if (std::abs(height) > thickness_ + spread_ * distance) return side;
+    double blur = least_spread_ * distance + blur_ * frame_.coordinate_sum(offset);
+    blur += std::min(rounding_across_plane(offset), widest_spread * distance);
+    return std::abs(height) > blur ? side : 0;
+  }
+
+  /// How far rounding can have moved a sample across the plane, relative to the first vertex.
+  /// Coordinates that are equal were rounded alike.
+  [[nodiscard]] double rounding_across_plane(const Real* offset) const {
+    double sum = 0;
+    for (Index j = 0; j < d_; ++j) {
+      const double step = std::abs(static_cast<double>(offset[j]));
+      sum += std::abs(static_cast<double>(normal_[j])) *
+             std::min(step, rounding_at_face(j) + noise<double> * step);
+    }
+    return sum;
+  }
+
+  [[nodiscard]] double rounding_at_face(Index axis) const {
+    return std::max(resolution_->least_rounding[axis],
+                    noise<double> * std::abs(frame_.origin()[axis]));
   }
 
   [[nodiscard]] double distance_to(Index i) const {
@@ -123,16 +157,36 @@ class BallSolver final : public FaceSolver {
     return noise<Real> * frame_.steepness() * (frame_.longest_edge() + frame_.distance_to_query());
   }
 
-  /// The face's shape, and how far rounding of the coordinates can move its plane.
-  void measure_face() {
+  void measure_shape() {
     steepness_ = frame_.steepness();
     size_ = frame_.longest_edge();
+  }
+
+  /// How far rounding, of the coordinates and of the normal, can move the face's plane.
+  void measure_plane() {
+    frame_.make_orthogonal(normal_.data());
+    measure_shape();
     blur_ = 0;
-    for (Index j = 0; j < d_; ++j)
-      blur_ += std::abs(static_cast<double>(normal_[j])) * rounding_[j];
-    thickness_ = std::min(blur_, widest_spread * std::max(size_, distance_));
-    spread_ =
-        std::min((blur_ + noise<Real> * size_) * steepness_ + 32 * noise<Real>, widest_spread);
+    for (const double* vertex : frame_.vertices().subspan(1)) {
+      frame_.offset_of(vertex, offset_.data());
+      const auto height = static_cast<double>(dot<D>(normal_.data(), offset_.data(), d_));
+      blur_ = std::max(blur_, 4 * std::abs(height) + rounding_across_plane(offset_.data()));
+    }
+    thickness_ = 0;
+    for (Index j = 0; j < d_; ++j) {
+      thickness_ += std::abs(static_cast<double>(normal_[j])) * rounding_at_face(j);
+    }
+    blur_ = size_ > 0 ? std::min(blur_, widest_spread / (steepness_ + 1 / size_)) : 0;
+    least_spread_ = size_ > 0 ? blur_ / size_ : 0;
+    spread_ = least_spread_ + 2 * blur_ * steepness_ + 2 * noise<double>;
+  }
+
+  [[nodiscard]] bool is_within_rounding_of_hull() const {
+    double rounding = 0;
+    for (Index j = 0; j < d_; ++j) {
+      rounding += std::abs(static_cast<double>(normal_[j])) * resolution_->rounding[j];
+    }
+    return distance_ <= rounding;
   }
 
   /// One Newton step puts the vertices on the ball to within `centre_error_`.
@@ -161,10 +215,9 @@ class BallSolver final : public FaceSolver {
       const Real* offset = offset_.data();
       const double distance = std::sqrt(static_cast<double>(dot<D>(offset, offset, d_)));
       if (open_) {
-        const auto height = static_cast<double>(dot<D>(normal_.data(), offset, d_));
-        const double margin = thickness_ + spread_ * distance;
-        if (height > margin) return false;
-        if (height < -margin || frame_.edges() == 0) continue;
+        const int side = side_of(offset, distance);
+        if (side > 0) return false;
+        if (side < 0 || frame_.edges() == 0) continue;
       }
       const double spare = excess - noise<Real> * distance * (distance + 2 * radius_);
       if (spare > centre_error_ * steepness_ * distance) continue;
@@ -192,7 +245,7 @@ class BallSolver final : public FaceSolver {
     return lowest > (last_resort ? -0x1p-20 : -0x1p-42);
   }
 
-  bool report(Search& search) const {
+  bool report(Search& search) {
     Probe& probe = search.probe;
     // The power's error grows in proportion to the distance r; r ≤ (r²/size + size)/2.
     const double error_rate = centre_error_ * steepness_ + 2 * noise<double> * radius_;
@@ -205,9 +258,13 @@ class BallSolver final : public FaceSolver {
       probe.centre()[j] = open_ && size_ == 0 ? 0 : static_cast<double>(centre_[j]);
       probe.normal()[j] = static_cast<double>(normal_[j]);
     }
-    probe.set_plane(thickness_, spread_);
-    if (!open_) probe.close();
-    search.inside = !open_ || distance_ <= blur_;
+    probe.close();
+    if (open_) {
+      probe.set_plane(thickness_, least_spread_, spread_);
+      frame_.steepness();
+      frame_.steepest_gradient(blur_, probe.sway());
+    }
+    search.inside = !open_ || is_within_rounding_of_hull();
     search.at_sample = !open_ && size_ == 0;
 
     search.vertices.clear();
@@ -231,13 +288,14 @@ class BallSolver final : public FaceSolver {
   std::vector<Real> normal_;
   std::vector<Real> centre_;
   std::vector<Real> offset_;
-  const double* rounding_ = nullptr;
+  const Resolution* resolution_ = nullptr;
   bool open_ = false;
   double distance_ = 0;  // From the face to the query
   double steepness_ = 0;
   double size_ = 0;
-  double blur_ = 0;
+  double blur_ = 0;  // Of each vertex, across the plane
   double thickness_ = 0;
+  double least_spread_ = 0;
   double spread_ = 0;
   double radius_ = 0;
   double centre_error_ = 0;

@@ -171,6 +171,37 @@ class FaceFrame {
     return 2 * std::sqrt(static_cast<double>(dot<D>(scratch_.data(), scratch_.data(), edges())));
   }
 
+  /// Right after `steepness`: the gradient of a signed sum of coordinates that is about that steep.
+  void steepest_gradient(double factor, double* gradient) const {
+    std::fill_n(gradient, Index{d_}, 0.0);
+    for (Index i = 0; i < edges(); ++i) {
+      const double share = factor * static_cast<double>(scratch_[i]);
+      for (Index j = 0; j < d_; ++j) gradient[j] += share * static_cast<double>(axis(i)[j]);
+    }
+  }
+
+  /// Whether the residual is no more than `noise` times the face's extent, along every axis.
+  [[nodiscard]] bool holds_query(double noise) const {
+    for (Index j = 0; j < d_; ++j) {
+      double extent = 0;
+      for (const double* vertex : vertices_)
+        extent = std::max(extent, std::abs(vertex[j] - query_[j]));
+      if (std::abs(static_cast<double>(residual_[j])) > noise * extent) return false;
+    }
+    return true;
+  }
+
+  /// Makes x orthogonal to the edges themselves, down to its smallest components.
+  void make_orthogonal(Real* x) {
+    for (Index i = 0; i < edges(); ++i) {
+      scratch_[i] = 0;
+      for (Index j = 0; j < d_; ++j)
+        scratch_[i] += x[j] * (Real(vertices_[i + 1][j]) - origin()[j]);
+    }
+    solve_transposed(scratch_.data());
+    for (Index i = 0; i < edges(); ++i) add_multiple(-scratch_[i], axis(i), x, d_);
+  }
+
   [[nodiscard]] double longest_edge() const {
     double squared = 0;
     for (Index i = 0; i < edges(); ++i) {

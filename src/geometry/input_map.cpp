@@ -51,6 +51,21 @@ void InputMap::confine(std::span<const double> origin, Matrix axes, double toler
   rounding_ = std::move(rounding);
 }
 
+Resolution InputMap::resolution(const Box& extent) const {
+  Resolution resolution{rounding_, rounding_};
+  double widest = 0;
+  double narrowest = infinity;
+  for (Index k = 0; k < dimension(); ++k) {
+    const double width = extent.upper[k] - extent.lower[k];
+    widest = std::max(widest, width);
+    if (width > rounding_[k]) narrowest = std::min(narrowest, width);
+    if (origin_.empty() && !columns_.empty() && columns_[k].shift == 0)
+      resolution.least_rounding[k] = 0;
+  }
+  resolution.lopsided = narrowest < 0x1p-33 * widest;
+  return resolution;
+}
+
 bool InputMap::is_columnwise() const { return origin_.empty() && size_of(columns_) == inputs(); }
 
 bool InputMap::scale_columns(MatrixView points, double* image) const {

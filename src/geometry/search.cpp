@@ -37,17 +37,6 @@ void Search::widen() {
   probe.set_limit(2 * probe.limit());
 }
 
-Resolution Resolution::of(const Box& box, std::span<const double> rounding) {
-  double widest = 0;
-  double narrowest = infinity;
-  for (Index j = 0; j < box.dimension(); ++j) {
-    const double extent = box.upper[j] - box.lower[j];
-    widest = std::max(widest, extent);
-    if (extent > rounding[j]) narrowest = std::min(narrowest, extent);
-  }
-  return {{rounding.begin(), rounding.end()}, narrowest < 0x1p-33 * widest};
-}
-
 LocalSolver::LocalSolver(const SampleIndex& index, Resolution resolution)
     : index_(index),
       resolution_(std::move(resolution)),

@@ -25,11 +25,16 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
       map_(global_box(communicator, points), multipliers),
       total_rows_(communicator.sum(points.rows())) {
   points = map_.apply_to_samples(std::move(points));
-  if (confine_to_span(communicator, points, map_)) {
+  const auto measure = [&] {
+    surroundings_.extent = global_box(communicator, points);
+    surroundings_.resolution = map_.resolution(surroundings_.extent);
+  };
+  measure();
+  // A very narrow axis is not a flat.
+  if (!surroundings_.resolution.lopsided && confine_to_span(communicator, points, map_)) {
     points = map_.rotate(points);
+    measure();
   }
-  surroundings_.extent = global_box(communicator, points);
-  surroundings_.resolution = Resolution::of(surroundings_.extent, map_.rounding());
 
   const Index d = points.columns();
   const bool copy_all = communicator.size() == 1 || (d > 6 && total_rows_ * d * 8 <= copy_limit);

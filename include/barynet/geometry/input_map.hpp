@@ -25,6 +25,8 @@ class InputMap {
   [[nodiscard]] Index dimension() const { return size_of(rounding_); }
   /// What a few roundings of the user's numbers amount to along each search axis.
   [[nodiscard]] std::span<const double> rounding() const { return rounding_; }
+  /// For samples whose images fill this box.
+  [[nodiscard]] Resolution resolution(const Box& extent) const;
 
   struct Image {
     Matrix points;  ///< A point with a missing coordinate gets zeros

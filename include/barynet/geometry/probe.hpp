@@ -18,11 +18,12 @@ inline constexpr double tilt_squared_norm = 0x1p-30;
 /// The region that must hold no other sample for a face to be a query's answer. With
 /// t = x − origin, its ball is square·|t|² − (w·t)² − 2 centre·t ≤ band. If the face does not
 /// enclose the query the probe is open: it is all that lies beyond the face's plane, and the part
-/// of the ball that lies in that plane, to within thickness + spread·|t|.
+/// of the ball that lies in that plane. Rounding blurs the plane by at least
+/// least_spread·|t| + |sway·t|, and at most thickness + spread·|t|.
 class Probe {
  public:
   /// Stored as one row of doubles, so that it travels as it is.
-  [[nodiscard]] static Index width(Index dimension) { return scalars + 4 * dimension; }
+  [[nodiscard]] static Index width(Index dimension) { return scalars + 5 * dimension; }
   Probe() = default;
   explicit Probe(Index dimension) : data_(width(dimension)), dimension_(dimension) {}
   [[nodiscard]] std::span<double> flat() { return data_; }
@@ -30,7 +31,9 @@ class Probe {
   [[nodiscard]] Index dimension() const { return dimension_; }
 
   void set_ball(double square, double band) { data_[0] = square, data_[1] = band; }
-  void set_plane(double thickness, double spread) { data_[2] = thickness, data_[3] = spread; }
+  void set_plane(double thickness, double least_spread, double spread) {
+    data_[2] = thickness, data_[5] = least_spread, data_[3] = spread;
+  }
   void close() { data_[2] = -1; }
   void set_limit(Index limit) { data_[4] = static_cast<double>(limit); }
 
@@ -38,6 +41,7 @@ class Probe {
   [[nodiscard]] double band() const { return data_[1]; }
   [[nodiscard]] double thickness() const { return data_[2]; }
   [[nodiscard]] double spread() const { return data_[3]; }
+  [[nodiscard]] double least_spread() const { return data_[5]; }
   [[nodiscard]] bool is_open() const { return data_[2] >= 0; }
   /// How many of the samples in the region to return.
   [[nodiscard]] Index limit() const { return static_cast<Index>(data_[4]); }
@@ -46,6 +50,8 @@ class Probe {
   [[nodiscard]] double* origin() { return part(1); }
   [[nodiscard]] double* centre() { return part(2); }
   [[nodiscard]] double* normal() { return part(3); }
+  [[nodiscard]] double* sway() { return part(4); }
+  [[nodiscard]] const double* sway() const { return part(4); }
   [[nodiscard]] const double* query() const { return part(0); }
   [[nodiscard]] const double* origin() const { return part(1); }
   [[nodiscard]] const double* centre() const { return part(2); }
@@ -68,13 +74,15 @@ class Probe {
              : power > tilt_squared_norm * squared) {
       return infinity;
     }
-    double tilted = 0, distance = least_square;
+    double tilted = 0, swayed = 0, distance = least_square;
     for (Index j = 0; j < d; ++j) {
       tilted += (x[j] - origin()[j]) * tilt[j];
+      if (Open) swayed += (x[j] - origin()[j]) * sway()[j];
       distance += (x[j] - query()[j]) * (x[j] - query()[j]);
     }
-    const double margin = Open ? thickness() + spread() * std::sqrt(squared) : 0;
-    return rank<Open>(power - tilted * tilted, height, margin, margin, distance);
+    const double length = Open ? std::sqrt(squared) : 0;
+    return rank<Open>(power - tilted * tilted, height, least_spread() * length + std::abs(swayed),
+                      spread() * length, distance);
   }
 
   /// No point of the box has a lower priority.
@@ -83,6 +91,7 @@ class Probe {
     const double flattest = square() - tilt_squared_norm;
     const double stretch = 1 / flattest;
     double power = -band(), height = 0, nearest = 0, farthest = 0, distance = least_square;
+    double least_sway = 0, most_sway = 0;
     for (Index j = 0; j < d; ++j) {
       const double low = lower[j] - origin()[j];
       const double high = upper[j] - origin()[j];
@@ -94,10 +103,13 @@ class Probe {
         height += std::max(low * normal()[j], high * normal()[j]);
         nearest = std::max(nearest, std::max(low, -high));
         farthest += std::max(-low, high);
+        least_sway += std::min(low * sway()[j], high * sway()[j]);
+        most_sway += std::max(low * sway()[j], high * sway()[j]);
       }
     }
-    return rank<Open>(power, height, thickness() + spread() * nearest,
-                      thickness() + spread() * farthest, distance);
+    const double swayed = std::max(0.0, std::max(least_sway, -most_sway));
+    return rank<Open>(power, height, least_spread() * nearest + swayed, spread() * farthest,
+                      distance);
   }
 
   [[nodiscard]] bool touches(const double* lower, const double* upper) const {
@@ -109,15 +121,16 @@ class Probe {
   [[nodiscard]] bool ball_lies_in(const Box& box, const Box& extent) const;
 
  private:
-  static constexpr Index scalars = 5;
+  static constexpr Index scalars = 6;
   static constexpr double least_square = 0x1p-600;
 
   template <bool Open>
-  static double rank(double power, double height, double least_margin, double most_margin,
-                     double distance) {
+  [[nodiscard]] double rank(double power, double height, double least_blur, double most_blur,
+                            double distance) const {
     if (!Open) return power <= 0 ? power / distance : infinity;
-    if (2 * height > least_margin) return -height / distance;
-    return height >= -most_margin && power <= 0 ? distance / (distance - power) : infinity;
+    if (height > 0.75 * least_blur) return -height / distance;
+    return height >= -thickness() - most_blur && power <= 0 ? distance / (distance - power)
+                                                            : infinity;
   }
 
   [[nodiscard]] double* part(Index k) { return data_.data() + scalars + k * dimension_; }

@@ -34,10 +34,12 @@ struct Search {
 
 /// How finely the samples' coordinates were given.
 struct Resolution {
-  std::vector<double> rounding;  ///< Along each axis; nearer than this to the hull is inside
-  bool lopsided = false;         ///< Axes differ so much in extent that double precision fails
-
-  [[nodiscard]] static Resolution of(const Box& box, std::span<const double> rounding);
+  /// Along each axis, the most that rounding moves a coordinate. Nearer than this to the hull is
+  /// inside.
+  std::vector<double> rounding;
+  /// The least, for a coordinate near zero; others carry a few roundings of their own size.
+  std::vector<double> least_rounding;
+  bool lopsided = false;  ///< Axes differ so much in extent that double precision fails
 };
 
 class FaceSolver;

@@ -1,0 +1,1 @@
+barynet_test(geometry LIBRARIES barynet::geometry)

@@ -1,0 +1,63 @@
+#include "barynet/geometry/sample_index.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "support/families.hpp"
+
+namespace barynet::testing {
+namespace {
+
+using Point = std::vector<double>;
+
+TEST(SampleIndex, KeepsEachDistinctPointOnceWithAllItsRows) {
+  Random random(1);
+  for (const Index d : {1, 2, 3, 7}) {
+    Matrix points = draw_samples(random, "lattice subset", 3000, d);
+    points.append(Matrix(100, d, -0.0).flat());
+    std::set<Point> distinct;
+    for (Index i = 0; i < points.rows(); ++i)
+      distinct.emplace(points.row(i).begin(), points.row(i).end());
+
+    const SampleIndex index(points);
+    ASSERT_EQ(index.held(), size_of(distinct));
+    std::set<Index> rows;
+    for (Slot slot = 0; slot < index.held(); ++slot) {
+      std::vector<Index> own{index.tree().rows[slot]};
+      for (const auto repeat : index.tree().repeats_of(slot)) own.push_back(repeat.row);
+      for (const Index row : own)
+        EXPECT_TRUE(std::ranges::equal(points.row(row), index.points().row(slot)));
+      rows.insert(own.begin(), own.end());
+    }
+    EXPECT_EQ(size_of(rows), points.rows());
+  }
+}
+
+TEST(SampleIndex, NeighboursEqualBruteForceWithTiesByCoordinates) {
+  Random random(2);
+  for (const std::string_view family : family_names) {
+    for (const Index d : {1, 2, 3, 5, 12}) {
+      const SampleIndex index(draw_samples(random, family, 400, d));
+      const Matrix queries = draw_queries(random, index.points(), 16);
+      const Index count = d == 3 ? 120 : 9;
+      const Neighbours found = index.nearest(queries, count);
+      for (Index i = 0; i < queries.rows(); ++i) {
+        std::vector<std::pair<double, Point>> all;
+        for (Slot slot = 0; slot < index.held(); ++slot) {
+          const double* x = index.point(slot);
+          all.emplace_back(squared_distance(x, queries.row(i).data(), d), Point(x, x + d));
+        }
+        std::ranges::sort(all);
+        ASSERT_EQ(found.width, std::min(count, index.held()));
+        for (Index k = 0; k < found.width; ++k) {
+          ASSERT_TRUE(std::ranges::equal(index.points().row(found.of(i)[k]), all[k].second))
+              << family << d;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace barynet::testing

@@ -1,0 +1,212 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "barynet/geometry/input_map.hpp"
+#include "barynet/geometry/simplex_finder.hpp"
+#include "support/families.hpp"
+
+namespace barynet::testing {
+namespace {
+
+using Wide = long double;
+
+/// The samples and queries in search coordinates, with each query's answer by sample row.
+struct Solved {
+  Matrix samples;
+  Matrix queries;
+  std::vector<std::map<Index, double>> weights;
+  std::vector<Status> status;
+  double rounding = 0;
+};
+
+Solved solve(MatrixView samples, MatrixView queries, Index batch, bool leave_out = false) {
+  const InputMap map(Box::around(samples), std::vector<double>(samples.columns(), 1));
+  Solved solved{map.apply(samples).points, map.apply(queries).points, {}, {}};
+  solved.weights.resize(queries.rows());
+  solved.status.resize(queries.rows());
+  solved.rounding = std::reduce(map.rounding().begin(), map.rounding().end());
+  const SampleIndex index(solved.samples);
+  const Box extent = Box::around(solved.samples);
+  const Surroundings surroundings{
+      extent, Box::everything(map.dimension()), map.resolution(extent), {}};
+  const auto finder = SimplexFinder::make(index, surroundings);
+  SparseWeights found;
+  std::vector<Search> deferred;
+  for (Index first = 0; first < queries.rows(); first += batch) {
+    const Index count = std::min(batch, queries.rows() - first);
+    const OrderedQueries ordered(index, solved.queries.view().slice(first, count));
+    finder->find(ordered, 0, count, leave_out, found, deferred);
+    for (Index row = 0; row < found.rows(); ++row) {
+      const Index query = first + found.queries[row];
+      solved.status[query] = found.status[row];
+      for (Index k = 0; k < found.width; ++k) {
+        const double weight = found.weights_of(row)[k];
+        if (weight != 0) solved.weights[query][index.tree().rows[found.slots_of(row)[k]]] += weight;
+      }
+    }
+  }
+  EXPECT_TRUE(deferred.empty());
+  return solved;
+}
+
+/// From the weights' point to the query.
+std::vector<Wide> residual_of(const Solved& solved, Index query) {
+  std::vector<Wide> residual(solved.samples.columns(), 0);
+  for (const auto& [row, weight] : solved.weights[query]) {
+    for (Index j = 0; j < size_of(residual); ++j) {
+      residual[j] += weight * (Wide{solved.queries(query, j)} - solved.samples(row, j));
+    }
+  }
+  return residual;
+}
+
+Wide norm(const std::vector<Wide>& x) {
+  return std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), Wide{0}));
+}
+
+/// The nearest point of the hull has every sample on its far side from the query.
+void expect_nearest_point(const Solved& solved, Index query) {
+  const std::vector<Wide> residual = residual_of(solved, query);
+  const Wide distance = norm(residual);
+  const Index vertex = solved.weights[query].begin()->first;
+  for (Index i = 0; i < solved.samples.rows(); ++i) {
+    Wide beyond = 0;
+    for (Index j = 0; j < size_of(residual); ++j) {
+      beyond += residual[j] * (Wide{solved.samples(i, j)} - solved.samples(vertex, j));
+    }
+    ASSERT_LE(beyond, (1e-7 + 1e4 * solved.rounding) * distance + 1e-11) << "sample " << i;
+  }
+}
+
+/// Solves for a full simplex's circumcentre by elimination, and tries every sample against it.
+void expect_empty_ball(const Solved& solved, Index query) {
+  const Index d = solved.samples.columns();
+  if (size_of(solved.weights[query]) != d + 1) return;
+  const auto origin = solved.samples.row(solved.weights[query].begin()->first);
+  const auto equation = [&](Index row) {
+    std::vector<Wide> terms(d + 1, 0);
+    for (Index j = 0; j < d; ++j) {
+      terms[j] = Wide{solved.samples(row, j)} - origin[j];
+      terms[d] += terms[j] * terms[j];
+    }
+    return terms;
+  };
+  std::vector<std::vector<Wide>> system;
+  for (const auto& entry : solved.weights[query]) system.push_back(equation(entry.first));
+  system.erase(system.begin());
+  Wide size = 0, least_pivot = infinity;
+  for (const auto& row : system) size = std::max(size, std::sqrt(row[d]));
+  for (Index j = 0; j < d; ++j) {
+    std::swap(system[j], *std::max_element(system.begin() + j, system.end(), [&](auto& a, auto& b) {
+                return std::abs(a[j]) < std::abs(b[j]);
+              }));
+    least_pivot = std::min(least_pivot, std::abs(system[j][j]));
+    for (Index i = 0; i < d; ++i) {
+      const Wide factor = i == j ? 0 : system[i][j] / system[j][j];
+      for (Index k = j; k <= d; ++k) system[i][k] -= factor * system[j][k];
+    }
+  }
+  for (Index i = 0; i < solved.samples.rows(); ++i) {
+    const std::vector<Wide> terms = equation(i);
+    Wide power = terms[d];
+    for (Index j = 0; j < d; ++j) power -= terms[j] * system[j][d] / system[j][j];
+    // The tie-breaking tilt, magnified as the simplex thins, is the only slack.
+    const Wide slack =
+        4 * tilt_squared_norm * (terms[d] + d * size * size * std::sqrt(terms[d]) / least_pivot);
+    ASSERT_GE(power, -slack) << "sample " << i;
+  }
+}
+
+void expect_valid(const Solved& solved, Index query) {
+  double total = 0;
+  for (const auto& [row, weight] : solved.weights[query]) {
+    ASSERT_GT(weight, 0);
+    total += weight;
+  }
+  ASSERT_NEAR(total, 1, 1e-13);
+  if (solved.status[query] == Status::inside) {
+    ASSERT_LE(norm(residual_of(solved, query)), 1e-11 + 2 * solved.rounding);
+    expect_empty_ball(solved, query);
+  } else {
+    expect_nearest_point(solved, query);
+  }
+}
+
+/// A curved surface's value, which differs between triangulations.
+double curved_value(const Solved& solved, Index query) {
+  double value = 0;
+  for (const auto& [row, weight] : solved.weights[query]) {
+    double phase = 0;
+    for (Index j = 0; j < solved.samples.columns(); ++j)
+      phase += solved.samples(row, j) * static_cast<double>(2 + j % 5);
+    value += weight * std::sin(phase);
+  }
+  return value;
+}
+
+/// Queries tried for each family; set BARYNET_CASES, the total, for a longer run.
+Index cases_per_family() {
+  const char* asked = std::getenv("BARYNET_CASES");
+  return (asked != nullptr ? std::atol(asked) : 60000) / size_of(family_names) + 1;
+}
+
+class SearchProperties : public ::testing::TestWithParam<std::string_view> {};
+
+TEST_P(SearchProperties, AnswersAreDelaunayAndDoNotDependOnTheRoute) {
+  constexpr std::array<Index, 16> dimensions = {1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, 7, 9, 14};
+  for (Index seed = 0, cases = 0; cases < cases_per_family(); ++seed) {
+    Random random(seed);
+    const Index d = dimensions[seed % dimensions.size()];
+    const auto count = static_cast<Index>(std::pow(d <= 3 ? 1500 : 400, uniform(random, 0.1, 1)));
+    const Matrix samples = draw_samples(random, GetParam(), count, d);
+    const Matrix queries = draw_queries(random, samples, d <= 4 ? 320 : 64);
+    SCOPED_TRACE(::testing::Message()
+                 << "seed " << seed << ", " << samples.rows() << " samples in " << d << "-D");
+
+    const Solved together = solve(samples, queries, queries.rows());
+    const Solved singly =
+        solve(select_rows(samples, shuffled_rows(random, samples.rows())), queries, 1);
+    for (Index i = 0; i < queries.rows(); ++i, ++cases) {
+      SCOPED_TRACE(i);
+      ASSERT_NO_FATAL_FAILURE(expect_valid(together, i));
+      if (i < queries.rows() * 3 / 4) {
+        ASSERT_EQ(together.status[i], Status::inside);
+      }
+      ASSERT_NEAR(curved_value(together, i), curved_value(singly, i), 1e-12);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Families, SearchProperties, ::testing::ValuesIn(family_names),
+                         [](const auto& info) {
+                           std::string name(info.param);
+                           std::ranges::replace(name, ' ', '_');
+                           return name;
+                         });
+
+TEST(LeaveOut, EqualsASearchAmongTheOtherSamples) {
+  Random random(5);
+  for (const Index d : {1, 2, 3, 8}) {
+    for (const std::string_view family : {"uniform", "lattice"}) {
+      const Matrix samples = draw_samples(random, family, 250, d);
+      const Solved left_out = solve(samples, samples, samples.rows(), true);
+      for (Index i = 1; i + 1 < samples.rows(); i += 7) {
+        std::vector<Index> others(samples.rows());
+        std::iota(others.begin(), others.end(), 0);
+        others.erase(others.begin() + i);
+        const Matrix rest = select_rows(samples, others);
+        if (Box::around(rest).lower != Box::around(samples).lower ||
+            Box::around(rest).upper != Box::around(samples).upper)
+          continue;
+        const Solved rebuilt = solve(rest, samples.view().slice(i, 1), 1);
+        ASSERT_NEAR(curved_value(left_out, i), curved_value(rebuilt, 0), 1e-12) << family << d;
+        ASSERT_EQ(left_out.status[i], rebuilt.status[0]);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace barynet::testing
