@@ -26,7 +26,7 @@ Word word_of(std::span<const double> cells, const Feature& feature) {
 
 std::vector<double> ring_elements(const Model& model, MatrixView cells, std::span<const Index> rows,
                                   Index column) {
-  return with_ring(model, 1, [&](const auto& ring) {
+  return with_ring(model, [&](const auto& ring) {
     std::vector<double> elements;
     for (const Index row : rows) {
       const double cell = cells(row, column);

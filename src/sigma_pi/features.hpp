@@ -33,22 +33,23 @@ class FeatureChooser {
 [[nodiscard]] Inputs<double> encode(const Model& model, MatrixView cells,
                                     std::span<const Index> rows);
 
-/// Calls `work` with the model's ring. `scale` is the size of the largest target.
+/// Calls `work` with the model's ring.
 template <class Work>
-auto with_ring(const Model& model, double scale, Work work) {
+auto with_ring(const Model& model, Work work, Reals reals = {}) {
   if (model.ring == RingKind::prime) return work(PrimeField(model.prime));
-  return model.ring == RingKind::integers ? work(Integers()) : work(Reals{scale});
+  return model.ring == RingKind::integers ? work(Integers()) : work(reals);
 }
 
 /// Calls `work` with the model's output function.
 template <class Work>
-auto with_output(const Model& model, double scale, Work work) {
-  return with_ring(model, scale, [&]<class R>(R ring) {
+auto with_output(const Model& model, Work work, Reals reals = {}) {
+  const auto over = [&]<class R>(R ring) {
     if constexpr (OrderedRing<R>) {
       if (model.target.is_text()) return work(Largest<R>{ring, size_of(model.target.categories)});
     }
     return work(Identity<R>{ring});
-  });
+  };
+  return with_ring(model, over, reals);
 }
 
 /// Whether targets that disagree are averaged. Otherwise the most frequent one wins.

@@ -79,7 +79,7 @@ void check_consistency(const Model& model) {
   require_consistent(!model.network.voters.empty() &&
                      !(model.target.is_text() && model.ring == RingKind::prime));
   const Index sums = std::max<Index>(size_of(model.target.categories), 1);
-  with_ring(model, 1, [&](const auto& ring) {
+  with_ring(model, [&](const auto& ring) {
     Index position = 0;
     for (const auto& [sources, products] : model.network.neurons) {
       for (const Index source : sources) require_consistent(is_position(source, position));

@@ -47,7 +47,7 @@ std::pair<double, double> count_votes(std::span<const double> votes) {
 void append_answers(const Model& model, MatrixView cells, Answers& answers) {
   std::vector<Index> rows(cells.rows());
   std::iota(rows.begin(), rows.end(), 0);
-  const auto outputs = with_output(model, 1, [&](const auto& out) {
+  const auto outputs = with_output(model, [&](const auto& out) {
     return evaluate(model.network, encode(model, cells, rows), out, model.network.voters);
   });
   std::vector<double> votes(outputs.size());

@@ -91,7 +91,7 @@ Model empty_model(const Samples& samples, const Options& options) {
 
 std::vector<Index> rows_with_target(const Model& model, const Samples& samples) {
   std::vector<Index> rows;
-  with_ring(model, 1, [&](const auto& ring) {
+  with_ring(model, [&](const auto& ring) {
     for (Index row = 0; row < size_of(samples.targets); ++row) {
       const double target = samples.targets[row];
       if (std::isnan(target)) continue;
@@ -194,15 +194,18 @@ Network<double> Trainer::learn_member(Index member) const {
   std::optional<std::uint64_t> seed;
   if (model_.layout == Layout::committee) seed = mix(options_.seed) + member;
   const bool flags_only = std::ranges::all_of(inputs.values, std::ranges::empty);
-  double scale = 0;
-  for (const double target : targets) scale = std::max(scale, std::abs(target));
+  Reals reals{0, infinity};
+  for (const double target : targets) {
+    reals.largest = std::max(reals.largest, std::abs(target));
+    if (target != 0) reals.smallest = std::min(reals.smallest, std::abs(target));
+  }
   try {
     const Order order = !flags_only               ? zero_order(inputs)
                         : model_.target.is_text() ? chosen_order(inputs.support, targets, seed)
                                                   : splitting_order(inputs.support, targets, seed);
     const Shape shape = shape_of(model_.layout, options_, size_of(order));
-    return with_output(model_, scale,
-                       [&](const auto& out) { return learn(examples_, order, out, shape); });
+    return with_output(
+        model_, [&](const auto& out) { return learn(examples_, order, out, shape); }, reals);
   } catch (const RowsError& error) {
     throw error.renumbered([&](Index example) { return rows_[example]; });
   }

@@ -123,6 +123,13 @@ TEST(Model, ReadsInTheUsersWordsAndHandlesUnseenCategories) {
   EXPECT_THAT(answers.status, ElementsAre(Status::outside, Status::outside, Status::inside));
 }
 
+TEST(Model, TellsSmallTargetsApartBesideLargeOnes) {
+  Sheet sheet{{{"x", {}}}, {"y", {}}, {{0, 0}, {1, 1e-9}, {2, 2e-9}, {3, 1e9}, {4, 0.5}}};
+  const Samples samples = sheet.samples();
+  EXPECT_THAT(predict(train(samples), samples.cells).values,
+              testing::Pointwise(testing::DoubleNear(1e-15), samples.targets));
+}
+
 TEST(Model, FindsAThresholdInsideABin) {
   Random random(1);
   Sheet sheet{{{"x", {}}, {"junk", {}}}, {"y", {"high", "low"}}, {}};

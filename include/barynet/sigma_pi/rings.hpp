@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -58,10 +59,11 @@ struct Integers {
   static bool close(double a, double b) { return a == b; }
 };
 
-/// Doubles. Tolerances are relative to `scale`, the size of the largest target.
+/// Doubles. Tolerances follow the sizes of the targets, which are the second operands.
 struct Reals {
   using Value = double;
-  double scale = 1;
+  double largest = 1;
+  double smallest = 1;  ///< Of the targets that are not zero
 
   static double checked(double a) {
     if (!std::isfinite(a)) throw Overflow();
@@ -76,8 +78,10 @@ struct Reals {
   static std::optional<double> quotient(double a, double b) { return checked(a / b); }
   /// A little more than the quotient, so that rounding cannot leave the gap open.
   static double reach(double gap, double p) { return checked(gap / p * (1 + 0x1p-20)); }
-  [[nodiscard]] bool same(double a, double b) const { return std::abs(a - b) <= 0x1p-48 * scale; }
-  [[nodiscard]] bool close(double a, double b) const { return std::abs(a - b) <= 1e-9 * scale; }
+  [[nodiscard]] bool same(double a, double b) const {
+    return std::abs(a - b) <= std::min(0x1p-48 * largest, 1e-9 * std::max(std::abs(b), smallest));
+  }
+  [[nodiscard]] bool close(double a, double b) const { return std::abs(a - b) <= 1e-9 * largest; }
 };
 
 /// The integers modulo a prime, as 0 to prime − 1.
