@@ -57,7 +57,7 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
   Model model(world.handle(), std::move(trained), job.console(),
               world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
   PredictionReport report(layout.targets, queries.truth_targets());
-  for_each_batch(job, "predict", queries.size(), model.batch_size(), [&](Rows rows) {
+  for_each_batch(job, "predict", queries.size(), model.batch_size(layout.extras), [&](Rows rows) {
     job.console().phase("read queries");
     const QueryBatch batch = queries.read(job.world(), rows);
     const Prediction prediction = model.predict(batch.points, layout.extras);
@@ -66,11 +66,8 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
     result.append(batch, prediction);
   });
 
-  RunRecord run = job.record();
-  run.attributes["scales"] = std::vector(model.scales().begin(), model.scales().end());
-  run.per_rank["samples_held"] = model.samples_held();
-  run.per_rank["queries_owned"] = model.queries_owned();
-  result.commit(run);
+  result.commit(record_with(job, model));
+  note_lowered(job, model);
   report.print(job);
 }
 

@@ -49,6 +49,22 @@ void PredictionReport::print(Job& job) const {
   }
 }
 
+RunRecord record_with(Job& job, const Model& model) {
+  RunRecord run = job.record();
+  run.attributes["scales"] = std::vector(model.scales().begin(), model.scales().end());
+  run.per_rank["samples_held"] = model.samples_held();
+  run.per_rank["queries_owned"] = model.queries_owned();
+  return run;
+}
+
+void note_lowered(Job& job, const Model& model) {
+  const Index lowered = job.world().sum(model.queries_lowered());
+  if (lowered == 0) return;
+  job.console().note(fmt::format(
+      "lowered the degree at {} of {} queries, where the nearby samples cannot support it", lowered,
+      job.world().sum(model.queries_owned())));
+}
+
 std::string error_line(const std::string& target, const ErrorSummary& error) {
   return fmt::format("{}: RMSE {:.6g}, MAE {:.6g}, largest error {:.6g}, over {} known values",
                      target, error.rmse, error.mae, error.largest, error.count);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "barynet/io/result_writer.hpp"
+#include "barynet/network/model.hpp"
 #include "barynet/study/error_tally.hpp"
 #include "job.hpp"
 
@@ -23,6 +24,11 @@ class PredictionReport {
   Index outside_ = 0;
   Index incomplete_ = 0;
 };
+
+/// The job's record, with the model's scales and each rank's load. Collective.
+[[nodiscard]] RunRecord record_with(Job& job, const Model& model);
+/// Says how often the model had to lower its degree, if ever. Collective.
+void note_lowered(Job& job, const Model& model);
 
 [[nodiscard]] std::string error_line(const std::string& target, const ErrorSummary& error);
 

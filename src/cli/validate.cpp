@@ -1,26 +1,83 @@
+#include "batches.hpp"
 #include "method.hpp"
+#include "option_values.hpp"
+#include "query_source.hpp"
 #include "sample_file.hpp"
 #include "sigma_pi/commands.hpp"
+#include "training_run.hpp"
+#include "validation_report.hpp"
 
 namespace barynet {
 namespace {
 
 void run_validate(Job& job) {
-  if (given_method(job.settings()) == Method::sigma_pi) return sigma_pi::run_validate(job);
-  static_cast<void>(open_samples(job, column_request(job.settings()), nullptr));
-  throw bad_input("only --method sigma-pi can be validated");
+  Settings& settings = job.settings();
+  if (given_method(settings) == Method::sigma_pi) {
+    note_unused(job, option::model_group, "by --method sigma-pi");
+    for (const Option& own : {option::write, option::channels, option::sample_weights}) {
+      if (settings.given(own) && settings.text(own) != own.fallback) {
+        throw settings.fault(own, "it needs --method simplex");
+      }
+    }
+    return sigma_pi::run_validate(job);
+  }
+  if (has_fewer_channels(settings)) {
+    throw settings.fault(option::channels,
+                         "leaving a sample out needs a channel at each; to test "
+                         "fewer, predict at queries that hold the targets");
+  }
+  const ModelOptions options = model_options(settings);
+  ResultLayout layout = requested_outputs(settings);
+  const bool writes = settings.has(option::output);
+  if (settings.has(option::write) && !writes)
+    throw settings.fault(option::write, "it needs --output");
+
+  job.console().phase("open");
+  SampleFile file = open_samples(job, column_request(settings), nullptr);
+  Samples samples = read_samples(job, file);
+  const SampleColumns& chosen = file.columns;
+  const auto rows =
+      file_queries(job, std::move(file.table),
+                   {chosen.inputs, {chosen.targets.begin(), chosen.targets.end()}}, chosen);
+  layout.queries = layout.samples = file.rows;
+  layout.inputs = chosen.input_names;
+  layout.targets = chosen.target_names;
+  layout.echoed = rows->echoed();
+  std::optional<ResultWriter> result;
+  if (writes) result.emplace(job.world(), job.destination(), layout);
+
+  ValidationReport report(job.world(), layout.targets, samples);
+  Model model(job.world().handle(), std::move(samples), options, job.console());
+  for_each_batch(job, "validate", file.rows, model.batch_size(layout.extras), [&](Rows range) {
+    job.console().phase("read queries");
+    const QueryBatch batch = rows->read(job.world(), range);
+    const Prediction prediction = model.leave_one_out(batch.points, layout.extras);
+    job.console().phase("write");
+    report.add(range.first, batch, prediction);
+    if (result) result->append(batch, prediction);
+  });
+
+  if (result) result->commit(record_with(job, model));
+  note_lowered(job, model);
+  const std::string text = report.text(job.world());
+  if (writes && job.destination().path == "-") {
+    job.console().note(text.substr(0, text.size() - 1));
+  } else {
+    print_once(job.world(), text);
+  }
 }
 
 }  // namespace
 
 Command validate_command() {
   return {"validate", "the error on samples left out of training",
-          "barynet validate --method sigma-pi --samples mushroom.csv",
+          "barynet validate --samples wells.csv --degree 2",
           options_of({option::samples, option::inputs, option::targets,
                       Option{"output", "FILE", "the left-out predictions, .h5 or .csv", "",
                              Option::Kind::output},
-                      option::overwrite, option::method},
-                     option::sigma_pi_group),
+                      option::write, option::overwrite, option::method, option::channels,
+                      option::sample_weights},
+                     option::model_group, option::sigma_pi_group),
           run_validate};
 }
 

@@ -1,2 +1,2 @@
-barynet_layer(network PUBLIC barynet::parallel PRIVATE PkgConfig::PETSc fmt::fmt)
+barynet_layer(network PUBLIC barynet::parallel PRIVATE barynet::basis PkgConfig::PETSc fmt::fmt)
 barynet_use_simd(network)

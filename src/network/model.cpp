@@ -7,6 +7,7 @@
 #include "barynet/parallel/scales.hpp"
 #include "channel_fit.hpp"
 #include "network.hpp"
+#include "patch_blend.hpp"
 
 namespace barynet {
 namespace {
@@ -34,9 +35,10 @@ void check_options(const ModelOptions& options) {
   if (options.layers < 1) throw bad_input("the network needs at least one layer");
   if (options.channels < 0) throw bad_input("the number of channels cannot be negative");
   if (!(options.time >= 0 && options.time <= 1)) throw bad_input("the time must be from 0 to 1");
-  if (options.degree != 1) throw bad_input("only degree 1 is available");
-  if (options.outside == Outside::extrapolate && options.basis == Basis::delaunay)
-    throw bad_input("extrapolation is not available");
+  if (options.degree < 1 || options.degree > 5) throw bad_input("the degree must be from 1 to 5");
+  if (options.degree > 1 && options.basis != Basis::delaunay) {
+    throw bad_input("degrees above 1 blend patches over Delaunay simplices: use --basis delaunay");
+  }
 }
 
 std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
@@ -156,30 +158,41 @@ Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
 Prediction Model::predict(MatrixView queries, Extras extras) {
-  if (extras.gradients || extras.interval)
-    throw bad_input("gradients and intervals are not available");
+  return evaluate(queries, extras, false);
+}
+
+Prediction Model::leave_one_out(MatrixView queries, Extras extras) {
+  return evaluate(queries, extras, true);
+}
+
+Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) {
   if (state_->fitted) check_extras_of_fewer_channels(extras);
+  if (state_->fitted && leave_out) {
+    throw bad_input("leaving a sample out needs a channel at each: leave out --channels");
+  }
   if (state_->communicator.any(queries.rows() > 0 && queries.columns() != dimension())) {
     throw bad_input(
         fmt::format("each query needs {} coordinates, as the samples have", dimension()));
   }
   state_->reporter->phase("search");
-  if (state_->networks.size() == 1) return state_->networks[0].predict(queries, extras);
+  if (state_->networks.size() == 1) return state_->networks[0].predict(queries, extras, leave_out);
   Prediction whole;
   for (Network& network : state_->networks) {
-    join(network.predict(queries, extras), network.targets(), targets(), whole);
+    join(network.predict(queries, extras, leave_out), network.targets(), targets(), whole);
   }
   return whole;
 }
 
-Index Model::batch_size() const {
+Index Model::batch_size(Extras extras) const {
   // Queries as dense as the samples fill the SIMD packets; fewer than that must fit in cache.
   const DistributedSamples& samples = state_->networks[0].samples();
   const Index d = samples.index().dimension();
   const Index per_rank = samples.total_points() / state_->communicator.size();
   const Index dense = d == 1 ? 0 : std::min(16 * per_rank, std::max(per_rank, Index{1} << 20));
   const Index wanted = std::max(dense, Index{1} << 15);
-  const Index width = dimension() + targets();
+  const int degree = state_->networks[0].degree();
+  const Index weights = extras.weights && degree > 1 ? widest_stencil(d, degree) / 2 : 0;
+  const Index width = dimension() + targets() * (extras.gradients ? dimension() + 1 : 1) + weights;
   return width <= 16 ? wanted : std::max<Index>(256, std::min(wanted, (Index{1} << 22) / width));
 }
 
@@ -197,5 +210,12 @@ Index Model::samples_held() const {
 }
 
 Index Model::queries_owned() const { return state_->networks[0].queries_owned(); }
+
+Index Model::queries_lowered() const {
+  Index lowered = 0;
+  for (const Network& network : state_->networks)
+    lowered = std::max(lowered, network.queries_lowered());
+  return lowered;
+}
 
 }  // namespace barynet

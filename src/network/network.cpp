@@ -7,6 +7,7 @@
 #include "barynet/network/channels.hpp"
 #include "input_layer.hpp"
 #include "output_layer.hpp"
+#include "refinement.hpp"
 
 namespace barynet {
 
@@ -24,12 +25,14 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
   if (const Index repeats = samples_->total_rows() - samples_->total_points(); repeats > 0) {
     reporter.note(
         fmt::format("merged {} repeated points: each place takes the mean of its values", repeats));
+    deviations_ = repeat_deviations(*samples_, group.samples.values);
   }
   if (const InputMap& map = samples_->map(); map.dimension() < map.inputs()) {
     reporter.note(
         fmt::format("the samples span {} of {} dimensions; a query off their span is outside",
                     samples_->total_points() == 1 ? 0 : map.dimension(), map.inputs()));
   }
+  check_degree(samples_->map().dimension(), options.degree);
   reporter.phase("train");
   gains_ = samples_->merge(std::move(group.samples.values), row_weights_);
   if (fitted_) {
@@ -40,7 +43,15 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
   samples_->fill_halo(gains_);
 }
 
-Prediction Network::predict(MatrixView queries, Extras extras) {
+Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) {
+  if (extras.gradients && options_.basis != Basis::delaunay) {
+    throw bad_input("gradients need --basis delaunay, whose surface is made of simplices");
+  }
+  if (extras.interval && input_extrapolates(options_)) {
+    throw bad_input(
+        "intervals need the hull's nearest point: use --basis delaunay or another --outside");
+  }
+  if (extras.interval && !intervals_) calibrate_intervals();
   const Index count = queries.rows();
   InputMap::Image image = samples_->map().apply(queries);
   const Route route = samples_->route(image);
@@ -53,9 +64,11 @@ Prediction Network::predict(MatrixView queries, Extras extras) {
   if (extras.weights) weights.emplace(*samples_, rows_, row_weights_);
   queries_owned_ += route.arrivals();
 
-  Prediction result =
-      answer(route.forward(std::move(image.points)), off_span, weights ? &*weights : nullptr);
+  Prediction result = answer(route.forward(std::move(image.points)), off_span,
+                             weights ? &*weights : nullptr, {extras, leave_out});
   result.values = route.backward(std::move(result.values), count);
+  result.gradients = route.backward(std::move(result.gradients), count);
+  result.interval = route.backward(std::move(result.interval), count);
   result.status = route.backward(std::move(result.status), 1, count, Status::missing_coordinate);
   result.bound = route.backward(std::move(result.bound), 1, count, missing);
   if (weights) {
@@ -65,8 +78,21 @@ Prediction Network::predict(MatrixView queries, Extras extras) {
   return result;
 }
 
+void Network::calibrate_intervals() {
+  // Every sample needs a residual, even one outside the others' hull.
+  const Outside outside = options_.outside;
+  if (outside == Outside::nan) options_.outside = Outside::project;
+  const Index lowered = queries_lowered_;
+  intervals_.emplace(*samples_, gains_, deviations_,
+                     [&](MatrixView points, const WeightSink& sink) {
+                       return answer(points, {}, nullptr, {{}, true, sink}).values;
+                     });
+  queries_lowered_ = lowered;
+  options_.outside = outside;
+}
+
 Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
-                           WeightExport* weights) {
+                           WeightExport* weights, const Pass& pass) {
   const Index count = queries.rows();
   Prediction result;
   result.values = Matrix(count, size_of(targets_));
@@ -75,8 +101,14 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
   const bool bounded =
       !fitted_ && options_.coefficients == Coefficients::trained && options_.time == 1;
   if (!bounded) std::ranges::fill(result.bound, missing);
+  if (pass.extras.gradients) {
+    result.gradients = Matrix(count, size_of(targets_) * samples_->map().inputs(), missing);
+  }
+  if (pass.extras.interval) result.interval = Matrix(count, size_of(targets_));
+  const StencilFinder finder(*samples_, gains_, pass.leave_out);
+  Refinement refinement(finder, slopes_, options_, bounded, off_span, result, weights);
 
-  input_weights(*samples_, queries, options_, [&](SparseWeights& piece) {
+  const auto take = [&](SparseWeights& piece) {
     for (Index row = 0; row < piece.rows() && !off_span.empty(); ++row) {
       piece.status[row] = std::max(piece.status[row], off_span[piece.queries[row]]);
       if (input_extrapolates(options_) && off_span[piece.queries[row]] != Status::inside)
@@ -87,7 +119,17 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
     if (bounded) bound_errors(piece, *samples_, result.bound);
     apply_outside_rule(piece, result);
     if (weights != nullptr) weights->add(piece);
-  });
+    if (options_.basis == Basis::delaunay) refinement.apply(piece);
+    if (pass.extras.interval) intervals_->measure(finder, piece, result);
+    if (pass.watch) pass.watch(piece);
+  };
+  if (pass.leave_out) {
+    if (!places_) places_.emplace(samples_->index());
+    left_out_weights(*samples_, *places_, queries, options_, take);
+  } else {
+    input_weights(*samples_, queries, options_, take);
+  }
+  queries_lowered_ += refinement.lowered();
   return result;
 }
 

@@ -4,6 +4,9 @@
 
 #include "barynet/network/model.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
+#include "intervals.hpp"
+#include "left_out.hpp"
+#include "slopes.hpp"
 #include "target_groups.hpp"
 
 namespace barynet {
@@ -16,16 +19,27 @@ class Network {
           std::span<const double> multipliers, const Forecast& forecast, Reporter& reporter);
 
   /// Results for this network's targets alone. Collective.
-  [[nodiscard]] Prediction predict(MatrixView queries, Extras extras);
+  [[nodiscard]] Prediction predict(MatrixView queries, Extras extras, bool leave_out = false);
 
   [[nodiscard]] const std::vector<Index>& targets() const { return targets_; }
   [[nodiscard]] const DistributedSamples& samples() const { return *samples_; }
+  [[nodiscard]] int degree() const { return options_.degree; }
   [[nodiscard]] Index queries_owned() const { return queries_owned_; }
+  [[nodiscard]] Index queries_lowered() const { return queries_lowered_; }
 
  private:
+  /// What `answer` is to do beyond the values.
+  struct Pass {
+    Extras extras{};
+    bool leave_out = false;
+    WeightSink watch{};  ///< Sees each piece, if not empty
+  };
+
+  void calibrate_intervals();
   /// Results, in their order, at queries that are in search coordinates and on their own rank.
   /// `off_span` marks, if not empty, those that the map found to be outside.
-  Prediction answer(MatrixView queries, std::span<const Status> off_span, WeightExport* weights);
+  Prediction answer(MatrixView queries, std::span<const Status> off_span, WeightExport* weights,
+                    const Pass& pass);
   void apply_outside_rule(SparseWeights& piece, Prediction& result) const;
 
   ModelOptions options_;
@@ -35,8 +49,13 @@ class Network {
   Matrix row_weights_;
   bool fitted_;  // Whether the channels are fewer than the samples
   std::unique_ptr<DistributedSamples> samples_;
-  Matrix gains_;  // A field
+  Matrix gains_;       // A field
+  Matrix deviations_;  // For the intervals, if any point is repeated
+  Slopes slopes_;
+  std::optional<SamplePlaces> places_;
+  std::optional<Intervals> intervals_;
   Index queries_owned_ = 0;
+  Index queries_lowered_ = 0;
 };
 
 }  // namespace barynet

@@ -92,6 +92,14 @@ bool DistributedSamples::reaches_elsewhere(const Probe& probe) const {
   return found;
 }
 
+std::vector<Slot> DistributedSamples::owned_slots() const {
+  std::vector<Slot> owned;
+  for (Slot slot = 0; slot < index_->held(); ++slot) {
+    if (owns(slot)) owned.push_back(slot);
+  }
+  return owned;
+}
+
 Address DistributedSamples::address(Slot slot) const {
   if (owns(slot)) return {communicator_.rank(), slot};
   if (slot >= index_->held()) return guest_addresses_[slot - index_->held()];

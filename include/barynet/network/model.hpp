@@ -32,8 +32,12 @@ class Model {
   /// Results at this rank's queries, which may lie anywhere or be none. Collective.
   [[nodiscard]] Prediction predict(MatrixView queries, Extras extras = {});
 
+  /// As `predict`, but a query at a sample is answered as if that sample and its repeats were
+  /// absent. The scales stay those of all the samples. Collective.
+  [[nodiscard]] Prediction leave_one_out(MatrixView queries, Extras extras = {});
+
   /// Queries per rank and call at which `predict` is fastest with memory bounded by the samples'.
-  [[nodiscard]] Index batch_size() const;
+  [[nodiscard]] Index batch_size(Extras extras = {}) const;
 
   [[nodiscard]] Index dimension() const;
   [[nodiscard]] Index targets() const;
@@ -47,8 +51,12 @@ class Model {
   [[nodiscard]] Index samples_held() const;
   /// Queries that this rank has solved so far.
   [[nodiscard]] Index queries_owned() const;
+  /// Those of them at which the samples could not support the full degree.
+  [[nodiscard]] Index queries_lowered() const;
 
  private:
+  Prediction evaluate(MatrixView queries, Extras extras, bool leave_out);
+
   struct State;
   std::unique_ptr<State> state_;
 };

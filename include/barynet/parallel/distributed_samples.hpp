@@ -49,6 +49,7 @@ class DistributedSamples {
   [[nodiscard]] bool owns(Slot slot) const {
     return slot < index_->held() && index_->tree().rows[slot] < to_owners_->arrivals();
   }
+  [[nodiscard]] std::vector<Slot> owned_slots() const;
   [[nodiscard]] Address address(Slot slot) const;
 
   /// Takes the rows given to the constructor to their owners. There, the rows of an owned slot

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+
+#include "barynet/geometry/kd_tree.hpp"
+
+namespace barynet {
+
+/// The coefficients of a polynomial of this degree, the constant aside. It may be vast.
+[[nodiscard]] double patch_terms(Index dimension, int degree);
+
+/// Samples around a centre, and the queries that use each such stencil.
+struct Stencils {
+  Index width = 0;
+  Buffer<Slot> slots;  ///< The centre, then its neighbours from nearest to farthest
+  Buffer<Index> starts = Buffer<Index>(1, 0);  ///< Of each stencil's run of uses
+
+  [[nodiscard]] Index count() const { return size_of(starts) - 1; }
+  [[nodiscard]] std::span<const Slot> of(Index stencil) const {
+    return std::span(slots).subspan(stencil * width, width);
+  }
+};
+
+/// A patch passes through its centre's value. It is a weighted least-squares polynomial, plus a
+/// spline through what that leaves at the nearest neighbours. It is linear in the values.
+struct PatchRequest {
+  int degree = 2;
+  MatrixView points;  ///< By slot
+  MatrixView values;  ///< By slot
+  const Stencils& stencils;
+  MatrixView queries;  ///< By use
+  bool gradients = false;
+  bool weights = false;
+};
+
+/// A row for each use.
+struct PatchResults {
+  /// 1 where the stencil determines the polynomial well. It falls smoothly to 0 where the fit would
+  /// magnify the values' roughness, and the other results are then of no use.
+  Buffer<double> trust;
+  Matrix rises;  ///< Each target's patch, less its value at the centre
+  Matrix trust_gradients;
+  Matrix gradients;  ///< Target by target
+  Matrix weights;    ///< Of the stencil's values in the rise
+};
+
+/// Fits each stencil's patch and evaluates it at its uses.
+void evaluate_patches(const PatchRequest& request, PatchResults& results);
+
+}  // namespace barynet

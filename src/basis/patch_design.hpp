@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "barynet/core/buffer.hpp"
+
+namespace barynet {
+
+/// The least-squares fit takes a neighbour's scatter to grow with its squared distance, from this
+/// at the centre to 1 at the stencil's edge.
+inline constexpr double centre_scatter = 0.3;
+/// Leverage is the polynomial's variance at a query, given that scatter. Trust starts to fall here,
+/// and is gone after a further span.
+inline constexpr double trusted_leverage = 1;
+inline constexpr double leverage_span = trusted_leverage * 3;
+/// The slope at the centre adds the leverage that it has this many radii away.
+inline constexpr double slope_step = 0.1;
+/// Keeps the spline from overshooting between samples that almost coincide.
+inline constexpr double nugget = 1e-3;
+
+/// How many of the nearest neighbours the spline passes through.
+[[nodiscard]] inline Index spline_knots(Index dimension, Index neighbours) {
+  return std::min<Index>(neighbours, 8 * dimension);
+}
+
+/// An earlier monomial times one coordinate.
+struct Monomial {
+  Index parent;
+  Index axis;
+};
+
+/// By degree, from the coordinates themselves, which have no parent.
+[[nodiscard]] inline std::vector<Monomial> list_monomials(Index dimension, int degree) {
+  std::vector<Monomial> monomials;
+  for (Index axis = 0; axis < dimension; ++axis) monomials.push_back({-1, axis});
+  Index parent = 0;
+  for (int order = 2; order <= degree; ++order) {
+    for (const Index end = size_of(monomials); parent < end; ++parent) {
+      for (Index axis = monomials[parent].axis; axis < dimension; ++axis) {
+        monomials.push_back({parent, axis});
+      }
+    }
+  }
+  return monomials;
+}
+
+}  // namespace barynet

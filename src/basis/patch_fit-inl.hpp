@@ -1,0 +1,220 @@
+// Compiled once for each SIMD target, so it has no include guard.
+
+#include "patch_lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace barynet::HWY_NAMESPACE {
+
+/// A patch in each lane. Coordinates are offsets from the centre, in stencil radii.
+template <int D>
+class PatchFit {
+ public:
+  explicit PatchFit(const PatchRequest& request)
+      : request_(request),
+        d_(request.points.columns()),
+        monomials_(list_monomials(d_, request.degree)),
+        terms_(size_of(monomials_)),
+        neighbours_(request.stencils.width - 1),
+        knots_(spline_knots(d_, neighbours_)),
+        normal_(terms_),
+        covariance_(knots_) {
+    for (Index i = 0; i < 2 * neighbours_; ++i) design_[terms_ * neighbours_ + i] = spread(0);
+  }
+
+  void fit(const std::array<const Slot*, pack_size>& stencils) {
+    gather_offsets(stencils);
+    factor_polynomial();
+    factor_spline();
+    for (Index target = 0; target < request_.values.columns(); ++target) {
+      const auto value = [&](Index j) HWY_ATTR {
+        return gathered([&](Index lane) { return request_.values(stencils[lane][j], target); });
+      };
+      const Pack centre = value(0);
+      for (Index j = 0; j < neighbours_; ++j) work_[j] = (value(j + 1) - centre) * roots_[j];
+      fit_target(&coefficients_[target * (terms_ + knots_)]);
+    }
+  }
+
+  /// Moves to a query in each lane. The members below then give the results there.
+  HWY_INLINE void move_to(const std::array<const double*, pack_size>& queries) {
+    for (Index a = 0; a < d_; ++a) {
+      const Pack offset = gathered([&](Index lane) { return queries[lane][a]; }) - centre_[a];
+      features_[a] = offset * inverse_radius_;
+    }
+    for (Index t = d_; t < terms_; ++t) {
+      features_[t] = features_[monomials_[t].parent] * features_[monomials_[t].axis];
+    }
+    const Pack own = variogram(pack_dot(features_.data(), features_.data(), d_));
+    for (Index j = 0; j < knots_; ++j) {
+      features_[terms_ + j] = knot_variograms_[j] - variogram(gap(features_.data(), j)) + own;
+    }
+    for (Index t = 0; t < terms_; ++t) whitened_[t] = features_[t];
+    normal_.solve_lower(whitened_.data());
+    const Pack leverage = least_leverage_ + pack_dot(whitened_.data(), whitened_.data(), terms_);
+    const Pack excess = (leverage - spread(trusted_leverage)) * spread(1 / leverage_span);
+    // An overflow, even to NaN, counts as the most doubt.
+    doubt_ = hn::IfThenElse(excess < spread(1), hn::Max(excess, spread(0)), spread(1));
+  }
+
+  [[nodiscard]] HWY_INLINE Pack trust() const {
+    return spread(1) - doubt_ * doubt_ * (spread(3) - doubt_ - doubt_);
+  }
+  [[nodiscard]] HWY_INLINE Pack rise(Index target) const { return combine(features_, target); }
+
+  /// Prepares `slope`, and returns the trust's own derivative along this axis.
+  Pack differentiate(Index axis) {
+    for (Index a = 0; a < d_; ++a) derivatives_[a] = a == axis ? inverse_radius_ : spread(0);
+    for (Index t = d_; t < terms_; ++t) {
+      const auto [parent, factor] = monomials_[t];
+      derivatives_[t] = hn::MulAdd(derivatives_[parent], features_[factor],
+                                   features_[parent] * derivatives_[factor]);
+    }
+    const Pack* query = features_.data();
+    const Pack own = variogram_rate(pack_dot(query, query, d_)) * query[axis];
+    for (Index j = 0; j < knots_; ++j) {
+      const Pack other = variogram_rate(gap(query, j)) * (query[axis] - offset(j, axis));
+      derivatives_[terms_ + j] = (own - other) * inverse_radius_;
+    }
+    const Pack rate = doubt_ * (doubt_ - spread(1)) * spread(12 / leverage_span);
+    if (hn::AllTrue(LaneTag(), rate == spread(0))) return spread(0);
+    for (Index t = 0; t < terms_; ++t) work_[t] = derivatives_[t];
+    normal_.solve_lower(work_.data());
+    return rate * pack_dot(work_.data(), whitened_.data(), terms_);
+  }
+  [[nodiscard]] Pack slope(Index target) const { return combine(derivatives_, target); }
+
+  /// The weight of each of the stencil's values in the rise.
+  const Pack* weights() {
+    Pack* polynomial = derivatives_.data();
+    Pack* spline = polynomial + terms_;
+    for (Index t = 0; t < terms_ + knots_; ++t) polynomial[t] = features_[t];
+    covariance_.solve(spline);
+    for (Index j = 0; j < knots_; ++j) spline[j] = spline[j] * inverse_roots_[j];
+    for (Index t = 0; t < terms_; ++t) polynomial[t] -= pack_dot(term(t), spline, knots_);
+    normal_.solve(polynomial);
+    work_[0] = spread(0);
+    for (Index j = 0; j < neighbours_; ++j) {
+      Pack sum = j < knots_ ? spline[j] : spread(0);
+      for (Index t = 0; t < terms_; ++t) sum = hn::MulAdd(term(t)[j], polynomial[t], sum);
+      work_[j + 1] = sum * roots_[j];
+      work_[0] -= work_[j + 1];
+    }
+    return work_.data();
+  }
+
+ private:
+  /// The distance to the power 3/2: that of a surface between Brownian and differentiable.
+  static HWY_INLINE Pack variogram(Pack squared) {
+    const Pack distance = hn::Sqrt(squared);
+    return distance * hn::Sqrt(distance);
+  }
+  /// Times an offset, this is the variogram's gradient.
+  static HWY_INLINE Pack variogram_rate(Pack squared) {
+    return spread(1.5) / hn::Sqrt(hn::Sqrt(squared + spread(0x1p-900)));
+  }
+
+  [[nodiscard]] HWY_INLINE Pack* term(Index t) const { return &design_[t * neighbours_]; }
+  [[nodiscard]] HWY_INLINE Pack& offset(Index j, Index axis) const {
+    return offsets_[j * d_ + axis];
+  }
+  [[nodiscard]] HWY_INLINE Pack gap(const Pack* point, Index j) const {
+    Pack sum = spread(0);
+    for (Index a = 0; a < d_; ++a) {
+      const Pack step = point[a] - offset(j, a);
+      sum = hn::MulAdd(step, step, sum);
+    }
+    return sum;
+  }
+  [[nodiscard]] HWY_INLINE Pack combine(const Packs& features, Index target) const {
+    return pack_dot(features.data(), &coefficients_[target * (terms_ + knots_)], terms_ + knots_);
+  }
+
+  void gather_offsets(const std::array<const Slot*, pack_size>& stencils) {
+    const double* points = request_.points.data();
+    for (Index a = 0; a < d_; ++a) {
+      centre_[a] = gathered([&](Index lane) { return points[stencils[lane][0] * d_ + a]; });
+    }
+    for (Index j = 0; j < neighbours_; ++j) {
+      for (Index a = 0; a < d_; ++a) {
+        offset(j, a) = gathered([&](Index lane) { return points[stencils[lane][j + 1] * d_ + a]; });
+        offset(j, a) -= centre_[a];
+      }
+    }
+    const Pack* last = &offset(neighbours_ - 1, 0);
+    inverse_radius_ = spread(1) / hn::Sqrt(pack_dot(last, last, d_));
+    for (Index i = 0; i < neighbours_ * d_; ++i) offsets_[i] = offsets_[i] * inverse_radius_;
+  }
+
+  void factor_polynomial() {
+    for (Index j = 0; j < neighbours_; ++j) {
+      const Pack squared = pack_dot(&offset(j, 0), &offset(j, 0), d_);
+      inverse_roots_[j] = hn::MulAdd(squared, spread(1 - centre_scatter), spread(centre_scatter));
+      roots_[j] = spread(1) / inverse_roots_[j];
+      for (Index a = 0; a < d_; ++a) term(a)[j] = offset(j, a) * roots_[j];
+    }
+    for (Index t = d_; t < terms_; ++t) {
+      const auto [parent, axis] = monomials_[t];
+      for (Index j = 0; j < neighbours_; ++j) term(t)[j] = term(parent)[j] * offset(j, axis);
+    }
+    normal_.set_products(design_.data(), neighbours_);
+    normal_.factor();
+    // Even at its centre, a patch is of no use unless its slope is known.
+    least_leverage_ = spread(0);
+    for (Index a = 0; a < d_; ++a) {
+      for (Index t = 0; t < terms_; ++t) work_[t] = spread(t == a ? slope_step : 0);
+      normal_.solve_lower(work_.data());
+      least_leverage_ += pack_dot(work_.data(), work_.data(), terms_);
+    }
+  }
+
+  /// The covariance of the rises from the centre, which is positive definite.
+  void factor_spline() {
+    for (Index i = 0; i < knots_; ++i) {
+      const Pack own = knot_variograms_[i] = variogram(pack_dot(&offset(i, 0), &offset(i, 0), d_));
+      Pack* row = covariance_.row(i);
+      for (Index j = 0; j < i; ++j)
+        row[j] = own + knot_variograms_[j] - variogram(gap(&offset(i, 0), j));
+      row[i] = own + own + spread(nugget);
+    }
+    covariance_.factor();
+  }
+
+  /// From the weighted rises in `work_`.
+  void fit_target(Pack* polynomial) {
+    for (Index t = 0; t < terms_; ++t) polynomial[t] = pack_dot(term(t), work_.data(), neighbours_);
+    normal_.solve(polynomial);
+    Pack* spline = polynomial + terms_;
+    for (Index j = 0; j < knots_; ++j) {
+      Pack left = work_[j];
+      for (Index t = 0; t < terms_; ++t) left = hn::NegMulAdd(term(t)[j], polynomial[t], left);
+      spline[j] = left * inverse_roots_[j];
+    }
+    covariance_.solve(spline);
+  }
+
+  const PatchRequest& request_;
+  Dimension<D> d_;
+  std::vector<Monomial> monomials_;
+  Index terms_;
+  Index neighbours_;
+  Index knots_;
+  PackedTriangle normal_;
+  PackedTriangle covariance_;
+  Pack inverse_radius_ = spread(0);
+  Pack least_leverage_ = spread(0);
+  Pack doubt_ = spread(0);
+  Packs centre_{d_};
+  Packs offsets_{neighbours_ * d_};
+  Packs roots_{neighbours_};  // Of the least-squares weights
+  Packs inverse_roots_{neighbours_};
+  Packs design_{(terms_ + 2) * neighbours_};
+  Packs knot_variograms_{knots_};
+  Packs coefficients_{request_.values.columns() * (terms_ + knots_)};
+  Packs features_{terms_ + knots_};  // At the query: the monomials, then the covariances
+  Packs derivatives_{terms_ + knots_};
+  Packs whitened_{terms_};
+  Packs work_{std::max(neighbours_ + 1, terms_)};
+};
+
+}  // namespace barynet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

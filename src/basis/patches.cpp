@@ -1,0 +1,135 @@
+#include "barynet/basis/patches.hpp"
+
+#include <hwy/aligned_allocator.h>
+
+#include <array>
+#include <numeric>
+
+#include "barynet/geometry/dimension.hpp"
+#include "patch_design.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "patches.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "patch_fit-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace barynet::HWY_NAMESPACE {
+
+using LaneUses = std::array<Index, pack_size>;
+
+HWY_INLINE void scatter(Pack pack, const LaneUses& uses, double* column, Index stride) {
+  alignas(Pack) double numbers[pack_size];
+  hn::Store(pack, LaneTag(), numbers);
+  for (Index lane = 0; lane < pack_size; ++lane) column[uses[lane] * stride] = numbers[lane];
+}
+
+template <int D>
+HWY_INLINE void evaluate_uses(PatchFit<D>& patch, const LaneUses& uses, const PatchRequest& request,
+                              PatchResults& results) {
+  const Index d = request.points.columns();
+  const Index c = request.values.columns();
+  std::array<const double*, pack_size> queries;
+  for (Index lane = 0; lane < pack_size; ++lane)
+    queries[lane] = request.queries.data() + uses[lane] * d;
+  patch.move_to(queries);
+  scatter(patch.trust(), uses, results.trust.data(), 1);
+  for (Index j = 0; j < c; ++j) scatter(patch.rise(j), uses, results.rises.data() + j, c);
+  for (Index axis = 0; axis < d && request.gradients; ++axis) {
+    scatter(patch.differentiate(axis), uses, results.trust_gradients.data() + axis, d);
+    for (Index j = 0; j < c; ++j) {
+      scatter(patch.slope(j), uses, results.gradients.data() + j * d + axis, c * d);
+    }
+  }
+  if (!request.weights) return;
+  const Pack* weights = patch.weights();
+  const Index width = request.stencils.width;
+  for (Index k = 0; k < width; ++k) scatter(weights[k], uses, results.weights.data() + k, width);
+}
+
+/// A lane that runs out of stencils or uses repeats its last one.
+template <int D>
+void evaluate_in_dimension(const PatchRequest& request, std::span<const Index> order,
+                           PatchResults& results) {
+  const Buffer<Index>& starts = request.stencils.starts;
+  PatchFit<D> patch(request);
+  for (Index first = 0; first < size_of(order); first += pack_size) {
+    std::array<const Slot*, pack_size> stencils;
+    LaneUses uses;
+    LaneUses last;
+    Index steps = 0;
+    for (Index lane = 0; lane < pack_size; ++lane) {
+      const Index stencil = order[std::min(first + lane, size_of(order) - 1)];
+      stencils[lane] = request.stencils.of(stencil).data();
+      uses[lane] = starts[stencil];
+      last[lane] = starts[stencil + 1] - 1;
+      steps = std::max(steps, last[lane] - uses[lane] + 1);
+    }
+    patch.fit(stencils);
+    for (Index step = 0; step < steps; ++step) {
+      evaluate_uses(patch, uses, request, results);
+      for (Index lane = 0; lane < pack_size; ++lane)
+        uses[lane] = std::min(uses[lane] + 1, last[lane]);
+    }
+  }
+}
+
+void evaluate_in_order(const PatchRequest& request, std::span<const Index> order,
+                       PatchResults& results) {
+  if (request.points.columns() == 2) return evaluate_in_dimension<2>(request, order, results);
+  evaluate_in_dimension<any_dimension>(request, order, results);
+}
+
+}  // namespace barynet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace barynet {
+namespace {
+
+/// Stencils with about as many uses come together, so that no lane idles.
+std::vector<Index> order_by_uses(const Stencils& stencils) {
+  constexpr Index most = 1023;
+  const auto uses = [&](Index i) {
+    return std::min(stencils.starts[i + 1] - stencils.starts[i], most);
+  };
+  std::vector<Index> places(most + 2, 0);
+  for (Index i = 0; i < stencils.count(); ++i) ++places[uses(i) + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::vector<Index> order(stencils.count());
+  for (Index i = 0; i < stencils.count(); ++i) order[places[uses(i)]++] = i;
+  return order;
+}
+
+void reshape(Matrix& matrix, Index rows, Index columns) {
+  if (matrix.columns() != columns) matrix = Matrix(0, columns);
+  matrix.resize_rows(rows);
+}
+
+}  // namespace
+
+HWY_EXPORT(evaluate_in_order);
+
+double patch_terms(Index dimension, int degree) {
+  double count = 1;
+  for (int order = 1; order <= degree; ++order)
+    count = count * static_cast<double>(dimension + order) / order;
+  return count - 1;
+}
+
+void evaluate_patches(const PatchRequest& request, PatchResults& results) {
+  const Index uses = request.queries.rows();
+  const Index d = request.gradients ? request.points.columns() : 0;
+  results.trust.resize(uses);
+  reshape(results.rises, uses, request.values.columns());
+  reshape(results.trust_gradients, uses, d);
+  reshape(results.gradients, uses, request.values.columns() * d);
+  reshape(results.weights, uses, request.weights ? request.stencils.width : 0);
+  if (uses == 0) return;
+  HWY_DYNAMIC_DISPATCH(evaluate_in_order)(request, order_by_uses(request.stencils), results);
+}
+
+}  // namespace barynet
+#endif

@@ -1,0 +1,98 @@
+#include "footing.hpp"
+
+#include <algorithm>
+
+#include "barynet/basis/dual_basis.hpp"
+
+namespace barynet {
+namespace {
+
+/// The first vertex that has weight, or the width if none has.
+Index first_vertex(const SparseWeights& piece, Index row) {
+  const auto weights = piece.weights_of(row);
+  return std::ranges::find_if(weights, [](double weight) { return weight != 0; }) - weights.begin();
+}
+
+}  // namespace
+
+void find_foot(const SparseWeights& piece, Index row, MatrixView points, double* foot) {
+  const Index d = points.columns();
+  const Index first = first_vertex(piece, row);
+  if (piece.status[row] == Status::inside || first == piece.width) {
+    std::ranges::copy(piece.points.row(row), foot);
+    return;
+  }
+  const auto slots = piece.slots_of(row);
+  const auto base = points.row(slots[first]);
+  std::fill_n(foot, d, 0);
+  for (Index k = first + 1; k < piece.width; ++k) {
+    const double weight = piece.weights_of(row)[k];
+    for (Index j = 0; j < d && weight != 0; ++j)
+      foot[j] += weight * (points(slots[k], j) - base[j]);
+  }
+  add_multiple(1, base.data(), foot, d);
+}
+
+Footing::Footing(const SparseWeights& piece, MatrixView points, bool gradients)
+    : piece_(piece), feet_(piece.points) {
+  for (Index row = 0; row < rows(); ++row) {
+    if (is_outside(row)) find_foot(piece, row, points, feet_.row(row).data());
+  }
+  if (!gradients) return;
+  ascents_ = Matrix(rows() * piece.width, dimension(), 0);
+  std::vector<double> edges(piece.width * dimension());
+  for (Index row = 0; row < rows(); ++row) find_ascents(row, points, edges);
+}
+
+Index Footing::vertices(Index row) const {
+  return piece_.width - std::ranges::count(piece_.weights_of(row), 0.0);
+}
+
+void Footing::find_ascents(Index row, MatrixView points, std::vector<double>& edges) {
+  const Index d = dimension();
+  const Index first = first_vertex(piece_, row);
+  const auto slots = piece_.slots_of(row);
+  const auto weights = piece_.weights_of(row);
+  double* edge = edges.data();
+  for (Index k = first + 1; k < piece_.width; ++k) {
+    if (weights[k] == 0) continue;
+    for (Index j = 0; j < d; ++j) *edge++ = points(slots[k], j) - points(slots[first], j);
+  }
+  to_dual_basis({edges.data(), edge}, d);
+  edge = edges.data();
+  for (Index k = first + 1; k < piece_.width; ++k) {
+    if (weights[k] == 0) continue;
+    for (Index j = 0; j < d; ++j, ++edge) {
+      ascents_(row * piece_.width + k, j) = *edge;
+      ascents_(row * piece_.width + first, j) -= *edge;
+    }
+  }
+}
+
+void Footing::face_gradient(Index row, MatrixView values, Index target, double* gradient) const {
+  const Index first = first_vertex(piece_, row);
+  const auto slots = piece_.slots_of(row);
+  std::fill_n(gradient, dimension(), 0);
+  for (Index k = first + 1; k < piece_.width; ++k) {
+    if (piece_.weights_of(row)[k] == 0) continue;
+    add_multiple(values(slots[k], target) - values(slots[first], target),
+                 ascent(row * piece_.width + k), gradient, dimension());
+  }
+}
+
+void Footing::keep_along_face(Index row, MatrixView points, double* vector) const {
+  const Index d = dimension();
+  const Index first = first_vertex(piece_, row);
+  const auto slots = piece_.slots_of(row);
+  const std::vector<double> whole(vector, vector + d);
+  std::fill_n(vector, d, 0);
+  for (Index k = first + 1; k < piece_.width; ++k) {
+    if (piece_.weights_of(row)[k] == 0) continue;
+    double rise = 0;
+    for (Index j = 0; j < d; ++j)
+      rise += (points(slots[k], j) - points(slots[first], j)) * whole[j];
+    add_multiple(rise, ascent(row * piece_.width + k), vector, d);
+  }
+}
+
+}  // namespace barynet

@@ -1,0 +1,213 @@
+#include "patch_blend.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "barynet/basis/dual_basis.hpp"
+
+namespace barynet {
+namespace {
+
+constexpr double most_terms = 500;
+constexpr std::array<Index, 2> widenings = {2, 5};
+
+Index stencil_size(Index dimension, int degree) {
+  return 2 * static_cast<Index>(patch_terms(dimension, degree)) + 10;
+}
+
+}  // namespace
+
+void check_degree(Index dimension, int degree) {
+  int highest = degree;
+  while (highest > 1 && patch_terms(dimension, highest) > most_terms) --highest;
+  if (highest == degree) return;
+  throw bad_input(fmt::format(
+      "degree {} in {} dimensions would fit {:.0f} coefficients to {:.0f} neighbours at every "
+      "sample, and the limit is {} coefficients: use --degree {}",
+      degree, dimension, patch_terms(dimension, degree), 2 * patch_terms(dimension, degree),
+      most_terms, highest));
+}
+
+Index widest_stencil(Index dimension, int degree) {
+  return widenings.back() * stencil_size(dimension, degree);
+}
+
+Index PatchBlend::raise(const Footing& footing, const Surface& surface) {
+  const Communicator& communicator = finder_.samples().communicator();
+  const Index d = footing.dimension();
+  const auto goes_on = [&](int degree) {
+    return static_cast<double>(finder_.available()) > patch_terms(d, degree) &&
+           communicator.any(!open_.empty());
+  };
+  restart(footing, surface);
+  const Index stencil = stencil_size(d, degree_);
+  if (goes_on(degree_)) {
+    use_vertices(footing);
+    blend(footing, surface, degree_, stencil);
+  }
+  for (const Index widening : widenings) {
+    if (!goes_on(degree_)) break;
+    use_nearest(footing);
+    blend(footing, surface, degree_, widening * stencil);
+    if (widening * stencil >= finder_.available()) break;
+  }
+  const Index lowered = size_of(open_);
+  for (int degree = degree_ - 1; degree >= 2; --degree) {
+    if (!goes_on(degree)) continue;
+    use_vertices(footing);
+    blend(footing, surface, degree, widenings[0] * stencil_size(d, degree));
+  }
+  finish(footing, surface);
+  return lowered;
+}
+
+void PatchBlend::restart(const Footing& footing, const Surface& surface) {
+  const Index rows = footing.rows();
+  const Index c = surface.values.columns();
+  gradients_ = surface.gradients != nullptr;
+  const Index d = gradients_ ? footing.dimension() : 0;
+  open_.clear();
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (!footing.is_outside(row) || footing.vertices(row) > 0) open_.push_back(row);
+  }
+  left_.assign(rows, 1);
+  passed_.assign(rows, 0);
+  changes_ = Matrix(rows, c, 0);
+  left_gradients_ = given_gradients_ = Matrix(rows, d, 0);
+  patch_gradients_ = Matrix(rows, c * d, 0);
+  share_gradients_ = Matrix(0, d);
+}
+
+void PatchBlend::use_vertices(const Footing& footing) {
+  const SparseWeights& piece = footing.piece();
+  uses_.resize(open_.size() * piece.width);
+  shares_.resize(uses_.size());
+  share_gradients_.resize_rows(0);
+  std::uint32_t count = 0;
+  for (const std::uint32_t row : open_) {
+    for (Index place = row * piece.width; place < (row + 1) * piece.width; ++place) {
+      if (piece.weights[place] == 0) continue;
+      uses_[count] = {row, piece.slots[place], count};
+      shares_[count++] = piece.weights[place];
+      if (gradients_)
+        share_gradients_.append({footing.ascent(place), std::size_t(footing.dimension())});
+    }
+  }
+  uses_.resize(count);
+}
+
+/// Shares in proportion to (1/r² − 1/R²)², where R is the distance to the first sample left out.
+void PatchBlend::use_nearest(const Footing& footing) {
+  const Index d = footing.dimension();
+  const Matrix feet = select_rows(footing.feet(), open_);
+  const Neighbours near = finder_.near(feet, open_, footing.piece(), d + 2);
+  const Index count = near.width - 1;
+  uses_.clear();
+  shares_.resize(feet.rows() * count);
+  Matrix rates(feet.rows() * count, gradients_ ? d : 0, 0);
+  for (Index i = 0; i < feet.rows(); ++i) {
+    const auto slots = near.of(i);
+    const auto squared = near.distances_of(i);
+    // In units of the nearest's distance, which may be zero. Widened, so that ties leave a share.
+    const auto closeness = [&](Index k) { return k == 0 ? 1 : squared[0] / squared[k]; };
+    const auto ascent = [&](Index k, Index j) {
+      if (squared[0] == 0) return 0.0;
+      return -2 * closeness(k) * (feet(i, j) - finder_.points()(slots[k], j)) / squared[k];
+    };
+    double total = 0;
+    for (Index k = 0; k < count; ++k) {
+      const double root = closeness(k) - closeness(count) * (1 - 0x1p-30);
+      total += shares_[i * count + k] = root * root;
+      for (Index j = 0; j < rates.columns(); ++j) {
+        rates(i * count + k, j) = 2 * root * (ascent(k, j) - ascent(count, j));
+      }
+    }
+    for (Index k = 0; k < count; ++k) {
+      const auto place = static_cast<std::uint32_t>(i * count + k);
+      shares_[place] /= total;
+      if (shares_[place] > 0) uses_.push_back({open_[i], slots[k], place});
+    }
+    for (Index j = 0; j < rates.columns(); ++j) {
+      double sum = 0;
+      for (Index k = i * count; k < (i + 1) * count; ++k) sum += rates(k, j);
+      for (Index k = i * count; k < (i + 1) * count; ++k)
+        rates(k, j) = (rates(k, j) - shares_[k] * sum) / total;
+    }
+  }
+  share_gradients_ = std::move(rates);
+}
+
+void PatchBlend::blend(const Footing& footing, const Surface& surface, int degree, Index stencil) {
+  const SparseWeights& piece = footing.piece();
+  const Index d = footing.dimension();
+  const Index c = surface.values.columns();
+  const Stencils stencils = finder_.around(uses_, piece, stencil);
+  Matrix queries(size_of(uses_), d);
+  for (Index use = 0; use < queries.rows(); ++use) {
+    for (Index j = 0; j < d; ++j) queries(use, j) = footing.feet()(uses_[use].row, j);
+  }
+  const MatrixView gains = finder_.gains();
+  evaluate_patches(
+      {degree, finder_.points(), gains, stencils, queries, gradients_, surface.weights != nullptr},
+      patches_);
+
+  for (Index i = 0; i < stencils.count(); ++i) {
+    for (Index use = stencils.starts[i]; use < stencils.starts[i + 1]; ++use) {
+      const auto [row, centre, place] = uses_[use];
+      const double trust = patches_.trust[use];
+      passed_[row] += shares_[place] * (1 - trust);
+      if (trust == 0) continue;
+      const double share = left_[row] * shares_[place] * trust;
+      const double* linear = &surface.values(piece.queries[row], 0);
+      for (Index j = 0; j < c; ++j) {
+        changes_(row, j) += share * (gains(centre, j) - linear[j] + patches_.rises(use, j));
+      }
+      if (gradients_) add_gradients(use, {linear, linear + c});
+      if (surface.weights == nullptr) continue;
+      surface.weights->add(row, stencils.of(i), patches_.weights.row(use), share);
+      surface.weights->add(row, centre, share);
+    }
+  }
+  std::erase_if(open_, [&](Index row) {
+    left_[row] *= std::exchange(passed_[row], 0);
+    for (Index j = 0; j < left_gradients_.columns(); ++j)
+      left_gradients_(row, j) = -given_gradients_(row, j);
+    return left_[row] == 0;
+  });
+}
+
+void PatchBlend::add_gradients(Index use, std::span<const double> linear) {
+  const auto [row, centre, place] = uses_[use];
+  const Index d = left_gradients_.columns();
+  const double trust = patches_.trust[use];
+  const double share = shares_[place];
+  for (Index a = 0; a < d; ++a) {
+    const double rate = left_gradients_(row, a) * share * trust +
+                        left_[row] * (share_gradients_(place, a) * trust +
+                                      share * patches_.trust_gradients(use, a));
+    given_gradients_(row, a) += rate;
+    for (Index j = 0; j < size_of(linear); ++j) {
+      const double change = finder_.gains()(centre, j) - linear[j] + patches_.rises(use, j);
+      patch_gradients_(row, j * d + a) +=
+          rate * change + left_[row] * share * trust * patches_.gradients(use, j * d + a);
+    }
+  }
+}
+
+void PatchBlend::finish(const Footing& footing, const Surface& surface) {
+  const SparseWeights& piece = footing.piece();
+  for (Index row = 0; row < footing.rows(); ++row) {
+    add_multiple(1, changes_.row(row).data(), &surface.values(piece.queries[row], 0),
+                 changes_.columns());
+    for (Index j = 0; j < patch_gradients_.columns(); ++j) {
+      double& gradient = (*surface.gradients)(row, j);
+      gradient = left_[row] * gradient + patch_gradients_(row, j);
+    }
+    if (surface.weights != nullptr) {
+      surface.weights->add(row, piece.slots_of(row), piece.weights_of(row), left_[row] - 1);
+    }
+  }
+}
+
+}  // namespace barynet
