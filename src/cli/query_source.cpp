@@ -69,7 +69,9 @@ class FileQueries final : public QuerySource {
     std::vector<Index> taken;
     for (const auto& [j, column] : by_position) taken.push_back(j);
     size_ = table_->count_rows(taken);
-    if (!has_hdf5_extension(job.destination().path)) choose_echoed(by_position);
+    if (job.settings().has(option::output) && !has_hdf5_extension(job.destination().path)) {
+      choose_echoed(by_position);
+    }
     job.console().note(
         fmt::format("queries: {} rows of {}; inputs {}", size_, table_->name(), listed(labels)));
   }
