@@ -40,6 +40,7 @@ template <class... Groups>
 [[nodiscard]] Command train_command();
 [[nodiscard]] Command validate_command();
 [[nodiscard]] Command generate_command();
+[[nodiscard]] Command sweep_command();
 [[nodiscard]] Command info_command();
 
 }  // namespace barynet

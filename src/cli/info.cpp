@@ -11,6 +11,7 @@
 #include "method.hpp"
 #include "sigma_pi/commands.hpp"
 #include "simplex_store.hpp"
+#include "sweep_file.hpp"
 
 namespace barynet {
 namespace {
@@ -148,6 +149,12 @@ void run_info(Job& job) {
   if (kind == "model") {
     return print_once(job.world(),
                       text + describe_saved_model(job, Location::parse(name).file) + run);
+  }
+  if (kind == "sweep") {
+    const auto cases = read_sweep(job.world(), Location::parse(name).file);
+    std::istringstream lines(cases ? SweepTable(*cases).text() : "");
+    for (std::string line; std::getline(lines, line);) text += comment_line(line);
+    return print_once(job.world(), text + run);
   }
   if (table->is_hdf5()) text += comment_line("it has " + table->contents());
   const std::vector<Index> columns = described_columns(*table, kind);

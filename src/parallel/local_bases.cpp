@@ -32,7 +32,14 @@ class BlendDriver {
 
   template <class Work>
   void for_each_piece(MatrixView queries, Work work) {
+    // On a line, the Delaunay search leaves queries as they come, but neighbours' lists need them
+    // close together to stay in cache.
+    const KdTree sorted = d_ == 1 && queries.rows() > 0 ? sort_spatially(queries, 16) : KdTree{};
+    if (!sorted.rows.empty()) queries = sorted.points;
     const auto take = [&](SparseWeights& delaunay) {
+      if (!sorted.rows.empty()) {
+        for (std::uint32_t& query : delaunay.queries) query = sorted.rows[query];
+      }
       Sites sites(points(), delaunay, rules_);
       work(sites);
     };

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "barynet/study/sweep_table.hpp"
+#include "job.hpp"
+
+namespace barynet {
+
+/// The cases in a file that `sweep` wrote, or nothing if there is no such file. Collective.
+[[nodiscard]] std::optional<std::vector<SweepCase>> read_sweep(const Communicator& world,
+                                                               const std::string& path);
+
+/// Refuses an output that `write_sweep` would refuse. Collective.
+void check_sweep_output(Job& job);
+/// Writes the job's output, whole. Collective.
+void write_sweep(Job& job, const SweepTable& table);
+
+}  // namespace barynet
