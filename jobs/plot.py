@@ -45,7 +45,7 @@ def read_hdf5(path: Path) -> Table:
                     for name, data in file["table"].items()}
         if "points" not in file or "values" not in file:
             raise Unplottable("it has no sweep, and no points: predict with --write xdmf")
-        table = {}
+        table: Table = {}
         for data in file["points"], file["values"]:
             names = data.attrs.get("columns", [f"{data.name[1:]} {j + 1}"
                                                for j in range(data[:1].size)])

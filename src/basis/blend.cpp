@@ -4,9 +4,10 @@
 
 namespace barynet {
 
-Blend::Blend(const AxisUnits& units, Index reordered)
+Blend::Blend(const AxisUnits& units, Index reordered, Index held)
     : units_(units),
       reordered_(reordered),
+      held_(held),
       width_(size_of(units.stretch) + 1),
       anchors_(0, width_ - 1) {}
 
@@ -53,7 +54,7 @@ void Blend::add_term_at_sample(MatrixView points, Slot slot, double share) {
 
 template <int D>
 std::span<const Slot> Blend::candidates(MatrixView points, std::span<const Slot> near, Index site) {
-  if (reordered_ == 0 && !sites_->rules.leave_out) return near;
+  if (shares_simplices()) return near;
   const Dimension<D> d(points.columns());
   const double* place = sites_->places.row(site).data();
   order_.clear();
@@ -75,14 +76,17 @@ std::span<const Slot> Blend::candidates(MatrixView points, std::span<const Slot>
 template <int D>
 void Blend::solve_in(MatrixView points, std::span<const Index> chosen, const Neighbours& near,
                      std::vector<Index>& unsettled) {
-  const bool shared = reordered_ == 0 && !sites_->rules.leave_out;
+  const bool shared = shares_simplices();
+  const bool costly = shared && near.width > 16 * width_;
   const Dimension<D> d(points.columns());
   LocalSimplex<D> simplex(units_);
   for (Index i = 0; i < size_of(chosen); ++i) {
     if (shared && !simplex.build(points, near.of(i))) {
+      if (costly) remember(chosen[i], {});
       unsettled.push_back(chosen[i]);
       continue;
     }
+    if (costly) remember(chosen[i], std::span(simplex.vertices(), width_));
     bool settled = true;
     for (Index t = first_terms_[chosen[i]]; t != no_term; t = terms_[t].next) {
       Term& term = terms_[t];
@@ -103,6 +107,33 @@ void Blend::solve(MatrixView points, std::span<const Index> chosen, const Neighb
   coordinates_.resize(slots_.size());
   with_dimension<1, 4>(points.columns(),
                        [&]<int D>() { solve_in<D>(points, chosen, near, unsettled); });
+}
+
+void Blend::remember(Index anchor, std::span<const Slot> simplex) {
+  if (size_of(anchored_) != anchors_.rows() || anchored_[anchor] >= held_) return;
+  if (std::ranges::any_of(simplex, [&](Slot slot) { return slot >= held_; })) {
+    remembered_.erase(anchored_[anchor]);
+  } else {
+    remembered_[anchored_[anchor]].assign(simplex.begin(), simplex.end());
+  }
+}
+
+std::vector<Index> Blend::recall(MatrixView points) {
+  std::vector<Index> known;
+  std::vector<Index> others;
+  Neighbours simplices{width_, {}, {}};
+  for (Index anchor = 0; anchor < anchors_.rows(); ++anchor) {
+    const auto found =
+        remembered_.empty() ? remembered_.end() : remembered_.find(anchored_[anchor]);
+    if (found == remembered_.end()) {
+      others.push_back(anchor);
+    } else if (!found->second.empty()) {
+      known.push_back(anchor);
+      simplices.slots.insert(simplices.slots.end(), found->second.begin(), found->second.end());
+    }
+  }
+  if (!known.empty()) solve(points, known, simplices, others);
+  return others;
 }
 
 void Blend::fall_back(Index term) {

@@ -23,7 +23,7 @@ class BlendDriver {
         rules_(rules),
         d_(samples.index().dimension()),
         units_(AxisUnits::of(samples.surroundings().extent, samples.map().rounding())),
-        blend_(units_, reordered),
+        blend_(units_, reordered, samples.index().held()),
         first_count_(std::max(d_ + 1, reordered) + (rules.leave_out ? 1 : 0)) {}
 
   [[nodiscard]] Blend& blend() { return blend_; }
@@ -57,13 +57,12 @@ class BlendDriver {
             });
   }
 
-  /// Offers each place ever longer lists of neighbours, from `count` up to `most`, until
+  /// Offers each pending place ever longer lists of neighbours, from `count` up to `most`, until
   /// `settle(chosen, near, unsettled)` leaves none unsettled. Each entry costs it `cost` numbers.
   template <class Settle>
-  void widen(MatrixView places, Index count, Index most, Index cost, Settle settle) {
+  void widen(MatrixView places, std::vector<Index> pending, Index count, Index most, Index cost,
+             Settle settle) {
     most = std::min(most, samples_.total_points());
-    std::vector<Index> pending(places.rows());
-    std::iota(pending.begin(), pending.end(), 0);
     std::vector<Index> unsettled;
     for (count = std::min(count, most);; count = std::min(3 * count, most)) {
       in_runs(samples_.communicator(), size_of(pending), count * cost, budget(), [&](Share run) {
@@ -78,7 +77,7 @@ class BlendDriver {
   /// Solves the blend's rows and hands them on.
   void emit() {
     const Index most = std::max(most_simplex_neighbours, 8 * (d_ + 1));
-    widen(blend_.anchors(), first_count_, most, 1,
+    widen(blend_.anchors(), blend_.recall(points()), first_count_, most, 1,
           [&](std::span<const Index> chosen, const Neighbours& near, std::vector<Index>& left) {
             blend_.solve(points(), chosen, near, left);
           });
@@ -140,8 +139,10 @@ void cover_basis(DistributedSamples& samples, MatrixView queries, const WeightSi
   const Index all = samples.total_points();
   BlendDriver driver(samples, sink, rules, 0);
   driver.for_each_piece(queries, [&](const Sites& sites) {
+    std::vector<Index> every(sites.places.rows());
+    std::iota(every.begin(), every.end(), 0);
     driver.widen(
-        sites.places, usual_cover_size(d), all, d + 1,
+        sites.places, std::move(every), usual_cover_size(d), all, d + 1,
         [&](std::span<const Index> chosen, const Neighbours& near, std::vector<Index>& unsettled) {
           driver.blend().restart(sites);
           for (Index i = 0; i < size_of(chosen); ++i) {

@@ -22,42 +22,39 @@ Weights delaunay_row(const SampleWeights& all, Index query, Index samples) {
   return row;
 }
 
-class LocalBasis : public ::testing::TestWithParam<Basis> {
- protected:
-  static void expect_definition(MatrixView points, MatrixView queries) {
-    const Matrix values = evaluate(curved, points);
-    const Prediction got =
-        predict_on(MPI_COMM_WORLD, points, values, queries, with_basis(GetParam()));
-    const SampleWeights delaunay =
-        predict_on(MPI_COMM_SELF, points, values, queries, unscaled(), {.weights = true})
-            .weights[0];
-    const BasisDefinitions direct(points);
-    for (Index i = 0; i < queries.rows(); ++i) {
-      const auto query = queries.row(i);
-      const Weights weights = GetParam() == Basis::nearest ? direct.nearest(query)
-                              : GetParam() == Basis::cover
-                                  ? direct.cover(query)
-                                  : direct.patch(query, delaunay_row(delaunay, i, points.rows()));
-      double value = 0, bound = 0;
-      for (Index k = 0; k < points.rows(); ++k) {
-        value += weights[k] * values(k, 0);
-        bound += std::abs(weights[k]) / 2 *
-                 squared_distance(points.row(k).data(), query.data(), points.columns());
-      }
-      const double tolerance = 1e-9 * weights.lpNorm<1>();
-      ASSERT_EQ(got.status[i], Status::inside);
-      ASSERT_NEAR(got.values(i, 0), value, tolerance) << "query " << i;
-      ASSERT_NEAR(got.bound[i], bound, tolerance * (1 + bound)) << "query " << i;
+void expect_definition(Basis basis, MatrixView points, MatrixView queries) {
+  const Matrix values = evaluate(curved, points);
+  const Prediction got = predict_on(MPI_COMM_WORLD, points, values, queries, with_basis(basis));
+  const SampleWeights delaunay =
+      predict_on(MPI_COMM_SELF, points, values, queries, unscaled(), {.weights = true}).weights[0];
+  const BasisDefinitions direct(points);
+  for (Index i = 0; i < queries.rows(); ++i) {
+    const auto query = queries.row(i);
+    const Weights weights = basis == Basis::nearest ? direct.nearest(query)
+                            : basis == Basis::cover
+                                ? direct.cover(query)
+                                : direct.patch(query, delaunay_row(delaunay, i, points.rows()));
+    double value = 0, bound = 0;
+    for (Index k = 0; k < points.rows(); ++k) {
+      value += weights[k] * values(k, 0);
+      bound += std::abs(weights[k]) / 2 *
+               squared_distance(points.row(k).data(), query.data(), points.columns());
     }
+    const double tolerance = 1e-9 * weights.lpNorm<1>();
+    ASSERT_EQ(got.status[i], Status::inside);
+    ASSERT_NEAR(got.values(i, 0), value, tolerance) << "query " << i;
+    ASSERT_NEAR(got.bound[i], bound, tolerance * (1 + bound)) << "query " << i;
   }
-};
+}
+
+using LocalBasis = ::testing::TestWithParam<Basis>;
 
 TEST_P(LocalBasis, EqualsItsDefinition) {
   for (const Index d : {1, 2, 5, 50}) {
     SCOPED_TRACE(d);
     Random random(d);
     const Matrix points = uniform_points(random, d == 50 ? 160 : 300, d);
-    expect_definition(points, mixtures(random, points, d == 50 ? 2 : 60, d + 1));
+    expect_definition(GetParam(), points, mixtures(random, points, d == 50 ? 2 : 60, d + 1));
   }
 }
 
@@ -65,9 +62,19 @@ TEST_P(LocalBasis, EqualsItsDefinitionWhereDistancesTie) {
   for (const Index d : {1, 2, 3}) {
     SCOPED_TRACE(d);
     Random random(d);
-    expect_definition(lattice_points(5, d), tabulate(80, d, [&](Index, Index) {
+    expect_definition(GetParam(), lattice_points(5, d), tabulate(80, d, [&](Index, Index) {
                         return static_cast<double>(pick(random, 17)) / 16;
                       }));
+  }
+}
+
+TEST(NearestSimplex, ReachesAcrossSurveyLines) {
+  Random random(3);
+  const Matrix points = tabulate(450, 2, [&](Index i, Index j) {
+    return j == 0 ? uniform(random) : static_cast<double>(i % 3) / 2;
+  });
+  for (const Basis basis : {Basis::nearest, Basis::cover}) {
+    expect_definition(basis, points, mixtures(random, points, 30, 3));
   }
 }
 

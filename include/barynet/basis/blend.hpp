@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "barynet/basis/sites.hpp"
@@ -14,7 +15,8 @@ namespace barynet {
 class Blend {
  public:
   /// The first `reordered` neighbours of an anchor are taken by their distance to the site instead.
-  Blend(const AxisUnits& units, Index reordered);
+  /// Slots below `held` keep their samples for as long as the blend lives.
+  Blend(const AxisUnits& units, Index reordered, Index held);
 
   /// Drops all rows. The sites must outlive the new ones.
   void restart(const Sites& sites);
@@ -25,6 +27,8 @@ class Blend {
   void add_delaunay_term(double share) { add_term(no_anchor, share); }
 
   [[nodiscard]] MatrixView anchors() const { return anchors_; }
+  /// Solves the anchors whose simplices were costly enough to be remembered. Returns the others.
+  [[nodiscard]] std::vector<Index> recall(MatrixView points);
   /// Finds simplices for the `chosen` anchors among their neighbours. Those that need more
   /// neighbours join `unsettled`.
   void solve(MatrixView points, std::span<const Index> chosen, const Neighbours& near,
@@ -51,11 +55,16 @@ class Blend {
                 std::vector<Index>& unsettled);
   template <int D>
   std::span<const Slot> candidates(MatrixView points, std::span<const Slot> near, Index site);
+  [[nodiscard]] bool shares_simplices() const {
+    return reordered_ == 0 && !sites_->rules.leave_out;
+  }
+  void remember(Index anchor, std::span<const Slot> simplex);
   void fall_back(Index term);
   void merge_row(Index row, Index& end);
 
   const AxisUnits& units_;
   Index reordered_;
+  Index held_;
   Index width_;  // Of a term
   const Sites* sites_ = nullptr;
   Matrix anchors_;
@@ -67,7 +76,8 @@ class Blend {
   std::vector<Term> terms_;
   Buffer<Slot> slots_;  // By term
   Buffer<double> coordinates_;
-  std::vector<Index> merged_at_;  // By slot
+  std::vector<Index> merged_at_;                            // By slot
+  std::unordered_map<Slot, std::vector<Slot>> remembered_;  // Empty where none was found
   std::vector<Slot> order_;
   std::vector<std::pair<double, Slot>> by_distance_;
 };
