@@ -34,5 +34,6 @@ class Case:
     within: Within | None = None
     seconds: float | None = None  # An absolute limit.
     options: Sequence[str] = ()
-    # Formatted with the files' paths; {queries} brings its own --queries or --grid.
+    # Formatted with the files' paths; {queries} brings its own --queries or --grid, and
+    # {points} is the queries' file alone.
     command: str = "predict --samples {samples} {queries} --output {output}"

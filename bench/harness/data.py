@@ -58,7 +58,7 @@ def write_table(path: Path, points: np.ndarray, values: np.ndarray | None) -> No
     with h5py.File(path, "w") as file:
         file["points"] = points
         if values is not None:
-            file["values"] = values[:, None]
+            file["values"] = values.reshape(len(points), -1)
 
 
 def read_values(path: Path) -> np.ndarray:

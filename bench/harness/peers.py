@@ -53,4 +53,6 @@ CGAL_MEDIAN = Peer("CGAL (median)", lambda tools: [*cgal_command(tools), "median
 DELAUNAY_SPARSE = Peer("DelaunaySparse", delaunay_sparse_command)
 NUMPY = python_peer("numpy.interp", "numpy_interp.py")
 SCIPY = python_peer("SciPy", "scipy_linear.py")
+SCIPY_LSQR = python_peer("SciPy lsqr", "scipy_least_squares.py", "sorted")
+PLAIN_SCIPY_LSQR = python_peer("unsorted lsqr", "scipy_least_squares.py", "unsorted")
 PANDAS_SCIPY = python_peer("pandas+SciPy", "scipy_linear.py")

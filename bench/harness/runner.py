@@ -131,5 +131,5 @@ def barynet_command(case: Case, tools: Tools, scratch: Path, output: Path) -> li
     samples, queries = case.data.files(scratch)
     option = "--grid" if isinstance(case.data.queries, str) else "--queries"
     words = case.command.format(samples=shlex.quote(samples), output=shlex.quote(str(output)),
-                                queries=shlex.join([option, queries]))
+                                queries=shlex.join([option, queries]), points=shlex.quote(queries))
     return [str(tools.build / "bin" / "barynet"), *shlex.split(words), *case.options]

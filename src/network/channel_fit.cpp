@@ -7,6 +7,8 @@
 #include "barynet/network/channels.hpp"
 #include "channel_choice.hpp"
 #include "network.hpp"
+#include "petsc.hpp"
+#include "simplex_sums.hpp"
 #include "target_fit.hpp"
 
 namespace barynet {
@@ -36,31 +38,34 @@ void fill_untouched(const Communicator& communicator, MatrixView channels,
   });
 }
 
-void fit_group(const Communicator& communicator, MatrixView channels, Samples examples,
-               const ModelOptions& options, Reporter& reporter, FitProgress& progress,
-               Index number) {
-  const Index count = examples.points.rows();
-  reporter.phase("place examples");
-  Design design = progress.saved_design(number, count);
-  const auto pause = [&] {
+/// Sums by simplex are found about as fast as a checkpoint is read, so only whole rows are saved.
+LeastSquares pose_problem(Placing placing, const ScaledExamples& examples, FitProgress& progress,
+                          Index number) {
+  const Index count = placing.examples.rows();
+  const bool crowded =
+      has_crowded_simplices(placing.channels, placing.communicator.max(count), placing.options);
+  Design design = crowded ? Design() : progress.saved_design(number, count);
+  placing.pause = [&] {
     if (!progress.is_due()) return;
-    progress.keep_design(number, design, count);
+    if (!crowded) progress.keep_design(number, design, count);
     progress.save();
   };
-  if (const Index outside = complete_design(communicator, channels, examples.points, options,
-                                            reporter, pause, design)) {
-    reporter.note(fmt::format("{} examples lie outside the channels' hull", outside));
-  }
+  if (crowded) return sum_by_simplex(placing, examples);
+  complete_design(placing, design);
   progress.keep_design(number, design, count);
-  examples.points = {};
+  return weigh_rows(std::move(design), examples, placing.channels.rows());
+}
 
-  reporter.phase("assemble");
-  const ExampleMatrix phi(communicator, std::move(design), examples.weights, channels.rows());
-  reporter.phase("train");
+void fit_group(const Communicator& communicator, MatrixView channels, Samples samples,
+               const ModelOptions& options, Reporter& reporter, FitProgress& progress,
+               Index number) {
+  reporter.phase("place examples");
+  const ScaledExamples examples(communicator, samples);
+  LeastSquares problem = pose_problem(
+      {communicator, channels, samples.points, options, reporter, {}}, examples, progress, number);
+  samples = {};
+  fit_targets(communicator, std::move(problem), examples.scales(), progress, number, reporter);
   GroupProgress& state = progress.group(number);
-  if (state.values.rows() == 0)
-    state.values = Matrix(channels.rows(), examples.values.columns(), missing);
-  fit_targets(phi, examples.values, progress, number, reporter);
   fill_untouched(communicator, channels, options.scale.multipliers, reporter, state.values);
   state.finished = true;
 }

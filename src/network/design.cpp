@@ -1,5 +1,7 @@
 #include "design.hpp"
 
+#include <fmt/format.h>
+
 #include <chrono>
 #include <limits>
 
@@ -20,8 +22,7 @@ class RowFinder {
  public:
   RowFinder(MatrixView channels, const ModelOptions& options) {
     const Communicator alone(MPI_COMM_SELF);
-    if (options.basis == Basis::delaunay && options.degree == 1 &&
-        options.outside != Outside::extrapolate) {
+    if (is_barycentric(options)) {
       mesh_.emplace(alone, Matrix(channels), options.scale.multipliers);
       return;
     }
@@ -112,35 +113,45 @@ void Design::end_row(Index example) {
   starts.push_back(static_cast<PetscInt>(columns.size()));
 }
 
-Index complete_design(const Communicator& communicator, MatrixView channels, MatrixView examples,
-                      const ModelOptions& options, Reporter& reporter,
-                      const std::function<void()>& pause, Design& design) {
+bool is_barycentric(const ModelOptions& options) {
+  return options.basis == Basis::delaunay && options.degree == 1 &&
+         options.outside != Outside::extrapolate;
+}
+
+void Placing::in_batches(Index count, const std::function<Index(Share)>& place) const {
+  // The search is fastest on large batches, but a request to stop must not wait long.
+  constexpr std::chrono::seconds patience(1);
+  const Index largest_batch = std::max(Index{1} << 18, 4 * channels.rows());
+  Index size = examples.columns() <= 3 && is_barycentric(options) ? largest_batch : 16;
+  Index outside = 0;
+  for (Index done = 0; communicator.any(done < count);) {
+    const Share batch{done, std::min(size, count - done)};
+    const auto began = std::chrono::steady_clock::now();
+    communicator.together([&] { outside += place(batch); });
+    const bool slow = std::chrono::steady_clock::now() - began > patience;
+      if (!communicator.any(slow)) size = std::min(4 * size, largest_batch);
+    reporter.progress(done += batch.count, count);
+    pause();
+  }
+  outside = communicator.sum(outside);
+  if (outside > 0)
+    reporter.note(fmt::format("{} examples lie outside the channels' hull", outside));
+}
+
+void complete_design(const Placing& placing, Design& design) {
+  const MatrixView examples = placing.examples;
   const Buffer<Index> pending = pending_examples(design, examples.rows());
-  if (!communicator.any(!pending.empty())) return 0;
   std::optional<RowFinder> finder;
-  communicator.together([&] { finder.emplace(channels, options); });
+  placing.communicator.together([&] { finder.emplace(placing.channels, placing.options); });
   const Index usual_entries = examples.rows() * std::min<Index>(examples.columns() + 1, 8);
   design.examples.reserve(examples.rows());
   design.starts.reserve(examples.rows() + 1);
   design.columns.reserve(usual_entries);
   design.entries.reserve(usual_entries);
-
-  // The search is fastest on large batches, but a request to stop must not wait long.
-  constexpr std::chrono::seconds patience(1);
-  Index batch = examples.columns() <= 3 ? Index{1} << 19 : 16;
-  Index outside = 0;
-  for (std::span<const Index> rest = pending; communicator.any(!rest.empty());) {
-    const auto taken = rest.first(std::min(batch, size_of(rest)));
-    rest = rest.subspan(taken.size());
-    const auto began = std::chrono::steady_clock::now();
-    communicator.together(
-        [&] { outside += finder->add_rows(select_rows(examples, taken), taken, design); });
-    const bool quick = std::chrono::steady_clock::now() - began < patience;
-    if (!communicator.any(!quick) && batch < Index{1} << 20) batch *= 4;
-    reporter.progress(design.rows(), examples.rows());
-    pause();
-  }
-  return communicator.sum(outside);
+  placing.in_batches(size_of(pending), [&](Share batch) {
+    const auto taken = std::span(pending).subspan(batch.first, batch.count);
+    return finder->add_rows(select_rows(examples, taken), taken, design);
+  });
 }
 
 }  // namespace barynet

@@ -20,11 +20,25 @@ struct Design {
   void end_row(Index example);
 };
 
-/// Adds the rows that `design` lacks, a batch at a time, and calls `pause` after each. Every rank
-/// holds all the channels, so examples stay where they are. Returns how many of the new ones, on
-/// all ranks, lie outside the channels' hull. Collective.
-Index complete_design(const Communicator& communicator, MatrixView channels, MatrixView examples,
-                      const ModelOptions& options, Reporter& reporter,
-                      const std::function<void()>& pause, Design& design);
+/// Whether a row of Φ is just the barycentric coordinates in a Delaunay simplex.
+[[nodiscard]] bool is_barycentric(const ModelOptions& options);
+
+/// The work of finding each example's weights. Every rank holds all the channels, so examples stay
+/// where they are.
+struct Placing {
+  const Communicator& communicator;
+  MatrixView channels;
+  MatrixView examples;
+  const ModelOptions& options;
+  Reporter& reporter;
+  std::function<void()> pause;  ///< Collective; called between batches
+
+  /// Calls `place` on runs of `count` items. It must not communicate, and returns how many examples
+  /// it found outside the channels' hull. Collective.
+  void in_batches(Index count, const std::function<Index(Share)>& place) const;
+};
+
+/// Adds the rows that `design` lacks. Collective.
+void complete_design(const Placing& placing, Design& design);
 
 }  // namespace barynet

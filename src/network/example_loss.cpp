@@ -4,8 +4,11 @@
 
 namespace barynet {
 
-ExampleLoss::ExampleLoss(const ExampleMatrix& phi, Matrix targets, double offset)
-    : phi_(phi), targets_(std::move(targets)), offset_(offset) {
+ExampleLoss::ExampleLoss(const ExampleMatrix& phi, Matrix targets, double constant, double offset)
+    : phi_(phi),
+      targets_(std::move(targets)),
+      constant_(std::max(0.0, phi.communicator().sum(constant))),
+      offset_(offset) {
   const auto batch = static_cast<PetscInt>(targets_.columns());
   check(MatCreateMAIJ(phi.matrix(), batch, batched_phi_.out()));
   if (phi.gram() != nullptr) check(MatCreateMAIJ(phi.gram(), batch, batched_gram_.out()));
@@ -88,7 +91,7 @@ PetscErrorCode ExampleLoss::evaluate(Tao /*tao*/, Vec at, double* loss, Vec grad
     sum += residuals[k] * residuals[k];
   }
   PetscCall(VecRestoreArray(self.residuals_, &residuals));
-  *loss = self.phi_.communicator().sum(sum) / 2;
+  *loss = self.phi_.communicator().sum(sum) / 2 + self.constant_;
   PetscCall(MatMultTranspose(self.batched_phi_, self.residuals_, gradient));
   PetscCall(VecPointwiseMult(gradient, gradient, self.slopes_));
   return self.smooth(at, gradient, *loss);

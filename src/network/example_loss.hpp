@@ -16,8 +16,10 @@ class ExampleLoss {
   /// Far above any fitted value, so that the loss is all but quadratic in x.
   static constexpr double usual_offset = 0x1p40;
 
-  /// `targets` has a row for each of this rank's rows of Φ, scaled like it. Collective.
-  ExampleLoss(const ExampleMatrix& phi, Matrix targets, double offset = usual_offset);
+  /// `targets` has a row for each of this rank's rows of Φ, and `constant` is this rank's part of
+  /// what no channels can fit. Collective.
+  ExampleLoss(const ExampleMatrix& phi, Matrix targets, double constant,
+              double offset = usual_offset);
   ExampleLoss(const ExampleLoss&) = delete;
   ExampleLoss& operator=(const ExampleLoss&) = delete;
 
@@ -43,6 +45,7 @@ class ExampleLoss {
 
   const ExampleMatrix& phi_;
   Matrix targets_;
+  double constant_;
   double offset_;
   OwnedMat batched_phi_;
   OwnedMat batched_gram_;

@@ -14,37 +14,24 @@ constexpr double most_gram_growth = 8;
 
 }  // namespace
 
-ExampleMatrix::ExampleMatrix(const Communicator& communicator, Design design, MatrixView weights,
-                             Index channels)
-    : communicator_(communicator), design_(std::move(design)) {
+ExampleMatrix::ExampleMatrix(const Communicator& communicator, LeastSquares& problem)
+    : communicator_(communicator), design_(std::move(problem.rows)) {
   if (const Index rows = communicator.sum(design_.rows()); rows > PETSC_MAX_INT) {
     throw bad_input(fmt::format("{} examples need a PETSc built with 64-bit indices", rows));
   }
-  weigh_rows(weights);
-  drop_untouched_channels(channels);
+  communicator.max_each(problem.touches);
+  communicator.sum_each(problem.masses);
+  drop_untouched_channels(problem.touches);
   own_columns_ = even_share(size_of(channels_), communicator.rank(), communicator.size());
-  scale_entries();
+  scale_columns(problem.masses);
   assemble();
 }
 
-void ExampleMatrix::weigh_rows(MatrixView weights) {
-  even_factor_ = 1 / std::sqrt(static_cast<double>(communicator_.sum(design_.rows())));
-  if (weights.columns() == 0) return;
-  const auto all = weights.flat();
-  const double total = communicator_.sum(std::reduce(all.begin(), all.end()));
-  for (const Index example : design_.examples)
-    row_factors_.push_back(std::sqrt(all[example] / total));
-}
-
-void ExampleMatrix::drop_untouched_channels(Index channels) {
-  std::vector<double> touched(channels, 0);
-  for (Index k = 0; k < size_of(design_.columns); ++k) {
-    if (std::abs(design_.entries[k]) >= faintest_touch) touched[design_.columns[k]] = 1;
-  }
-  communicator_.max_each(touched);
+void ExampleMatrix::drop_untouched_channels(std::span<const double> touches) {
+  const Index channels = size_of(touches);
   std::vector<PetscInt> numbers(channels, -1);
   for (Index channel = 0; channel < channels; ++channel) {
-    if (touched[channel] == 0) continue;
+    if (touches[channel] < faintest_touch) continue;
     numbers[channel] = static_cast<PetscInt>(channels_.size());
     channels_.push_back(channel);
   }
@@ -60,29 +47,11 @@ void ExampleMatrix::drop_untouched_channels(Index channels) {
   }
 }
 
-void ExampleMatrix::scale_entries() {
-  const PetscInt* starts = design_.starts.data();
-  const PetscInt* columns = design_.columns.data();
-  double* entries = design_.entries.data();
-  root_masses_.assign(channels_.size(), 0);
-  for (Index row = 0; row < design_.rows(); ++row) {
-    double size = 0;
-    for (Index k = starts[row]; k < starts[row + 1]; ++k) size += std::abs(entries[k]);
-    size *= row_factor(row) * row_factor(row);
-    for (Index k = starts[row]; k < starts[row + 1]; ++k)
-      root_masses_[columns[k]] += size * std::abs(entries[k]);
-  }
-  communicator_.sum_each(root_masses_);
-  std::vector<double> inverses;
-  for (double& mass : root_masses_) {
-    mass = std::sqrt(std::max(mass, 0x1p-1000));
-    inverses.push_back(1 / mass);
-  }
-  for (Index row = 0; row < design_.rows(); ++row) {
-    const double factor = row_factor(row);
-    for (Index k = starts[row]; k < starts[row + 1]; ++k)
-      entries[k] *= factor * inverses[columns[k]];
-  }
+void ExampleMatrix::scale_columns(std::span<const double> masses) {
+  for (const Index channel : channels_)
+    root_masses_.push_back(std::sqrt(std::max(masses[channel], 0x1p-1000)));
+  for (Index k = 0; k < design_.starts.back(); ++k)
+    design_.entries[k] /= root_masses_[design_.columns[k]];
 }
 
 void ExampleMatrix::assemble() {

@@ -10,8 +10,10 @@ namespace {
 
 // With targets in [−1, 1] and masses that sum to one, this is a hundred roundings or so.
 constexpr double gradient_tolerance = 2e-14;
+// Solvers that use no Hessian crawl, or lose their way, before they get that far.
+constexpr double first_order_tolerance = 1e-9;
 // A search that can go no further has still converged if the gradient is below this.
-constexpr double stalled_tolerance = 1e-10;
+constexpr double stalled_tolerance = 1e-8;
 
 /// Follows TAO and its linear solver, to report progress and to leave off on request.
 struct Watch {
@@ -62,10 +64,7 @@ struct Watch {
 };
 
 /// Conjugate gradients, with no preconditioner beyond the scaling of Φ.
-void set_up_linear_solver(Tao tao, Watch& watch) {
-  KSP linear = nullptr;
-  check(TaoGetKSP(tao, &linear));
-  if (linear == nullptr) return;
+void set_up_linear_solver(Tao tao, KSP linear, Watch& watch) {
   PetscBool newton = PETSC_FALSE;
   check(PetscObjectTypeCompare(reinterpret_cast<PetscObject>(tao), TAONLS, &newton));
   if (newton == PETSC_TRUE) check(KSPSetType(linear, KSPCG));
@@ -85,8 +84,11 @@ void configure(Tao tao, Index targets, Watch& watch) {
   if (TaoSetType(tao, given == PETSC_TRUE ? type.data() : TAONLS) != 0) {
     throw bad_input(fmt::format("-tao_type {} is not one of TAO's solvers", type.data()));
   }
-  set_up_linear_solver(tao, watch);
-  check(TaoSetTolerances(tao, gradient_tolerance * std::sqrt(static_cast<double>(targets)), 0, 0));
+  KSP linear = nullptr;
+  check(TaoGetKSP(tao, &linear));
+  if (linear != nullptr) set_up_linear_solver(tao, linear, watch);
+  const double tolerance = linear != nullptr ? gradient_tolerance : first_order_tolerance;
+  check(TaoSetTolerances(tao, tolerance * std::sqrt(static_cast<double>(targets)), 0, 0));
   check(TaoSetConvergenceTest(tao, Watch::after_iteration, &watch));
   check(TaoSetFromOptions(tao));
 }

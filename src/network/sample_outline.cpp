@@ -158,22 +158,29 @@ Outline find_outline(const Communicator& communicator, MatrixView points, const 
     }
     return kept;
   };
-  const Matrix suspects = rows_where(points, true);
   const Matrix& delegates = grid.delegates();
-
-  // With the delegates as a scaffold, few samples start outside. Some may be vertices themselves.
+  const Matrix outer_delegates = rows_where(delegates, true);
   OutlineSearch search(box, multipliers, limit);
-  search.enclose(communicator, suspects, delegates);
+  const double too_wide = 0.47 * squared_cell_diagonal(search.map(), box, grid);
+
+  // With the delegates as a scaffold, few samples are outside or in a long simplex.
+  const Matrix suspects = rows_where(points, true);
+  Matrix outside(0, points.columns());
+  Matrix stretched(0, points.columns());
+  search.place(communicator, suspects, delegates, [&](Index i, const Placement& placement) {
+    if (placement.outside) outside.append(suspects.row(i));
+    if (placement.outside || placement.spread >= too_wide) stretched.append(suspects.row(i));
+  });
+  search.enclose(communicator, std::move(outside), outer_delegates);
+  // Delegates may be vertices themselves.
   if (search.hull().rows() == 0) search.hull().append(delegates.row(0));
-  search.enclose(Communicator(MPI_COMM_SELF), rows_where(delegates, true),
-                 rows_where(delegates, false));
+  search.enclose(Communicator(MPI_COMM_SELF), outer_delegates, Matrix(0, points.columns()));
 
   // In a thin simplex, the sample with the most spread is the one nearest to the hull.
   Contests cells;
-  const double too_wide = 0.47 * squared_cell_diagonal(search.map(), box, grid);
-  search.place(communicator, suspects, delegates, [&](Index i, const Placement& placement) {
+  search.place(communicator, stretched, delegates, [&](Index i, const Placement& placement) {
     if (placement.spread < too_wide) return;
-    cells.enter({grid.cell_of(suspects.row(i))}, placement.spread, suspects.row(i));
+    cells.enter({grid.cell_of(stretched.row(i))}, placement.spread, stretched.row(i));
   });
   return {std::move(search.hull()), cells.winners(communicator, points.columns())};
 }

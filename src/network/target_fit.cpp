@@ -4,32 +4,10 @@
 
 #include <cmath>
 
-#include "barynet/parallel/decomposition.hpp"
 #include "example_solver.hpp"
 
 namespace barynet {
 namespace {
-
-/// Brings a target's range to [−1, 1], so that one tolerance suits values of any size.
-struct TargetScale {
-  double middle;
-  double radius;
-
-  [[nodiscard]] double to_unit(double value) const {
-    return radius > 0 ? (value - middle) / radius : 0;
-  }
-  [[nodiscard]] double to_user(double unit) const { return middle + radius * unit; }
-};
-
-std::vector<TargetScale> target_scales(const Communicator& communicator, MatrixView values) {
-  const Box range = global_box(communicator, values);
-  std::vector<TargetScale> scales;
-  for (Index j = 0; j < values.columns(); ++j) {
-    scales.push_back(
-        {std::midpoint(range.lower[j], range.upper[j]), range.upper[j] / 2 - range.lower[j] / 2});
-  }
-  return scales;
-}
 
 /// Consecutive targets that are trained as one problem.
 struct TargetBatch {
@@ -37,14 +15,15 @@ struct TargetBatch {
   Index first;
   std::span<const TargetScale> scales;
 
-  [[nodiscard]] Matrix targets(MatrixView values) const {
-    Matrix scaled(size_of(phi.examples()), size_of(scales));
-    for (Index row = 0; row < scaled.rows(); ++row) {
-      const double* given = values.row(phi.examples()[row]).data() + first;
-      for (Index j = 0; j < size_of(scales); ++j)
-        scaled(row, j) = phi.row_factor(row) * scales[j].to_unit(given[j]);
-    }
-    return scaled;
+  [[nodiscard]] ExampleLoss loss(LeastSquares& problem) const {
+    const auto constants = std::span(problem.constants).subspan(first, scales.size());
+    const double constant = std::reduce(constants.begin(), constants.end());
+    if (size_of(scales) == problem.targets.columns())
+      return {phi, std::move(problem.targets), constant};
+    Matrix targets(0, size_of(scales));
+    for (Index i = 0; i < problem.targets.rows(); ++i)
+      targets.append(problem.targets.row(i).subspan(first, scales.size()));
+    return {phi, std::move(targets), constant};
   }
 
   [[nodiscard]] Matrix start(MatrixView fitted) const {
@@ -87,18 +66,21 @@ void judge_values(const ExampleMatrix& phi, MatrixView fitted, std::span<const T
 
 }  // namespace
 
-void fit_targets(const ExampleMatrix& phi, MatrixView values, FitProgress& progress, Index group,
+void fit_targets(const Communicator& communicator, LeastSquares problem,
+                 std::span<const TargetScale> scales, FitProgress& progress, Index group,
                  Reporter& reporter) {
-  const std::vector<TargetScale> scales = target_scales(phi.communicator(), values);
+  reporter.phase("assemble");
+  const ExampleMatrix phi(communicator, problem);
+  reporter.phase("train");
   GroupProgress& state = progress.group(group);
-  // A vector has an entry for each example and target, and PETSc's indices may have 32 bits.
-  const Index longest =
-      std::max(phi.communicator().sum(size_of(phi.examples())), size_of(phi.channels()));
-  const Index width = std::min<Index>(values.columns(), PETSC_MAX_INT / longest);
-  for (Index first = 0; first < values.columns(); first += width) {
-    const TargetBatch batch{
-        phi, first, std::span(scales).subspan(first, std::min(width, size_of(scales) - first))};
-    ExampleLoss loss(phi, batch.targets(values));
+  const Index targets = size_of(scales);
+  if (state.values.rows() == 0) state.values = Matrix(size_of(problem.masses), targets, missing);
+  // A vector has an entry for each row and target, and PETSc's indices may have 32 bits.
+  const Index longest = std::max(communicator.sum(problem.targets.rows()), size_of(phi.channels()));
+  const Index width = std::min<Index>(targets, PETSC_MAX_INT / longest);
+  for (Index first = 0; first < targets; first += width) {
+    const TargetBatch batch{phi, first, scales.subspan(first, std::min(width, targets - first))};
+    ExampleLoss loss = batch.loss(problem);
     loss.set_values(batch.start(state.values));
     const auto keep = [&] { batch.store(loss.values(), state.values); };
     try {

@@ -14,13 +14,13 @@ class CurvedLoss {
     ModelOptions options;
     options.scale.multipliers.assign(d, 1);
     Design design;
-    complete_design(
-        world_, points, examples, options, Reporter::silent(), [] {}, design);
-    const Matrix weights = uniform_points(random_, examples.rows(), 1, 0.1, 1);
-    phi_.emplace(world_, std::move(design), weights, channels);
+    complete_design({world_, points, examples, options, Reporter::silent(), [] {}}, design);
+    const Samples samples{examples, examples, uniform_points(random_, examples.rows(), 1, 0.1, 1)};
+    LeastSquares problem = weigh_rows(std::move(design), {world_, samples}, channels);
+    phi_.emplace(world_, problem);
     // Targets that the channels can fit exactly, since only there is Gauss–Newton's Hessian exact.
     exact_ = uniform_points(random_, phi_->own_columns().count, targets, -1, 1);
-    loss_.emplace(*phi_, exact_targets(), 2);
+    loss_.emplace(*phi_, exact_targets(examples.rows()), 0, 2);
   }
 
   [[nodiscard]] bool has_gram() const { return phi_->gram() != nullptr; }
@@ -59,8 +59,8 @@ class CurvedLoss {
     return length;
   }
 
-  Matrix exact_targets() {
-    Matrix targets(size_of(phi_->examples()), exact_.columns());
+  Matrix exact_targets(Index rows) {
+    Matrix targets(rows, exact_.columns());
     OwnedVec in;
     OwnedVec out;
     check(MatCreateVecs(phi_->matrix(), in.out(), out.out()));
