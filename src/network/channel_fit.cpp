@@ -14,9 +14,11 @@
 namespace barynet {
 namespace {
 
-/// Gives each channel that has no value the one that the other channels interpolate there.
+/// Gives each channel that has no value the one that the other channels interpolate there, kept
+/// within the examples' range.
 void fill_untouched(const Communicator& communicator, MatrixView channels,
-                    std::span<const double> multipliers, Reporter& reporter, Matrix& values) {
+                    std::span<const double> multipliers, std::span<const TargetScale> scales,
+                    Reporter& reporter, Matrix& values) {
   std::vector<Index> touched;
   std::vector<Index> untouched;
   for (Index i = 0; i < values.rows(); ++i)
@@ -33,8 +35,11 @@ void fill_untouched(const Communicator& communicator, MatrixView channels,
     Network network(Communicator(MPI_COMM_SELF), std::move(known), {}, multipliers, {},
                     Reporter::silent());
     const Matrix found = network.predict(select_rows(channels, untouched), {}).values;
-    for (Index i = 0; i < found.rows(); ++i)
-      std::ranges::copy(found.row(i), values.row(untouched[i]).begin());
+    for (Index i = 0; i < found.rows(); ++i) {
+      for (Index j = 0; j < found.columns(); ++j)
+        values(untouched[i], j) =
+            std::clamp(found(i, j), scales[j].to_user(-1), scales[j].to_user(1));
+    }
   });
 }
 
@@ -66,7 +71,8 @@ void fit_group(const Communicator& communicator, MatrixView channels, Samples sa
   samples = {};
   fit_targets(communicator, std::move(problem), examples.scales(), progress, number, reporter);
   GroupProgress& state = progress.group(number);
-  fill_untouched(communicator, channels, options.scale.multipliers, reporter, state.values);
+  fill_untouched(communicator, channels, options.scale.multipliers, examples.scales(), reporter,
+                 state.values);
   state.finished = true;
 }
 

@@ -108,6 +108,7 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
   const StencilFinder finder(*samples_, gains_, pass.leave_out);
   Refinement refinement(finder, slopes_, options_, bounded, off_span, result, weights);
 
+  Index answered = 0;
   const auto take = [&](SparseWeights& piece) {
     for (Index row = 0; row < piece.rows() && !off_span.empty(); ++row) {
       piece.status[row] = std::max(piece.status[row], off_span[piece.queries[row]]);
@@ -122,6 +123,7 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
     if (options_.basis == Basis::delaunay) refinement.apply(piece);
     if (pass.extras.interval) intervals_->measure(finder, piece, result);
     if (pass.watch) pass.watch(piece);
+    reporter_->progress(answered += piece.rows(), count);
   };
   if (pass.leave_out) {
     if (!places_) places_.emplace(samples_->index());

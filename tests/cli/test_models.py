@@ -68,7 +68,8 @@ class SavedModels(ProgramTest):
             self.assert_same_results()
         self.refused("predict --model few.h5 --grid 9 --basis patch", "trained with delaunay")
         self.refused("predict --model each.h5 --grid 9 --scale none", "trained with auto")
-        self.refused("predict --model few.h5 --grid 9 --write weights --output r.h5", "every sample")
+        self.refused("predict --model few.h5 --grid 9 --write weights --output r.h5",
+                     "every sample")
 
     def test_the_file_holds_what_the_manual_says(self):
         self.barynet("train --samples s.csv --inputs x,y --targets a --channels 25 --layers 7 "

@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 
 from support import ROOT, ProgramTest, table
 
@@ -81,7 +83,15 @@ class Decks(ProgramTest):
         shutil.copytree(ROOT / "input", self.folder / "input")
         for deck in sorted((ROOT / "input").glob("*.ini")):
             with self.subTest(deck.name):
-                runs = re.findall(r"^#\s+barynet (.*--config .*)$", deck.read_text(), re.MULTILINE)
+                runs = re.findall(r"^#\s+(barynet(?= .*--config )|jobs/pictures.py) (.*)$",
+                                  deck.read_text(), re.MULTILINE)
                 self.assertTrue(runs, "a comment must say: barynet COMMAND --config input/NAME.ini")
-                for arguments in runs:
-                    self.barynet(arguments)
+                for program, arguments in runs:
+                    if program == "barynet":
+                        self.barynet(arguments)
+                    else:
+                        subprocess.run([sys.executable, ROOT / program, *arguments.split()],
+                                       cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        truth = self.dataset("input/pictures-queries.h5", "values")
+        errors = self.dataset("input/pictures-result.h5", "values") - truth
+        self.assertLess(errors.std(), 0.4 * (truth - truth.mean(axis=0)).std())

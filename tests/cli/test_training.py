@@ -48,6 +48,11 @@ class FewerChannels(ProgramTest):
         self.save_hdf5("c.h5", points=self.channels)
         self.save_hdf5("q.h5", points=self.queries)
 
+    def weights(self, name):
+        with self.hdf5(name) as file:
+            parts = tuple(file["weights"][part][:] for part in ("data", "indices", "indptr"))
+            return csr_matrix(parts, tuple(file["weights"].attrs["shape"]))
+
     def assert_fit(self, values, weights=None, tolerance=1e-9, column=0):
         roots = np.ones(len(values)) if weights is None else np.sqrt(weights)
         phi = design(self.channels, self.points).multiply(roots[:, None]).tocsr()
@@ -83,10 +88,9 @@ class FewerChannels(ProgramTest):
         self.save("s.csv", "x,v,w\n0,1,3\n0,5,1\n0.5,99,0\n0.7,99,\n1,4,2\n")
         self.barynet("predict --samples s.csv --sample-weights w --grid 3 --write weights "
                      "--output r.h5", 2)
-        with self.hdf5("r.h5") as file:
-            np.testing.assert_allclose(file["values"][:, 0], [2, 3, 4])
-            weights = csr_matrix(tuple(file["weights"][k][:] for k in ("data", "indices", "indptr")))
-        np.testing.assert_allclose(weights.toarray()[1], [3 / 8, 1 / 8, 0, 0, 1 / 2])
+        np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], [2, 3, 4])
+        np.testing.assert_allclose(self.weights("r.h5").toarray()[1],
+                                   [3 / 8, 1 / 8, 0, 0, 1 / 2])
 
     def test_every_basis_and_degree_minimises_its_own_loss(self):
         self.save_problem(800, 40)
@@ -99,9 +103,17 @@ class FewerChannels(ProgramTest):
                 fitted = self.dataset("r.h5", "values")[:, 0]
                 self.barynet("predict --samples blank.h5 --queries s.h5 --output w.h5 --scale none "
                              "--write weights " + options)
-                phi = csr_matrix(tuple(self.dataset("w.h5", "weights/" + name)
-                                       for name in ("data", "indices", "indptr")), (800, 40))
+                phi = self.weights("w.h5")
                 np.testing.assert_allclose(fitted, phi @ least_squares(phi, self.values), atol=1e-8)
+
+    def test_untouched_channels_stay_in_range_beside_wild_ones(self):
+        self.save_problem(500, 400)
+        done = self.barynet("train --samples s.h5 --channels c.h5 --output m.h5 --scale none")
+        self.assertIn("far outside the values' range", done.stderr)
+        untouched = design(self.channels, self.points).getnnz(axis=0) == 0
+        self.assertIn(f"no example touches {untouched.sum()} of the 400", done.stderr)
+        values = self.dataset("m.h5", "network/1/values")[untouched]
+        np.testing.assert_allclose(values, values.clip(self.values.min(), self.values.max()))
 
     def test_chosen_channels_smooth_noise(self):
         self.save_problem(100_000)
