@@ -143,7 +143,7 @@ TEST_P(LocalBasis, DoesNotDependOnRanksOrRowOrder) {
 
 TEST_P(LocalBasis, UsesTheDelaunaySimplexWhereNeighboursLieOnALine) {
   const Matrix points = tabulate(10000, 2, [](Index i, Index j) {
-    return j == 0 ? static_cast<double>(i / 2) * 1e-5 : static_cast<double>(i % 2);
+    return j == 0 ? static_cast<double>(i - i % 2) * 5e-6 : static_cast<double>(i % 2);
   });
   const Matrix queries(Buffer<double>{0.0200031, 1e-3}, 2);
   const Prediction got =
