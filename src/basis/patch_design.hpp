@@ -10,12 +10,16 @@ namespace barynet {
 /// The least-squares fit takes a neighbour's scatter to grow with its squared distance, from this
 /// at the centre to 1 at the stencil's edge.
 inline constexpr double centre_scatter = 0.3;
-/// Leverage is the polynomial's variance at a query, given that scatter. Trust starts to fall here,
-/// and is gone after a further span.
-inline constexpr double trusted_leverage = 1;
-inline constexpr double leverage_span = trusted_leverage * 3;
+/// Trust is gone once the leverage passes its allowance by this many times the allowance.
+inline constexpr double doubt_span = 3;
 /// The slope at the centre adds the leverage that it has this many radii away.
 inline constexpr double slope_step = 0.1;
+/// The Brownian part of the spline's variogram, beside a cubic part of 1.
+inline constexpr double roughness = 0.1;
+/// Rounds the cone that the Brownian part has at each knot, in stencil radii.
+inline constexpr double blunting = 0.03;
+/// Large enough to keep the spline's covariance positive definite, up to 30 dimensions.
+inline constexpr double plane_variance = 16;
 /// Keeps the spline from overshooting between samples that almost coincide.
 inline constexpr double nugget = 1e-3;
 

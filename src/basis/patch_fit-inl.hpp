@@ -6,7 +6,7 @@ HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
 /// A patch in each lane. Coordinates are offsets from the centre, in stencil radii.
-template <int D>
+template <int D, int Terms>
 class PatchFit {
  public:
   explicit PatchFit(const PatchRequest& request)
@@ -19,6 +19,7 @@ class PatchFit {
         normal_(terms_),
         covariance_(knots_) {
     for (Index i = 0; i < 2 * neighbours_; ++i) design_[terms_ * neighbours_ + i] = spread(0);
+    for (Index a = 0; a < d_; ++a) origin_[a] = spread(0);
   }
 
   void fit(const std::array<const Slot*, pack_size>& stencils) {
@@ -45,13 +46,15 @@ class PatchFit {
       features_[t] = features_[monomials_[t].parent] * features_[monomials_[t].axis];
     }
     const Pack own = variogram(pack_dot(features_.data(), features_.data(), d_));
+    // Exactly zero at the centre, where the patch must take its own value.
+    const Pack rise = own - variogram(spread(0));
     for (Index j = 0; j < knots_; ++j) {
-      features_[terms_ + j] = knot_variograms_[j] - variogram(gap(features_.data(), j)) + own;
+      features_[terms_ + j] = knot_variograms_[j] - variogram(gap(features_.data(), j)) + rise;
     }
     for (Index t = 0; t < terms_; ++t) whitened_[t] = features_[t];
     normal_.solve_lower(whitened_.data());
     const Pack leverage = least_leverage_ + pack_dot(whitened_.data(), whitened_.data(), terms_);
-    const Pack excess = (leverage - spread(trusted_leverage)) * spread(1 / leverage_span);
+    const Pack excess = (leverage - spread(request_.leverage)) * spread(1 / (doubt_span * request_.leverage));
     // An overflow, even to NaN, counts as the most doubt.
     doubt_ = hn::IfThenElse(excess < spread(1), hn::Max(excess, spread(0)), spread(1));
   }
@@ -75,7 +78,7 @@ class PatchFit {
       const Pack other = variogram_rate(gap(query, j)) * (query[axis] - offset(j, axis));
       derivatives_[terms_ + j] = (own - other) * inverse_radius_;
     }
-    const Pack rate = doubt_ * (doubt_ - spread(1)) * spread(12 / leverage_span);
+    const Pack rate = doubt_ * (doubt_ - spread(1)) * spread(12 / (doubt_span * request_.leverage));
     if (hn::AllTrue(LaneTag(), rate == spread(0))) return spread(0);
     for (Index t = 0; t < terms_; ++t) work_[t] = derivatives_[t];
     normal_.solve_lower(work_.data());
@@ -103,14 +106,18 @@ class PatchFit {
   }
 
  private:
-  /// The distance to the power 3/2: that of a surface between Brownian and differentiable.
+  /// Of a Brownian surface, plus a cubic spline and a random plane. Like a thin plate it lies
+  /// between rough and smooth, and it costs one square root.
   static HWY_INLINE Pack variogram(Pack squared) {
-    const Pack distance = hn::Sqrt(squared);
-    return distance * hn::Sqrt(distance);
+    const Pack padded = squared + spread(blunting * blunting);
+    const Pack plane = hn::MulSub(squared, spread(plane_variance),
+                                  spread(blunting * (roughness - blunting * blunting)));
+    return hn::MulAdd(hn::Sqrt(padded), spread(roughness) - padded, plane);
   }
   /// Times an offset, this is the variogram's gradient.
   static HWY_INLINE Pack variogram_rate(Pack squared) {
-    return spread(1.5) / hn::Sqrt(hn::Sqrt(squared + spread(0x1p-900)));
+    const Pack distance = hn::Sqrt(squared + spread(blunting * blunting));
+    return spread(roughness) / distance - spread(3) * distance + spread(2 * plane_variance);
   }
 
   [[nodiscard]] HWY_INLINE Pack* term(Index t) const { return &design_[t * neighbours_]; }
@@ -170,7 +177,7 @@ class PatchFit {
   /// The covariance of the rises from the centre, which is positive definite.
   void factor_spline() {
     for (Index i = 0; i < knots_; ++i) {
-      const Pack own = knot_variograms_[i] = variogram(pack_dot(&offset(i, 0), &offset(i, 0), d_));
+      const Pack own = knot_variograms_[i] = variogram(gap(origin_.data(), i));
       Pack* row = covariance_.row(i);
       for (Index j = 0; j < i; ++j)
         row[j] = own + knot_variograms_[j] - variogram(gap(&offset(i, 0), j));
@@ -195,14 +202,15 @@ class PatchFit {
   const PatchRequest& request_;
   Dimension<D> d_;
   std::vector<Monomial> monomials_;
-  Index terms_;
+  Dimension<Terms> terms_;
   Index neighbours_;
   Index knots_;
-  PackedTriangle normal_;
-  PackedTriangle covariance_;
+  PackedTriangle<Terms> normal_;
+  PackedTriangle<any_dimension> covariance_;
   Pack inverse_radius_ = spread(0);
   Pack least_leverage_ = spread(0);
   Pack doubt_ = spread(0);
+  Packs origin_{d_};
   Packs centre_{d_};
   Packs offsets_{neighbours_ * d_};
   Packs roots_{neighbours_};  // Of the least-squares weights
@@ -213,7 +221,7 @@ class PatchFit {
   Packs features_{terms_ + knots_};  // At the query: the monomials, then the covariances
   Packs derivatives_{terms_ + knots_};
   Packs whitened_{terms_};
-  Packs work_{std::max(neighbours_ + 1, terms_)};
+  Packs work_{std::max<Index>(neighbours_ + 1, terms_)};
 };
 
 }  // namespace barynet::HWY_NAMESPACE

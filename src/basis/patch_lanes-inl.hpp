@@ -42,6 +42,7 @@ HWY_INLINE Pack pack_dot(const Pack* a, const Pack* b, Index length) {
 }
 
 /// A symmetric matrix for each lane, by its lower triangle, and then its Cholesky factor.
+template <int Order>
 class PackedTriangle {
  public:
   explicit PackedTriangle(Index order) : order_(order), entries_(order * (order + 1) / 2) {}
@@ -104,7 +105,7 @@ class PackedTriangle {
   }
 
  private:
-  Index order_;
+  Dimension<Order> order_;
   Packs entries_;
 };
 

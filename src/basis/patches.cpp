@@ -26,8 +26,8 @@ HWY_INLINE void scatter(Pack pack, const LaneUses& uses, double* column, Index s
   for (Index lane = 0; lane < pack_size; ++lane) column[uses[lane] * stride] = numbers[lane];
 }
 
-template <int D>
-HWY_INLINE void evaluate_uses(PatchFit<D>& patch, const LaneUses& uses, const PatchRequest& request,
+template <class Fit>
+HWY_INLINE void evaluate_uses(Fit& patch, const LaneUses& uses, const PatchRequest& request,
                               PatchResults& results) {
   const Index d = request.points.columns();
   const Index c = request.values.columns();
@@ -50,11 +50,11 @@ HWY_INLINE void evaluate_uses(PatchFit<D>& patch, const LaneUses& uses, const Pa
 }
 
 /// A lane that runs out of stencils or uses repeats its last one.
-template <int D>
-void evaluate_in_dimension(const PatchRequest& request, std::span<const Index> order,
+template <int D, int Terms>
+void evaluate_fits(const PatchRequest& request, std::span<const Index> order,
                            PatchResults& results) {
   const Buffer<Index>& starts = request.stencils.starts;
-  PatchFit<D> patch(request);
+  PatchFit<D, Terms> patch(request);
   for (Index first = 0; first < size_of(order); first += pack_size) {
     std::array<const Slot*, pack_size> stencils;
     LaneUses uses;
@@ -78,8 +78,14 @@ void evaluate_in_dimension(const PatchRequest& request, std::span<const Index> o
 
 void evaluate_in_order(const PatchRequest& request, std::span<const Index> order,
                        PatchResults& results) {
-  if (request.points.columns() == 2) return evaluate_in_dimension<2>(request, order, results);
-  evaluate_in_dimension<any_dimension>(request, order, results);
+  // The smallest patches would spend much of their time on loops of unknown length.
+  if (request.points.columns() != 2) {
+    evaluate_fits<any_dimension, any_dimension>(request, order, results);
+  } else if (request.degree == 2) {
+    evaluate_fits<2, 5>(request, order, results);
+  } else {
+    evaluate_fits<2, any_dimension>(request, order, results);
+  }
 }
 
 }  // namespace barynet::HWY_NAMESPACE
@@ -103,11 +109,6 @@ std::vector<Index> order_by_uses(const Stencils& stencils) {
   return order;
 }
 
-void reshape(Matrix& matrix, Index rows, Index columns) {
-  if (matrix.columns() != columns) matrix = Matrix(0, columns);
-  matrix.resize_rows(rows);
-}
-
 }  // namespace
 
 HWY_EXPORT(evaluate_in_order);
@@ -123,10 +124,10 @@ void evaluate_patches(const PatchRequest& request, PatchResults& results) {
   const Index uses = request.queries.rows();
   const Index d = request.gradients ? request.points.columns() : 0;
   results.trust.resize(uses);
-  reshape(results.rises, uses, request.values.columns());
-  reshape(results.trust_gradients, uses, d);
-  reshape(results.gradients, uses, request.values.columns() * d);
-  reshape(results.weights, uses, request.weights ? request.stencils.width : 0);
+  results.rises.reshape(uses, request.values.columns());
+  results.trust_gradients.reshape(uses, d);
+  results.gradients.reshape(uses, request.values.columns() * d);
+  results.weights.reshape(uses, request.weights ? request.stencils.width : 0);
   if (uses == 0) return;
   HWY_DYNAMIC_DISPATCH(evaluate_in_order)(request, order_by_uses(request.stencils), results);
 }

@@ -1,5 +1,6 @@
 #include "barynet/geometry/sample_index.hpp"
 
+#include "ball_search.hpp"
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/shortlist.hpp"
 #include "dense_pricer.hpp"
@@ -121,7 +122,17 @@ Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
   std::vector<std::vector<Slot>> candidates;
   with_dimension<1, 4>(dimension(), [&]<int D>() {
     Index written = 0;
+    const auto write = [&](std::span<const Shortlist::Entry> entries) {
+      for (const auto& entry : entries) {
+        result.slots[written] = entry.slot;
+        result.squared_distances[written++] = entry.score;
+      }
+      return !entries.empty();
+    };
+    const bool guessing = !dense_ && width >= 8;
+    BallSearch<D> ball(tree_, width);
     for (Index i = 0; i < queries.rows(); ++i) {
+      if (guessing && write(ball.find(queries.row(i).data()))) continue;
       const DistanceScore<D> score{queries.row(i).data(), Dimension<D>(dimension())};
       best.restart(points(), width);
       if (dense_) {
@@ -133,10 +144,8 @@ Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
       } else {
         search_subtree(tree_, 0, score, best);
       }
-      for (const auto& entry : best.finish()) {
-        result.slots[written] = entry.slot;
-        result.squared_distances[written++] = entry.score;
-      }
+      write(best.finish());
+      ball.expect(result.squared_distances[written - 1]);
     }
   });
   return result;

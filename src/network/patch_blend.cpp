@@ -4,13 +4,16 @@
 
 #include <cmath>
 
-#include "barynet/basis/dual_basis.hpp"
+#include "barynet/geometry/dimension.hpp"
 
 namespace barynet {
 namespace {
 
 constexpr double most_terms = 500;
-constexpr std::array<Index, 2> widenings = {2, 5};
+// The rounds at the full degree. Each later one has fewer queries, and is more lenient.
+constexpr PatchBlend::Round vertex_round{1, 0.7};
+constexpr std::array<PatchBlend::Round, 2> nearest_rounds{{{2, 1}, {5, 4}}};
+constexpr PatchBlend::Round lowered_round{2, 0.7};
 
 Index stencil_size(Index dimension, int degree) {
   return 2 * static_cast<Index>(patch_terms(dimension, degree)) + 10;
@@ -30,7 +33,7 @@ void check_degree(Index dimension, int degree) {
 }
 
 Index widest_stencil(Index dimension, int degree) {
-  return widenings.back() * stencil_size(dimension, degree);
+  return nearest_rounds.back().widening * stencil_size(dimension, degree);
 }
 
 Index PatchBlend::raise(const Footing& footing, const Surface& surface) {
@@ -41,22 +44,20 @@ Index PatchBlend::raise(const Footing& footing, const Surface& surface) {
            communicator.any(!open_.empty());
   };
   restart(footing, surface);
-  const Index stencil = stencil_size(d, degree_);
   if (goes_on(degree_)) {
     use_vertices(footing);
-    blend(footing, surface, degree_, stencil);
+    blend(footing, surface, degree_, vertex_round);
   }
-  for (const Index widening : widenings) {
+  for (const Round round : nearest_rounds) {
     if (!goes_on(degree_)) break;
     use_nearest(footing);
-    blend(footing, surface, degree_, widening * stencil);
-    if (widening * stencil >= finder_.available()) break;
+    blend(footing, surface, degree_, round);
   }
   const Index lowered = size_of(open_);
   for (int degree = degree_ - 1; degree >= 2; --degree) {
     if (!goes_on(degree)) continue;
     use_vertices(footing);
-    blend(footing, surface, degree, widenings[0] * stencil_size(d, degree));
+    blend(footing, surface, degree, lowered_round);
   }
   finish(footing, surface);
   return lowered;
@@ -67,16 +68,20 @@ void PatchBlend::restart(const Footing& footing, const Surface& surface) {
   const Index c = surface.values.columns();
   gradients_ = surface.gradients != nullptr;
   const Index d = gradients_ ? footing.dimension() : 0;
-  open_.clear();
-  for (std::uint32_t row = 0; row < rows; ++row) {
-    if (!footing.is_outside(row) || footing.vertices(row) > 0) open_.push_back(row);
-  }
+  open_.resize(rows);
+  std::iota(open_.begin(), open_.end(), 0);
+  std::erase_if(open_, [&](Index row) { return footing.is_outside(row) && footing.vertices(row) == 0; });
   left_.assign(rows, 1);
   passed_.assign(rows, 0);
-  changes_ = Matrix(rows, c, 0);
-  left_gradients_ = given_gradients_ = Matrix(rows, d, 0);
-  patch_gradients_ = Matrix(rows, c * d, 0);
-  share_gradients_ = Matrix(0, d);
+  linear_.reshape(rows, c);
+  for (Index j = 0; j < c; ++j) {
+    for (Index row = 0; row < rows; ++row) linear_(row, j) = surface.values(footing.piece().queries[row], j);
+  }
+  changes_.reshape(rows, c, 0);
+  left_gradients_.reshape(rows, d, 0);
+  given_gradients_.reshape(rows, d, 0);
+  patch_gradients_.reshape(rows, c * d, 0);
+  share_gradients_.reshape(0, d);
 }
 
 void PatchBlend::use_vertices(const Footing& footing) {
@@ -138,33 +143,30 @@ void PatchBlend::use_nearest(const Footing& footing) {
   share_gradients_ = std::move(rates);
 }
 
-void PatchBlend::blend(const Footing& footing, const Surface& surface, int degree, Index stencil) {
-  const SparseWeights& piece = footing.piece();
+void PatchBlend::blend(const Footing& footing, const Surface& surface, int degree, Round round) {
   const Index d = footing.dimension();
-  const Index c = surface.values.columns();
-  const Stencils stencils = finder_.around(uses_, piece, stencil);
-  Matrix queries(size_of(uses_), d);
-  for (Index use = 0; use < queries.rows(); ++use) {
-    for (Index j = 0; j < d; ++j) queries(use, j) = footing.feet()(uses_[use].row, j);
-  }
-  const MatrixView gains = finder_.gains();
-  evaluate_patches(
-      {degree, finder_.points(), gains, stencils, queries, gradients_, surface.weights != nullptr},
-      patches_);
-
-  for (Index i = 0; i < stencils.count(); ++i) {
+  const Stencils stencils =
+      finder_.around(uses_, footing.piece(), round.widening * stencil_size(d, degree));
+  queries_.reshape(size_of(uses_), d);
+  with_dimension<2, 3>(d, [&]<int D>() {
+    const Dimension<D> length(d);
+    const double* feet = footing.feet().data();
+    double* next = queries_.data();
+    for (const Use& use : uses_) {
+      for (Index j = 0; j < length; ++j) *next++ = feet[use.row * length + j];
+    }
+  });
+  evaluate_patches({degree, round.leverage, finder_.points(), finder_.gains(), stencils, queries_, gradients_,
+                    surface.weights != nullptr},
+                   patches_);
+  with_dimension<1, 1>(linear_.columns(), [&]<int Targets>() { add_values<Targets>(); });
+  for (Index i = 0; i < stencils.count() && (gradients_ || surface.weights != nullptr); ++i) {
     for (Index use = stencils.starts[i]; use < stencils.starts[i + 1]; ++use) {
-      const auto [row, centre, place] = uses_[use];
-      const double trust = patches_.trust[use];
-      passed_[row] += shares_[place] * (1 - trust);
-      if (trust == 0) continue;
-      const double share = left_[row] * shares_[place] * trust;
-      const double* linear = &surface.values(piece.queries[row], 0);
-      for (Index j = 0; j < c; ++j) {
-        changes_(row, j) += share * (gains(centre, j) - linear[j] + patches_.rises(use, j));
-      }
-      if (gradients_) add_gradients(use, {linear, linear + c});
+      if (patches_.trust[use] == 0) continue;
+      if (gradients_) add_gradients(use);
       if (surface.weights == nullptr) continue;
+      const auto [row, centre, place] = uses_[use];
+      const double share = left_[row] * shares_[place] * patches_.trust[use];
       surface.weights->add(row, stencils.of(i), patches_.weights.row(use), share);
       surface.weights->add(row, centre, share);
     }
@@ -177,8 +179,26 @@ void PatchBlend::blend(const Footing& footing, const Surface& surface, int degre
   });
 }
 
-void PatchBlend::add_gradients(Index use, std::span<const double> linear) {
+template <int Targets>
+void PatchBlend::add_values() {
+  const Dimension<Targets> c(linear_.columns());
+  const double* gains = finder_.gains().data();
+  for (Index use = 0; use < size_of(uses_); ++use) {
+    const auto [row, centre, place] = uses_[use];
+    const double trust = patches_.trust[use];
+    passed_[row] += shares_[place] * (1 - trust);
+    if (trust == 0) continue;
+    const double share = left_[row] * shares_[place] * trust;
+    for (Index j = 0; j < c; ++j) {
+      const Index entry = row * c + j;
+      changes_.data()[entry] += share * (gains[centre * c + j] - linear_.data()[entry] + patches_.rises.data()[use * c + j]);
+    }
+  }
+}
+
+void PatchBlend::add_gradients(Index use) {
   const auto [row, centre, place] = uses_[use];
+  const auto linear = linear_.row(row);
   const Index d = left_gradients_.columns();
   const double trust = patches_.trust[use];
   const double share = shares_[place];
@@ -197,9 +217,12 @@ void PatchBlend::add_gradients(Index use, std::span<const double> linear) {
 
 void PatchBlend::finish(const Footing& footing, const Surface& surface) {
   const SparseWeights& piece = footing.piece();
-  for (Index row = 0; row < footing.rows(); ++row) {
-    add_multiple(1, changes_.row(row).data(), &surface.values(piece.queries[row], 0),
-                 changes_.columns());
+  for (Index j = 0; j < linear_.columns(); ++j) {
+    for (Index row = 0; row < footing.rows(); ++row) {
+      surface.values(piece.queries[row], j) = linear_(row, j) + changes_(row, j);
+    }
+  }
+  for (Index row = 0; row < footing.rows() && (gradients_ || surface.weights != nullptr); ++row) {
     for (Index j = 0; j < patch_gradients_.columns(); ++j) {
       double& gradient = (*surface.gradients)(row, j);
       gradient = left_[row] * gradient + patch_gradients_(row, j);

@@ -26,6 +26,11 @@ class PatchBlend {
     WeightSums* weights;
   };
 
+  struct Round {
+    Index widening;  ///< Of the degree's usual stencil
+    double leverage;
+  };
+
   PatchBlend(StencilFinder& finder, int degree) : finder_(finder), degree_(degree) {}
 
   /// Returns how many rows got some share of a lower degree. Collective.
@@ -35,8 +40,10 @@ class PatchBlend {
   void restart(const Footing& footing, const Surface& surface);
   void use_vertices(const Footing& footing);
   void use_nearest(const Footing& footing);
-  void blend(const Footing& footing, const Surface& surface, int degree, Index stencil);
-  void add_gradients(Index use, std::span<const double> linear);
+  void blend(const Footing& footing, const Surface& surface, int degree, Round round);
+  template <int Targets>
+  void add_values();
+  void add_gradients(Index use);
   void finish(const Footing& footing, const Surface& surface);
 
   StencilFinder& finder_;
@@ -48,11 +55,13 @@ class PatchBlend {
   Buffer<Use> uses_;
   Buffer<double> shares_;
   Matrix share_gradients_;
+  Matrix queries_;
   PatchResults patches_;
 
   // By row.
   Buffer<double> left_;
   Buffer<double> passed_;  // Of what is left, the part that this round's patches decline
+  Matrix linear_;
   Matrix changes_;
   Matrix left_gradients_;
   Matrix given_gradients_;  // Of the weight given to patches so far

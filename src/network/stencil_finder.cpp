@@ -6,24 +6,25 @@ namespace barynet {
 
 /// Sorts the uses by centre, and returns the centres. In slot order, neighbours come together.
 std::vector<Slot> StencilFinder::group(Buffer<Use>& uses, Buffer<Index>& starts) {
-  constexpr int digit_bits = 11;
-  constexpr Slot digit_mask = (1U << digit_bits) - 1;
-  Buffer<Use> sorted(uses.size());
-  for (int shift = 0; (points().rows() - 1) >> shift > 0; shift += digit_bits) {
-    std::vector<std::uint32_t> places(digit_mask + 2, 0);
-    for (const Use& use : uses) ++places[(use.centre >> shift & digit_mask) + 1];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    for (const Use& use : uses) sorted[places[use.centre >> shift & digit_mask]++] = use;
-    uses.swap(sorted);
-  }
+  if (uses.empty()) return {};
   std::vector<Slot> centres;
-  starts.clear();
-  for (Index i = 0; i < size_of(uses); ++i) {
-    if (i > 0 && uses[i].centre == uses[i - 1].centre) continue;
-    centres.push_back(uses[i].centre);
-    starts.push_back(i);
+  // All zeros between calls, so that a small batch does not pay for every slot.
+  thread_local std::vector<std::uint32_t> kept;
+  std::vector<std::uint32_t>& counts = kept;
+  counts.resize(std::max(points().rows(), size_of(counts)), 0);
+  for (const Use& use : uses) {
+    if (counts[use.centre]++ == 0) centres.push_back(use.centre);
   }
-  starts.push_back(size_of(uses));
+  std::ranges::sort(centres);
+  starts.assign(1, 0);
+  for (const Slot centre : centres) {
+    const Index first = starts.back();
+    starts.push_back(first + std::exchange(counts[centre], static_cast<std::uint32_t>(first)));
+  }
+  sorted_.resize(uses.size());
+  for (const Use& use : uses) sorted_[counts[use.centre]++] = use;
+  uses.swap(sorted_);
+  for (const Slot centre : centres) counts[centre] = 0;
   return centres;
 }
 

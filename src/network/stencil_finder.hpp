@@ -44,6 +44,7 @@ class StencilFinder {
   DistributedSamples& samples_;
   Matrix& gains_;
   bool leave_out_;
+  Buffer<Use> sorted_;
 };
 
 }  // namespace barynet

@@ -76,6 +76,17 @@ class Matrix {
     data_.resize(rows * columns_);
     rows_ = rows;
   }
+  /// Takes a new shape in the same memory. The entries are lost, or all become `fill`.
+  void reshape(Index rows, Index columns) {
+    data_.clear();
+    columns_ = columns;
+    resize_rows(rows);
+  }
+  void reshape(Index rows, Index columns, double fill) {
+    data_.assign(rows * columns, fill);
+    rows_ = rows;
+    columns_ = columns;
+  }
   /// Appends whole rows, given flat.
   void append(std::span<const double> values) {
     data_.insert(data_.end(), values.begin(), values.end());

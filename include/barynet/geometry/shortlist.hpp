@@ -15,6 +15,11 @@ class Shortlist {
     Slot slot;
   };
 
+  [[nodiscard]] static bool before(MatrixView points, Entry a, Entry b) {
+    if (a.score != b.score) return a.score < b.score;
+    return std::ranges::lexicographical_compare(points.row(a.slot), points.row(b.slot));
+  }
+
   void restart(MatrixView points, Index limit) {
     points_ = points;
     limit_ = limit;
@@ -54,10 +59,7 @@ class Shortlist {
   // Short lists are kept sorted; long ones are trimmed now and then.
   static constexpr Index longest_sorted = 96;
 
-  [[nodiscard]] bool before(Entry a, Entry b) const {
-    if (a.score != b.score) return a.score < b.score;
-    return std::ranges::lexicographical_compare(points_.row(a.slot), points_.row(b.slot));
-  }
+  [[nodiscard]] bool before(Entry a, Entry b) const { return before(points_, a, b); }
 
   void trim() {
     std::ranges::nth_element(entries_, entries_.begin() + limit_ - 1,
