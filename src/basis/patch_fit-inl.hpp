@@ -54,7 +54,8 @@ class PatchFit {
     for (Index t = 0; t < terms_; ++t) whitened_[t] = features_[t];
     normal_.solve_lower(whitened_.data());
     const Pack leverage = least_leverage_ + pack_dot(whitened_.data(), whitened_.data(), terms_);
-    const Pack excess = (leverage - spread(request_.leverage)) * spread(1 / (doubt_span * request_.leverage));
+    const Pack excess =
+        (leverage - spread(request_.leverage)) * spread(1 / (doubt_span * request_.leverage));
     // An overflow, even to NaN, counts as the most doubt.
     doubt_ = hn::IfThenElse(excess < spread(1), hn::Max(excess, spread(0)), spread(1));
   }

@@ -52,7 +52,7 @@ HWY_INLINE void evaluate_uses(Fit& patch, const LaneUses& uses, const PatchReque
 /// A lane that runs out of stencils or uses repeats its last one.
 template <int D, int Terms>
 void evaluate_fits(const PatchRequest& request, std::span<const Index> order,
-                           PatchResults& results) {
+                   PatchResults& results) {
   const Buffer<Index>& starts = request.stencils.starts;
   PatchFit<D, Terms> patch(request);
   for (Index first = 0; first < size_of(order); first += pack_size) {

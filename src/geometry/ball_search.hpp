@@ -96,9 +96,7 @@ class BallSearch {
     const bool crowded = size > 128 && std::ranges::max(starts_) > 64;
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     for (Index i = 0; i < size; ++i) sorted_[starts_[shells_[i]]++] = found_[i];
-    const auto before = [&](Entry a, Entry b) {
-      return Shortlist::before(tree_.points, a, b);
-    };
+    const auto before = [&](Entry a, Entry b) { return Shortlist::before(tree_.points, a, b); };
     if (crowded) std::ranges::sort(sorted_, before);
     for (Index i = 1; i < size; ++i) {
       if (sorted_[i].score > sorted_[i - 1].score) continue;

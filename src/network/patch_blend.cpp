@@ -70,12 +70,14 @@ void PatchBlend::restart(const Footing& footing, const Surface& surface) {
   const Index d = gradients_ ? footing.dimension() : 0;
   open_.resize(rows);
   std::iota(open_.begin(), open_.end(), 0);
-  std::erase_if(open_, [&](Index row) { return footing.is_outside(row) && footing.vertices(row) == 0; });
+  std::erase_if(open_,
+                [&](Index row) { return footing.is_outside(row) && footing.vertices(row) == 0; });
   left_.assign(rows, 1);
   passed_.assign(rows, 0);
   linear_.reshape(rows, c);
   for (Index j = 0; j < c; ++j) {
-    for (Index row = 0; row < rows; ++row) linear_(row, j) = surface.values(footing.piece().queries[row], j);
+    for (Index row = 0; row < rows; ++row)
+      linear_(row, j) = surface.values(footing.piece().queries[row], j);
   }
   changes_.reshape(rows, c, 0);
   left_gradients_.reshape(rows, d, 0);
@@ -156,8 +158,8 @@ void PatchBlend::blend(const Footing& footing, const Surface& surface, int degre
       for (Index j = 0; j < length; ++j) *next++ = feet[use.row * length + j];
     }
   });
-  evaluate_patches({degree, round.leverage, finder_.points(), finder_.gains(), stencils, queries_, gradients_,
-                    surface.weights != nullptr},
+  evaluate_patches({degree, round.leverage, finder_.points(), finder_.gains(), stencils, queries_,
+                    gradients_, surface.weights != nullptr},
                    patches_);
   with_dimension<1, 1>(linear_.columns(), [&]<int Targets>() { add_values<Targets>(); });
   for (Index i = 0; i < stencils.count() && (gradients_ || surface.weights != nullptr); ++i) {
@@ -191,7 +193,8 @@ void PatchBlend::add_values() {
     const double share = left_[row] * shares_[place] * trust;
     for (Index j = 0; j < c; ++j) {
       const Index entry = row * c + j;
-      changes_.data()[entry] += share * (gains[centre * c + j] - linear_.data()[entry] + patches_.rises.data()[use * c + j]);
+      changes_.data()[entry] += share * (gains[centre * c + j] - linear_.data()[entry] +
+                                         patches_.rises.data()[use * c + j]);
     }
   }
 }

@@ -25,8 +25,8 @@ struct Stencils {
 /// spline through what that leaves at the nearest neighbours. It is linear in the values.
 struct PatchRequest {
   int degree = 2;
-  /// The polynomial's variance at a query, over the scatter of the farthest neighbour's value, up to
-  /// which it is trusted in full.
+  /// The polynomial's variance at a query, over the scatter of the farthest neighbour's value, up
+  /// to which it is trusted in full.
   double leverage = 1;
   MatrixView points;  ///< By slot
   MatrixView values;  ///< By slot
