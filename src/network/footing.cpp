@@ -1,19 +1,21 @@
 #include "footing.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "barynet/basis/dual_basis.hpp"
 
 namespace barynet {
 namespace {
 
+/// Rounding alone may give a vertex less, on one route to the answer and not on another.
+bool has_weight(double weight) { return std::abs(weight) > 0x1p-40; }
+
 /// The first vertex that has weight, or the width if none has.
 Index first_vertex(const SparseWeights& piece, Index row) {
   const auto weights = piece.weights_of(row);
-  return std::ranges::find_if(weights, [](double weight) { return weight != 0; }) - weights.begin();
+  return std::ranges::find_if(weights, has_weight) - weights.begin();
 }
-
-}  // namespace
 
 void find_foot(const SparseWeights& piece, Index row, MatrixView points, double* foot) {
   const Index d = points.columns();
@@ -25,13 +27,15 @@ void find_foot(const SparseWeights& piece, Index row, MatrixView points, double*
   const auto slots = piece.slots_of(row);
   const auto base = points.row(slots[first]);
   std::fill_n(foot, d, 0);
-  for (Index k = first + 1; k < piece.width; ++k) {
+  for (Index k = 0; k < piece.width; ++k) {
     const double weight = piece.weights_of(row)[k];
     for (Index j = 0; j < d && weight != 0; ++j)
       foot[j] += weight * (points(slots[k], j) - base[j]);
   }
   add_multiple(1, base.data(), foot, d);
 }
+
+}  // namespace
 
 Footing::Footing(const SparseWeights& piece, MatrixView points, bool gradients)
     : piece_(piece), feet_(piece.points) {
@@ -45,7 +49,7 @@ Footing::Footing(const SparseWeights& piece, MatrixView points, bool gradients)
 }
 
 Index Footing::vertices(Index row) const {
-  return piece_.width - std::ranges::count(piece_.weights_of(row), 0.0);
+  return std::ranges::count_if(piece_.weights_of(row), has_weight);
 }
 
 void Footing::find_ascents(Index row, MatrixView points, std::vector<double>& edges) {
@@ -55,13 +59,13 @@ void Footing::find_ascents(Index row, MatrixView points, std::vector<double>& ed
   const auto weights = piece_.weights_of(row);
   double* edge = edges.data();
   for (Index k = first + 1; k < piece_.width; ++k) {
-    if (weights[k] == 0) continue;
+    if (!has_weight(weights[k])) continue;
     for (Index j = 0; j < d; ++j) *edge++ = points(slots[k], j) - points(slots[first], j);
   }
   to_dual_basis({edges.data(), edge}, d);
   edge = edges.data();
   for (Index k = first + 1; k < piece_.width; ++k) {
-    if (weights[k] == 0) continue;
+    if (!has_weight(weights[k])) continue;
     for (Index j = 0; j < d; ++j, ++edge) {
       ascents_(row * piece_.width + k, j) = *edge;
       ascents_(row * piece_.width + first, j) -= *edge;
@@ -74,7 +78,7 @@ void Footing::face_gradient(Index row, MatrixView values, Index target, double* 
   const auto slots = piece_.slots_of(row);
   std::fill_n(gradient, dimension(), 0);
   for (Index k = first + 1; k < piece_.width; ++k) {
-    if (piece_.weights_of(row)[k] == 0) continue;
+    if (!has_weight(piece_.weights_of(row)[k])) continue;
     add_multiple(values(slots[k], target) - values(slots[first], target),
                  ascent(row * piece_.width + k), gradient, dimension());
   }
@@ -87,7 +91,7 @@ void Footing::keep_along_face(Index row, MatrixView points, double* vector) cons
   const std::vector<double> whole(vector, vector + d);
   std::fill_n(vector, d, 0);
   for (Index k = first + 1; k < piece_.width; ++k) {
-    if (piece_.weights_of(row)[k] == 0) continue;
+    if (!has_weight(piece_.weights_of(row)[k])) continue;
     double rise = 0;
     for (Index j = 0; j < d; ++j)
       rise += (points(slots[k], j) - points(slots[first], j)) * whole[j];

@@ -4,9 +4,6 @@
 
 namespace barynet {
 
-/// The point that a row's weights reproduce: its query or, outside, the hull's nearest point.
-void find_foot(const SparseWeights& piece, Index row, MatrixView points, double* foot);
-
 /// Where some queries stand on the triangulation. All of it depends only on the vertices that have
 /// weight, since the others vary with the route that the search took.
 class Footing {
@@ -20,6 +17,7 @@ class Footing {
   [[nodiscard]] bool is_outside(Index row) const { return piece_.status[row] == Status::outside; }
   /// How many vertices have weight. None do if the query is to get no value.
   [[nodiscard]] Index vertices(Index row) const;
+  /// The points that the weights reproduce: the queries or, outside, the hull's nearest points.
   [[nodiscard]] MatrixView feet() const { return feet_; }
 
   /// The gradient, within its face, of the weight at this place among the piece's.

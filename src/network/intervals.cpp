@@ -25,10 +25,6 @@ double face_spread(const SparseWeights& piece, Index row, MatrixView points, con
   return sum;
 }
 
-Matrix feet_of(const SparseWeights& piece, MatrixView points) {
-  return Matrix(Footing(piece, points, false).feet());
-}
-
 }  // namespace
 
 Matrix repeat_deviations(const DistributedSamples& samples, MatrixView values) {
@@ -65,8 +61,10 @@ void Intervals::survey(StencilFinder& finder, const SparseWeights& piece, Matrix
     const auto slots = near.of(row);
     const double edge = near.distances_of(row).back() * (1 + 0x1p-20) + 0x1p-900;
     double total = 0;
-    for (Index k = 0; k < near.width; ++k)
-      total += shares[k] = 1 - near.distances_of(row)[k] / edge;
+    for (Index k = 0; k < near.width; ++k) {
+      const bool apart = outside_is_rare_ && residuals_(slots[k], c + 1) != 0;
+      total += shares[k] = (1 - near.distances_of(row)[k] / edge) * (apart ? 0x1p-60 : 1);
+    }
     const auto mean = [&](const auto& value) {
       double sum = 0;
       for (Index k = 0; k < near.width; ++k) sum += shares[k] / total * value(slots[k]);
@@ -74,16 +72,15 @@ void Intervals::survey(StencilFinder& finder, const SparseWeights& piece, Matrix
     };
     const double usual = mean([&](Slot slot) { return residuals_(slot, c); });
     const double looseness = least_looseness + spreads[row] / (usual + 1e-4 * edge);
-    const double beyond = std::sqrt(
-        squared_distance(piece.points.row(row).data(), feet.row(row).data(), feet.columns()) /
-        edge);
+    const double distance = std::sqrt(
+        squared_distance(piece.points.row(row).data(), feet.row(row).data(), feet.columns()));
     for (Index j = 0; j < c; ++j) {
       const double residual = mean([&](Slot slot) { return residuals_(slot, j); });
-      places[j] = {residual, looseness, 0};
-      if (beyond == 0) continue;
+      places[j] = {residual, looseness, distance, 0};
+      if (distance == 0) continue;
       const double middle = mean([&](Slot slot) { return gains(slot, j); });
       const double variation = mean([&](Slot slot) { return std::abs(gains(slot, j) - middle); });
-      places[j].overreach = beyond * (residual + variation);
+      places[j].overreach = distance / std::sqrt(edge) * (residual + variation);
     }
     visit(row, places);
   }
@@ -96,27 +93,21 @@ Intervals::Intervals(DistributedSamples& samples, Matrix& gains, MatrixView devi
   }
   const Index c = gains.columns();
   const std::vector<Slot> owned = samples.owned_slots();
-  residuals_ = Matrix(samples.index().held(), c + 1, 0);
-  // Some samples, chosen by their coordinates alone, serve as trials.
-  SparseWeights trials;
-  trials.points = Matrix(0, samples.index().dimension());
-  Matrix feet = trials.points;
-  std::vector<double> spreads;
-  const double share = most_trials / static_cast<double>(samples.total_points());
-  const Matrix predicted =
-      left_out(select_rows(samples.index().points(), owned), [&](const SparseWeights& piece) {
-        const Matrix own_feet = feet_of(piece, samples.index().points());
-        for (Index row = 0; row < piece.rows(); ++row) {
-          const Slot slot = owned[piece.queries[row]];
-          residuals_(slot, c) =
-              face_spread(piece, row, samples.index().points(), own_feet.row(row).data());
-          if (unit_interval(hash_point(piece.points.row(row))) >= share) continue;
-          trials.queries.push_back(slot);
-          trials.points.append(piece.points.row(row));
-          feet.append(own_feet.row(row));
-          spreads.push_back(residuals_(slot, c));
-        }
-      });
+  residuals_ = Matrix(samples.index().held(), c + 2, 0);
+  Matrix feet(size_of(owned), samples.index().dimension());
+  Index outside = 0;
+  const auto note_faces = [&](const SparseWeights& piece) {
+    const Footing footing(piece, samples.index().points(), false);
+    for (Index row = 0; row < piece.rows(); ++row) {
+      const Slot slot = owned[piece.queries[row]];
+      const auto foot = footing.feet().row(row);
+      std::ranges::copy(foot, feet.row(piece.queries[row]).begin());
+      residuals_(slot, c) = face_spread(piece, row, samples.index().points(), foot.data());
+      residuals_(slot, c + 1) = footing.is_outside(row) ? 1 : 0;
+      outside += Index{footing.is_outside(row)};
+    }
+  };
+  const Matrix predicted = left_out(select_rows(samples.index().points(), owned), note_faces);
   for (Index i = 0; i < size_of(owned); ++i) {
     for (Index j = 0; j < c; ++j) {
       const double deviation = deviations.rows() > 0 ? deviations(owned[i], j) : 0;
@@ -124,8 +115,28 @@ Intervals::Intervals(DistributedSamples& samples, Matrix& gains, MatrixView devi
     }
   }
   samples.fill_halo(residuals_);
+  calibrate({samples, gains, true}, owned, feet, samples.communicator().sum(outside));
+}
 
-  StencilFinder finder(samples, gains, true);
+void Intervals::calibrate(StencilFinder finder, std::span<const Slot> owned, MatrixView all_feet,
+                          Index outside) {
+  DistributedSamples& samples = finder.samples();
+  const Index c = finder.gains().columns();
+  outside_is_rare_ = 3 * outside < samples.total_points();
+  // The trials are chosen by their coordinates alone.
+  SparseWeights trials;
+  Matrix feet = trials.points = Matrix(0, all_feet.columns());
+  std::vector<double> spreads;
+  for (Index i = 0; i < size_of(owned); ++i) {
+    const auto point = finder.points().row(owned[i]);
+    const bool apart = outside_is_rare_ && residuals_(owned[i], c + 1) != 0;
+    const auto kind = static_cast<double>(apart ? outside : samples.total_points());
+    if (unit_interval(hash_point(point)) * kind >= most_trials) continue;
+    trials.queries.push_back(owned[i]);
+    trials.points.append(point);
+    feet.append(all_feet.row(i));
+    spreads.push_back(residuals_(owned[i], c));
+  }
   std::vector<Trial> own;
   survey(finder, trials, feet, spreads, [&](Index row, std::span<const Place> places) {
     for (Index j = 0; j < c; ++j) own.push_back({places[j], residuals_(trials.queries[row], j)});
@@ -135,12 +146,13 @@ Intervals::Intervals(DistributedSamples& samples, Matrix& gains, MatrixView devi
   for (Index j = 0; j < c; ++j) {
     own.clear();
     for (Index i = j; i < size_of(all); i += c) own.push_back(all[i]);
-    rules_.push_back(IntervalRule::fitted_to(own));
+    rules_.push_back(IntervalRule::fitted_to(own, outside_is_rare_));
   }
 }
 
-void Intervals::measure(StencilFinder finder, const SparseWeights& piece, Prediction& result) {
-  const Matrix feet = feet_of(piece, finder.points());
+void Intervals::measure(StencilFinder& finder, const SparseWeights& piece, Prediction& result) {
+  const Footing footing(piece, finder.points(), false);
+  const MatrixView feet = footing.feet();
   std::vector<double> spreads(piece.rows());
   for (Index row = 0; row < piece.rows(); ++row) {
     spreads[row] = face_spread(piece, row, finder.points(), feet.row(row).data());

@@ -22,14 +22,17 @@ class Intervals {
             const LeftOut& left_out);
 
   /// Sets the piece's rows of the result's intervals. Collective.
-  void measure(StencilFinder finder, const SparseWeights& piece, Prediction& result);
+  void measure(StencilFinder& finder, const SparseWeights& piece, Prediction& result);
 
  private:
+  void calibrate(StencilFinder finder, std::span<const Slot> owned, MatrixView feet, Index outside);
   template <class Visit>
   void survey(StencilFinder& finder, const SparseWeights& piece, MatrixView feet,
               std::span<const double> spreads, const Visit& visit);
 
-  Matrix residuals_;  // A field: each target's size of residual, then the left-out face's spread
+  // A field: each target's size of residual, the left-out face's spread, and 1 if it was outside.
+  Matrix residuals_;
+  bool outside_is_rare_ = false;     // Then those residuals are of another kind, and kept apart
   std::vector<IntervalRule> rules_;  // For each target
 };
 

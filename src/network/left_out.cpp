@@ -28,8 +28,9 @@ bool SamplePlaces::contains(std::span<const double> point) const {
   return false;
 }
 
-void left_out_weights(DistributedSamples& samples, const SamplePlaces& places, MatrixView queries,
+void left_out_weights(StencilFinder& finder, const SamplePlaces& places, MatrixView queries,
                       const ModelOptions& options, const WeightSink& sink) {
+  DistributedSamples& samples = finder.samples();
   std::vector<std::uint32_t> at_samples;
   std::vector<std::uint32_t> elsewhere;
   for (std::uint32_t i = 0; i < queries.rows(); ++i) {
@@ -40,6 +41,7 @@ void left_out_weights(DistributedSamples& samples, const SamplePlaces& places, M
   }
   for (const bool leave_out : {true, false}) {
     const std::vector<std::uint32_t>& rows = leave_out ? at_samples : elsewhere;
+    finder.set_leave_out(leave_out);
     const auto renumbered = [&](SparseWeights& piece) {
       for (std::uint32_t& query : piece.queries) query = rows[query];
       sink(piece);

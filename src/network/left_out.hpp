@@ -1,6 +1,7 @@
 #pragma once
 
 #include "input_layer.hpp"
+#include "stencil_finder.hpp"
 
 namespace barynet {
 
@@ -16,9 +17,10 @@ class SamplePlaces {
   std::vector<Slot> table_;  // Open addressing, by the points' hashes
 };
 
-/// As `input_weights`, but a query at a sample is answered without it. Each query must be on the
-/// rank that `route` picks, or at a sample that is held here. Collective.
-void left_out_weights(DistributedSamples& samples, const SamplePlaces& places, MatrixView queries,
+/// As `input_weights`, but a query at a sample is answered without it, and the finder is told which
+/// kind each piece holds. Each query must be on the rank that `route` picks, or at a sample that is
+/// held here. Collective.
+void left_out_weights(StencilFinder& finder, const SamplePlaces& places, MatrixView queries,
                       const ModelOptions& options, const WeightSink& sink);
 
 }  // namespace barynet

@@ -105,7 +105,7 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
     result.gradients = Matrix(count, size_of(targets_) * samples_->map().inputs(), missing);
   }
   if (pass.extras.interval) result.interval = Matrix(count, size_of(targets_));
-  const StencilFinder finder(*samples_, gains_, pass.leave_out);
+  StencilFinder finder(*samples_, gains_, pass.leave_out);
   Refinement refinement(finder, slopes_, options_, bounded, off_span, result, weights);
 
   Index answered = 0;
@@ -127,7 +127,7 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
   };
   if (pass.leave_out) {
     if (!places_) places_.emplace(samples_->index());
-    left_out_weights(*samples_, *places_, queries, options_, take);
+    left_out_weights(finder, *places_, queries, options_, take);
   } else {
     input_weights(*samples_, queries, options_, take);
   }

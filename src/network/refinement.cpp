@@ -25,7 +25,7 @@ SparseWeights part_of(const SparseWeights& piece, Share share) {
 
 }  // namespace
 
-Refinement::Refinement(const StencilFinder& finder, Slopes& slopes, const ModelOptions& options,
+Refinement::Refinement(StencilFinder& finder, Slopes& slopes, const ModelOptions& options,
                        bool bounded, std::span<const Status> off_span, Prediction& result,
                        WeightExport* weights)
     : finder_(finder),

@@ -13,7 +13,7 @@ class Refinement {
  public:
   /// Gradients are found if `result` has columns for them, and the change of weights goes to
   /// `weights` unless that is null. `off_span` marks, if not empty, queries off the samples' span.
-  Refinement(const StencilFinder& finder, Slopes& slopes, const ModelOptions& options, bool bounded,
+  Refinement(StencilFinder& finder, Slopes& slopes, const ModelOptions& options, bool bounded,
              std::span<const Status> off_span, Prediction& result, WeightExport* weights);
 
   /// Alters the piece's rows of the result, which hold the linear interpolant. Collective.
@@ -31,7 +31,7 @@ class Refinement {
   void start_gradients(const Footing& footing);
   void finish_gradients(const Footing& footing);
 
-  StencilFinder finder_;
+  StencilFinder& finder_;
   Slopes& slopes_;
   const ModelOptions& options_;
   bool bounded_;  // Whether the error bound holds for these gains

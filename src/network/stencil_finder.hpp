@@ -24,6 +24,7 @@ class StencilFinder {
   [[nodiscard]] Matrix& gains() const { return gains_; }
   /// Whether each query is a sample, which its stencils must lack.
   [[nodiscard]] bool leaves_out() const { return leave_out_; }
+  void set_leave_out(bool leave_out) { leave_out_ = leave_out; }
   /// How many samples one query may draw on.
   [[nodiscard]] Index available() const { return samples_.total_points() - Index{leave_out_}; }
   [[nodiscard]] bool is_left_out(Slot slot, const SparseWeights& piece, Index row) const {

@@ -1,0 +1,109 @@
+"""validate, and the intervals that its residuals calibrate."""
+
+import re
+
+import numpy as np
+
+from support import DATA, ProgramTest, needs_data, table
+
+
+def smooth(points):
+    return np.sin(5 * points[:, 0]) * np.cos(4 * points[:, -1]) + points[:, 0]
+
+
+class Validate(ProgramTest):
+    def test_report_and_output_agree_with_interpolating_the_others(self):
+        x = np.sort(self.random.random(40))
+        y = np.sin(9 * x)
+        self.save_csv("s.csv", "x,y", x, y)
+        expected = np.array([np.interp(x[i], np.delete(x, i), np.delete(y, i)) for i in range(40)])
+        errors = expected - y
+        for ranks in (1, 3):
+            report = self.barynet("validate --samples s.csv --output o.csv", ranks).stdout
+            result = table(self.text("o.csv"))
+            np.testing.assert_allclose(result["y_predicted"], expected, atol=1e-14)
+            self.assertEqual(list(np.flatnonzero(result["status"])), [0, 39])
+            figures = re.search(r"RMSE (\S+), MAE (\S+), R² (\S+),", report).groups()
+            np.testing.assert_allclose(
+                np.array(figures, dtype=float),
+                [np.sqrt(np.mean(errors**2)), np.abs(errors).mean(),
+                 1 - np.mean(errors**2) / y.var()], rtol=1e-5)
+            worst = [int(line.split()[0]) - 1 for line in report.splitlines()[-5:]]
+            self.assertEqual(worst, list(np.argsort(-np.abs(errors))[:5]))
+
+    def test_missing_entries_are_not_scored(self):
+        self.save("s.csv", "x,a,b\n0,0,0\n1,1,NA\n2,2,4\nNA,9,9\n3,3,6\n")
+        done = self.barynet("validate --samples s.csv --targets a,b --output - "
+                            "--outside extrapolate")
+        result = table(done.stdout)
+        np.testing.assert_allclose(result["b_predicted"], [0, 2, 4, np.nan, 6], atol=1e-12)
+        self.assertEqual(result["status"][3], 2)
+        self.assertRegex(done.stderr, r"a: .* over 4 samples")
+        self.assertRegex(done.stderr, r"b: .* over 3 samples")
+
+    def test_refusals(self):
+        self.save_plane()
+        self.save("one.csv", "x,y\n1,2\n1,3\n")
+        self.refused("validate --samples one.csv", "two distinct", ranks=2)
+        self.refused("validate --samples s.h5 --channels 9", "a channel at each")
+        self.refused("validate --samples s.h5 --degree 2 --basis cover", "--basis delaunay")
+        self.refused("validate --samples s.h5 --write weights", "--output")
+
+
+class Intervals(ProgramTest):
+    def measure(self, points, values, queries, truths, options="", ranks=1):
+        """The errors, and the half-widths."""
+        self.save_hdf5("s.h5", points=points, values=values)
+        self.save_hdf5("q.h5", points=queries)
+        self.barynet(f"predict --samples s.h5 --queries q.h5 --output o.h5 --write interval "
+                     f"{options}", ranks)
+        return (np.abs(self.dataset("o.h5", "values")[:, 0] - truths),
+                self.dataset("o.h5", "interval")[:, 0])
+
+    def assert_covers(self, errors, widths):
+        self.assertTrue(0.85 <= np.mean(errors <= widths) <= 0.97, np.mean(errors <= widths))
+
+    def test_smooth_data_are_covered_tightly(self):
+        for dimension, degree in [(1, 1), (2, 1), (2, 2), (2, 5), (3, 3), (8, 1)]:
+            with self.subTest(dimension=dimension, degree=degree):
+                points, queries = self.random.random((2, 2000, dimension))
+                errors, widths = self.measure(points, smooth(points), queries, smooth(queries),
+                                              f"--degree {degree}")
+                self.assert_covers(errors, widths)
+                self.assertLess(widths.mean(), 2 * np.sqrt(np.mean(errors**2)))
+
+    def test_widths_follow_the_noise_on_any_ranks(self):
+        points, queries = self.random.random((2, 3000, 2))
+        values, truths = (smooth(x) + x[:, 0] * self.random.normal(size=3000)
+                          for x in (points, queries))
+        errors, widths = self.measure(points, values, queries, truths)
+        for half in (queries[:, 0] < 0.5, queries[:, 0] >= 0.5):
+            self.assert_covers(errors[half], widths[half])
+        _, others = self.measure(points[::-1], values[::-1], queries, truths, ranks=3)
+        np.testing.assert_allclose(others, widths, rtol=1e-9)
+
+    def test_repeated_measurements_are_covered(self):
+        points = np.repeat(self.random.random((400, 2)), 10, axis=0)
+        queries = self.random.random((2000, 2))
+        values, truths = (smooth(x) + self.random.normal(size=len(x)) for x in (points, queries))
+        self.assert_covers(*self.measure(points, values, queries, truths))
+
+    def test_widths_grow_outside(self):
+        points = self.random.random((500, 2))
+        queries = np.column_stack([[0.5, 1.05, 1.2, 2, 10], np.full(5, 0.5)])
+        for rule in ("project", "extrapolate"):
+            _, widths = self.measure(points, smooth(points), queries, 0, f"--outside {rule}")
+            self.assertTrue(np.all(np.diff(widths) > 0), widths)
+        _, widths = self.measure(points, smooth(points), queries, 0, "--outside nan")
+        self.assertEqual(list(np.isnan(widths)), [False] + 4 * [True])
+
+    @needs_data
+    def test_real_data_are_covered(self):
+        for name, options in [("airfoil_self_noise.dat", {}),
+                              ("Concrete_Data.csv", {"delimiter": ";", "skiprows": 1}),
+                              ("Folds5x2_pp.csv", {"delimiter": ",", "skiprows": 1})]:
+            with self.subTest(name):
+                rows = self.random.permutation(np.loadtxt(DATA / name, **options))
+                held, kept = np.split(rows, [len(rows) // 3])
+                self.assert_covers(*self.measure(kept[:, :-1], kept[:, -1], held[:, :-1],
+                                                 held[:, -1]))
