@@ -64,4 +64,7 @@ if __name__ == "__main__":
     parser.add_argument("step", choices=["make", "plot"])
     parser.add_argument("folder", type=Path, help="where the deck is")
     options = parser.parse_args()
-    (make if options.step == "make" else plot)(options.folder)
+    if options.step == "make":
+        make(options.folder)
+    else:
+        plot(options.folder)

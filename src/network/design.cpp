@@ -129,7 +129,7 @@ void Placing::in_batches(Index count, const std::function<Index(Share)>& place) 
     const auto began = std::chrono::steady_clock::now();
     communicator.together([&] { outside += place(batch); });
     const bool slow = std::chrono::steady_clock::now() - began > patience;
-      if (!communicator.any(slow)) size = std::min(4 * size, largest_batch);
+    if (!communicator.any(slow)) size = std::min(4 * size, largest_batch);
     reporter.progress(done += batch.count, count);
     pause();
   }

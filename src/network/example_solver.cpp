@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 namespace barynet {
@@ -78,15 +77,19 @@ void set_up_linear_solver(Tao tao, KSP linear, Watch& watch) {
 
 void configure(Tao tao, Index targets, Watch& watch) {
   // The type comes first, since it decides which linear solver there is to give defaults to.
-  std::array<char, 64> type{TAONLS};
-  PetscBool given = PETSC_FALSE;
-  check(PetscOptionsGetString(nullptr, nullptr, "-tao_type", type.data(), type.size(), &given));
-  if (TaoSetType(tao, given == PETSC_TRUE ? type.data() : TAONLS) != 0) {
-    throw bad_input(fmt::format("-tao_type {} is not one of TAO's solvers", type.data()));
+  const std::string type = requested_solver();
+  if (type == TAOLMVM || type == TAOBLMVM || type == TAOBQNLS) {
+    // Their own diagonal scaling undoes that of Φ, and takes tens of times as many iterations.
+    const std::string option = fmt::format("-tao_{}_mat_lmvm_scale_type", type);
+    PetscBool given = PETSC_FALSE;
+    check(PetscOptionsHasName(nullptr, nullptr, option.c_str(), &given));
+    if (given == PETSC_FALSE) check(PetscOptionsSetValue(nullptr, option.c_str(), "scalar"));
   }
+  check(TaoSetType(tao, type.c_str()));
   KSP linear = nullptr;
   check(TaoGetKSP(tao, &linear));
   if (linear != nullptr) set_up_linear_solver(tao, linear, watch);
+  if (type != TAONLS) check(TaoSetMaximumIterations(tao, 2000));
   const double tolerance = linear != nullptr ? gradient_tolerance : first_order_tolerance;
   check(TaoSetTolerances(tao, tolerance * std::sqrt(static_cast<double>(targets)), 0, 0));
   check(TaoSetConvergenceTest(tao, Watch::after_iteration, &watch));

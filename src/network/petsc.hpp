@@ -25,6 +25,9 @@ inline void require_petsc() {
   }
 }
 
+/// The solver that -tao_type names, or else Newton's. Refuses one that would not minimise the loss.
+[[nodiscard]] std::string requested_solver();
+
 /// Owns a PETSc object.
 template <class Handle, PetscErrorCode (*Destroy)(Handle*)>
 class PetscOwner {

@@ -113,6 +113,7 @@ class SeparableLoss {
 
 void train_gains(const Communicator& communicator, std::span<double> targets, Start start) {
   require_petsc();
+  static_cast<void>(requested_solver());
   const Index most = communicator.max(size_of(targets));
   const Index block = std::clamp<Index>(most, 1, largest_block);
   SeparableLoss loss(communicator, block);

@@ -132,8 +132,9 @@ class FewerChannels(ProgramTest):
 
     def test_other_solvers_reach_the_same_fit(self):
         self.save_problem()
-        for options in ("-tao_type lmvm", "-tao_type ntr", "-tao_type bnls", "-tao_type bntr",
-                        "-tao_type bncg", "-tao_nls_pc_type jacobi", "-tao_nls_pc_type icc"):
+        solvers = "ntr ntl bnls bntr bntl tron gpcg lmvm blmvm bqnls bqnkls bqnktr bqnktl cg bncg"
+        for options in [*(f"-tao_type {name}" for name in solvers.split()),
+                        "-tao_nls_pc_type jacobi", "-tao_nls_pc_type icc"]:
             with self.subTest(options):
                 self.barynet(FIT + "--channels c.h5 " + options)
                 self.assert_fit(self.values, tolerance=1e-6)
@@ -152,6 +153,7 @@ class FewerChannels(ProgramTest):
         self.save("gap.csv", "x1,x2\n0,0\n1,\n")
         self.save("negative.csv", "x,v,w\n0,1,1\n1,2,-1\n")
         self.refused(FIT + "--channels 0", "--channels", "whole number")
+        self.refused(FIT + "--channels 9 -tao_type owlqn", "cannot minimise this loss", "lmvm")
         self.refused(FIT + "--channels absent.csv", "absent.csv")
         self.refused(FIT + "--channels gap.csv", "input 2 of channel 2 is missing", ranks=2)
         self.refused(FIT + "--channels 9 --write weights", "depends on every sample")
