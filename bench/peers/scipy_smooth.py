@@ -1,12 +1,14 @@
-"""SciPy's smooth interpolators. Takes the method's name before the usual arguments."""
+"""SciPy's smooth interpolators. Takes a method, "sorted" or "given", and the usual arguments."""
 
 import functools
 import sys
+import time
 
 import numpy as np
 from scipy.interpolate import CloughTocher2DInterpolator, RBFInterpolator
 from scipy.spatial import KDTree
 
+MOST_RBF_QUERIES = 50_000
 METHODS = {
     "clough-tocher": CloughTocher2DInterpolator,
     "thin-plate": functools.partial(RBFInterpolator, neighbors=30),
@@ -14,16 +16,21 @@ METHODS = {
 }
 
 
-def run(method: str, samples_path: str, queries_path: str, output: str) -> None:
+def run(method: str, ordering: str, samples_path: str, queries_path: str, output: str) -> None:
     from files import read_queries, read_samples, write_values
 
     points, values = read_samples(samples_path)
     queries = read_queries(queries_path, points)
     # Neighbouring queries let Clough-Tocher walk from one triangle to the next.
-    order = KDTree(queries, balanced_tree=False, compact_nodes=False).indices
-    result = np.empty(len(queries))
-    result[order] = METHODS[method](points, values)(queries[order])
-    write_values(output, result)
+    order = (KDTree(queries, balanced_tree=False, compact_nodes=False).indices
+             if ordering == "sorted" else np.arange(len(queries)))
+    if method != "clough-tocher":
+        order = order[:MOST_RBF_QUERIES]
+    interpolator = METHODS[method](points, values)
+    result = np.full(len(queries), np.nan)
+    start = time.perf_counter()
+    result[order] = interpolator(queries[order])
+    write_values(output, result, (time.perf_counter() - start) * (len(queries) / len(order) - 1))
 
 
 if __name__ == "__main__":

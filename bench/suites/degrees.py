@@ -2,7 +2,7 @@
 
 from harness.case import Against, Case, Within
 from harness.data import Data
-from harness.peers import CLOUGH_TOCHER, QUINTIC_RBF
+from harness.peers import CLOUGH_TOCHER, CLOUGH_TOCHER_SORTED, QUINTIC_RBF
 
 GRIDDING = Data(2, 100_000, 1_000_000)
 
@@ -17,7 +17,8 @@ def validation(dimension: int, degree: int) -> Case:
 
 
 CASES = [
-    Case("degree-2", GRIDDING, [Against(CLOUGH_TOCHER, speed=5, tolerance=None)],
+    Case("degree-2", GRIDDING,
+         [Against(peer, speed=5, tolerance=None) for peer in (CLOUGH_TOCHER, CLOUGH_TOCHER_SORTED)],
          options=["--degree", "2"]),
     Case("degree-5", GRIDDING, [Against(QUINTIC_RBF, speed=50, tolerance=None)],
          options=["--degree", "5"]),

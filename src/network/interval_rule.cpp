@@ -11,7 +11,7 @@ namespace {
 constexpr double coverage = 0.9;
 
 /// Covers a target that goes on changing as it does near the hull.
-constexpr double steady_reach = 3;
+constexpr double steady_reach = 4;
 constexpr double least_reach = 0.01;
 /// In widths of the samples' box.
 constexpr double far_distance = 0.3;
@@ -80,8 +80,9 @@ IntervalRule IntervalRule::fitted_to(std::span<const Trial> trials, bool outside
   for (const auto& [place, error] : trials) {
     if (place.overreach > 0) scores.push_back((error - rule.width(place)) / place.overreach);
   }
-  rule.reach = std::max(least_reach, covering(std::move(scores), steady_reach));
-  rule.far_reach = std::max(rule.reach, steady_reach);
+  // Just outside a long, thin simplex the error is the simplex's, which no reach should pay for.
+  rule.reach = std::clamp(covering(std::move(scores), steady_reach), least_reach, steady_reach);
+  rule.far_reach = steady_reach;
   return rule;
 }
 

@@ -8,7 +8,7 @@
 namespace barynet {
 namespace {
 
-constexpr Index interval_neighbours = 20;
+constexpr Index interval_neighbours = 24;
 constexpr double most_trials = 4000;
 /// Even a query at a sample keeps this share of the nearby faces' spread.
 constexpr double least_looseness = 0.05;
@@ -59,11 +59,14 @@ void Intervals::survey(StencilFinder& finder, const SparseWeights& piece, Matrix
   std::vector<Place> places(c);
   for (Index row = 0; row < piece.rows(); ++row) {
     const auto slots = near.of(row);
-    const double edge = near.distances_of(row).back() * (1 + 0x1p-20) + 0x1p-900;
+    const double farthest = near.distances_of(row).back();
+    const double edge = farthest > 0 ? farthest * (1 + 0x1p-20) : 1;
     double total = 0;
     for (Index k = 0; k < near.width; ++k) {
       const bool apart = outside_is_rare_ && residuals_(slots[k], c + 1) != 0;
-      total += shares[k] = (1 - near.distances_of(row)[k] / edge) * (apart ? 0x1p-60 : 1);
+      // The very nearest count less: in a trial, their residuals hold the left-out sample's noise.
+      const double depth = near.distances_of(row)[k] / edge;
+      total += shares[k] = (depth + 0.02) * (1 - depth) * (apart ? 0x1p-60 : 1);
     }
     const auto mean = [&](const auto& value) {
       double sum = 0;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double most_terms = 500;
 // The rounds at the full degree. Each later one has fewer queries, and is more lenient.
-constexpr PatchBlend::Round vertex_round{1, 0.7};
+constexpr PatchBlend::Round vertex_round{1, 1};
 constexpr std::array<PatchBlend::Round, 2> nearest_rounds{{{2, 1}, {5, 4}}};
 constexpr PatchBlend::Round lowered_round{2, 0.7};
 

@@ -97,6 +97,10 @@ class Intervals(ProgramTest):
         _, widths = self.measure(points, smooth(points), queries, 0, "--outside nan")
         self.assertEqual(list(np.isnan(widths)), [False] + 4 * [True])
 
+    def test_two_samples_give_a_width_like_their_difference(self):
+        _, widths = self.measure([0.0, 1.0], [1.0, 2.0], [0.5], 0)
+        self.assertTrue(0.1 < widths[0] < 10, widths)
+
     @needs_data
     def test_real_data_are_covered(self):
         for name, options in [("airfoil_self_noise.dat", {}),
