@@ -39,6 +39,8 @@ template <class... Groups>
 [[nodiscard]] Command predict_command();
 [[nodiscard]] Command train_command();
 [[nodiscard]] Command validate_command();
+[[nodiscard]] Command tune_command();
+[[nodiscard]] Command suggest_command();
 [[nodiscard]] Command generate_command();
 [[nodiscard]] Command sweep_command();
 [[nodiscard]] Command info_command();

@@ -12,6 +12,7 @@
 #include "sigma_pi/commands.hpp"
 #include "simplex_store.hpp"
 #include "sweep_file.hpp"
+#include "tuned_deck.hpp"
 
 namespace barynet {
 namespace {
@@ -133,6 +134,9 @@ std::string describe_saved_model(Job& job, const std::string& path) {
 
 void run_info(Job& job) {
   const std::string& name = job.settings().text(described_file);
+  if (const std::string deck = read_tuned_deck(job.world(), name); !deck.empty()) {
+    return print_once(job.world(), comment_line(name + ": barynet deck") + deck);
+  }
   const std::unique_ptr<Table> table = open_table(job.world(), name, job.console());
   std::string kind;
   std::string run;

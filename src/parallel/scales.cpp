@@ -6,7 +6,7 @@
 
 #include "barynet/core/hash.hpp"
 #include "barynet/parallel/decomposition.hpp"
-#include "stand_in.hpp"
+#include "barynet/parallel/stand_in.hpp"
 
 namespace barynet {
 

@@ -1,4 +1,4 @@
-#include "stand_in.hpp"
+#include "barynet/parallel/stand_in.hpp"
 
 #include <Eigen/Cholesky>
 
@@ -6,8 +6,6 @@
 
 namespace barynet {
 namespace {
-
-constexpr Index most_trials = 400;
 
 /// The weights by which a linear fit to these neighbours, nearer ones counting more, predicts at
 /// the query.
@@ -50,7 +48,7 @@ Matrix standardised(Matrix values) {
 
 }  // namespace
 
-double stand_in_error(const Subsample& samples, std::span<const double> multipliers) {
+double stand_in_error(const Subsample& samples, std::span<const double> multipliers, Index trials) {
   if (samples.points.rows() == 0) return 0;
   const Matrix points =
       InputMap(Box::around(samples.points), multipliers).apply(samples.points).points;
@@ -58,7 +56,7 @@ double stand_in_error(const Subsample& samples, std::span<const double> multipli
   const SampleIndex index(points);
   if (index.held() < 2) return 0;
   const Index d = index.dimension();
-  const Index trials = std::min(most_trials, points.rows());
+  trials = std::min(trials, points.rows());
   const Neighbours near =
       index.nearest(points.view().slice(0, trials), d > 32 ? 2 : 3 * (d + 1) + 1);
   double sum = 0;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "barynet/network/training.hpp"
+#include "barynet/study/error_tally.hpp"
+
+namespace barynet {
+
+/// The options that `tune` must leave as they are.
+struct Held {
+  bool scale = false;
+  bool degree = false;
+  bool outside = false;
+  bool channels = false;
+};
+
+struct Tuning {
+  ModelOptions options;
+  /// For each target, the error at the held-out rows under the given and the chosen options.
+  std::vector<ErrorSummary> before;
+  std::vector<ErrorSummary> after;
+  Index searched_rows = 0;
+  Index held_out_rows = 0;
+};
+
+/// Chooses the scale, the degree, the outside rule and the number of channels by cross-validation.
+/// An option changes from `given` only if that clearly lowers the error. Collective.
+[[nodiscard]] Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given = {},
+                          Held held = {}, Reporter& reporter = Reporter::silent());
+
+}  // namespace barynet

@@ -1,0 +1,120 @@
+#include "judge.hpp"
+
+#include <array>
+#include <cmath>
+#include <functional>
+
+#include "barynet/network/model.hpp"
+
+namespace barynet {
+namespace {
+
+/// Added to every loss, so that rounding errors decide nothing.
+constexpr double negligible_loss = 1e-20;
+constexpr std::uint64_t fold_salt = 1;
+
+}  // namespace
+
+double polynomial_terms(Index dimension, int degree) {
+  double terms = 1;
+  for (int k = 1; k <= degree; ++k) terms = terms * static_cast<double>(dimension + k) / k;
+  return terms;
+}
+
+Index affordable_trials(Index dimension, int degree) {
+  const auto d = static_cast<double>(dimension);
+  const double searches = std::clamp(1e5 / (d * d), 32.0, 8000.0);
+  const double fits = 2e9 / ((d + 1) * std::pow(polynomial_terms(dimension, degree), 3));
+  return std::llround(degree == 1 ? searches : std::min(searches, std::max(fits, 150.0)));
+}
+
+Matrix predictions_at(const Communicator& communicator, Samples samples, ModelOptions options,
+                      MatrixView points, bool leave_out) {
+  const Index c = samples.values.columns();
+  std::vector<Index> present(c, 0);
+  for (Index i = 0; i < samples.values.rows(); ++i) {
+    for (Index j = 0; j < c; ++j) present[j] += std::isnan(samples.values(i, j)) ? 0 : 1;
+  }
+  communicator.sum_each(present);
+  if (std::ranges::max(present) == 0) return {points.rows(), c, missing};
+  const auto fill_absent = [&](Matrix& values, double fill) {
+    for (Index j = 0; j < c; ++j) {
+      for (Index i = 0; i < values.rows() && present[j] == 0; ++i) values(i, j) = fill;
+    }
+  };
+  fill_absent(samples.values, 0);
+  if (options.outside == Outside::nan) options.outside = Outside::project;
+  Model model(communicator.handle(), std::move(samples), options);
+  Matrix values = (leave_out ? model.leave_one_out(points) : model.predict(points)).values;
+  fill_absent(values, missing);
+  return values;
+}
+
+Judge::Judge(const Communicator& communicator, const Samples& samples)
+    : communicator_(communicator), units_(target_units(communicator, samples.values)) {
+  for (const double weight : samples.weights.flat()) heaviest_ = std::max(heaviest_, weight);
+  heaviest_ = communicator.max(heaviest_);
+}
+
+void Judge::add_losses(const Samples& trials, MatrixView predicted, Losses& losses) const {
+  for (Index i = 0; i < predicted.rows(); ++i) {
+    double loss = negligible_loss;
+    for (Index j = 0; j < predicted.columns(); ++j) {
+      const double error = predicted(i, j) / units_[j] - trials.values(i, j) / units_[j];
+      if (!std::isnan(error)) loss += error * error;
+    }
+    losses.push_back(heaviest_ > 0 ? trials.weights(i, 0) / heaviest_ * loss : loss);
+  }
+}
+
+Losses Judge::left_out(const Samples& samples, const ModelOptions& options) const {
+  const Samples trials = drawn_samples(communicator_, samples,
+                                       affordable_trials(samples.points.columns(), options.degree));
+  Losses losses;
+  add_losses(trials, predictions_at(communicator_, samples, options, trials.points, true), losses);
+  return losses;
+}
+
+Losses Judge::folded(const Samples& samples, const ModelOptions& options, int folds) const {
+  Losses losses;
+  for (int fold = 0; fold < folds; ++fold) {
+    const auto is_in = [&](auto x) { return static_cast<int>(5 * draw_of(x, fold_salt)) == fold; };
+    const Samples trials = samples_where(samples, is_in);
+    try {
+      add_losses(trials,
+                 predictions_at(communicator_, samples_where(samples, std::not_fn(is_in)), options,
+                                trials.points, false),
+                 losses);
+    } catch (const Error& error) {
+      // A fit that does not converge loses; it does not end the search.
+      if (error.fault() != Fault::not_converged) throw;
+      losses.insert(losses.end(), trials.points.rows(), 1e100);
+    }
+  }
+  return losses;
+}
+
+double Judge::ratio(const Losses& challenger, const Losses& holder) const {
+  std::array<double, 2> sums{};
+  for (std::size_t i = 0; i < std::min(challenger.size(), holder.size()); ++i) {
+    sums[0] += challenger[i];
+    sums[1] += holder[i];
+  }
+  communicator_.sum_each(sums);
+  return sums[1] > 0 ? sums[0] / sums[1] : 1;
+}
+
+bool Judge::wins(const Losses& challenger, const Losses& holder, double certainty) const {
+  if (!(ratio(challenger, holder) < 0.99)) return false;
+  // The errors' sizes, since a few rows at the hull would swamp a test on their squares.
+  std::array<double, 2> sums{};
+  for (std::size_t i = 0; i < std::min(challenger.size(), holder.size()); ++i) {
+    const double gain = std::sqrt(holder[i]) - std::sqrt(challenger[i]);
+    sums[0] += gain;
+    sums[1] += gain * gain;
+  }
+  communicator_.sum_each(sums);
+  return sums[0] > certainty * std::sqrt(sums[1]);
+}
+
+}  // namespace barynet

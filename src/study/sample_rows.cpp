@@ -1,0 +1,78 @@
+#include "sample_rows.hpp"
+
+#include <cmath>
+
+#include "barynet/core/hash.hpp"
+#include "barynet/parallel/scales.hpp"
+
+namespace barynet {
+
+double draw_of(std::span<const double> point, std::uint64_t salt) {
+  return unit_interval(mix(hash_point(point) ^ mix(salt)));
+}
+
+Samples select_samples(const Samples& samples, const std::vector<Index>& rows) {
+  return {select_rows(samples.points, rows), select_rows(samples.values, rows),
+          select_rows(samples.weights, rows)};
+}
+
+Samples drawn_samples(const Communicator& communicator, const Samples& samples, Index wanted) {
+  const double share =
+      static_cast<double>(wanted) / static_cast<double>(communicator.sum(samples.points.rows()));
+  std::vector<std::pair<double, Index>> drawn;
+  // A few points, much repeated, could all be missed. The lowest draw is always taken.
+  double lowest = 1;
+  for (Index i = 0; i < samples.points.rows(); ++i) {
+    const double draw = draw_of(samples.points.row(i), 0);
+    lowest = std::min(lowest, draw);
+    if (draw < share || draw == lowest) drawn.emplace_back(draw, i);
+  }
+  const double limit = std::max(share, communicator.min(lowest));
+  std::ranges::sort(drawn);
+  std::vector<Index> rows;
+  for (const auto& [draw, row] : drawn) {
+    if (draw <= limit) rows.push_back(row);
+  }
+  return select_samples(samples, rows);
+}
+
+std::vector<double> keep_usable_rows(const Communicator& communicator, Samples& samples,
+                                     ModelOptions options, Reporter& reporter) {
+  options.channels = 0;
+  samples.channels = {};
+  const Trained trained = train(communicator.handle(), samples, options, reporter);
+  std::vector<bool> used(samples.points.rows());
+  const Index first = communicator.sum_before(samples.points.rows());
+  for (const TargetGroup& group : trained.groups) {
+    for (const Index row : group.rows.all()) used[row - first] = true;
+  }
+  std::vector<Index> rows;
+  for (Index i = 0; i < size_of(used); ++i) {
+    if (used[i]) rows.push_back(i);
+  }
+  // A rank with no rows need not have known the columns.
+  const Index weights = communicator.max(samples.weights.columns());
+  if (rows.empty()) {
+    samples = {Matrix(0, trained.box.dimension()), Matrix(0, trained.targets), Matrix(0, weights)};
+  } else if (rows.size() < used.size()) {
+    samples = select_samples(samples, rows);
+  }
+  return trained.options.scale.multipliers;
+}
+
+std::vector<double> target_units(const Communicator& communicator, MatrixView values) {
+  std::vector<double> units;
+  std::vector<double> column;
+  for (Index j = 0; j < values.columns(); ++j) {
+    column.clear();
+    for (Index i = 0; i < values.rows(); ++i) {
+      if (!std::isnan(values(i, j))) column.push_back(values(i, j));
+    }
+    const double spread =
+        communicator.any(!column.empty()) ? spreads(communicator, MatrixView(column, 1))[0] : 0;
+    units.push_back(spread > 0 ? spread : infinity);
+  }
+  return units;
+}
+
+}  // namespace barynet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "barynet/network/training.hpp"
+#include "barynet/parallel/communicator.hpp"
+
+namespace barynet {
+
+/// Where a point falls in [0, 1), by its coordinates alone. Each salt gives an unrelated draw.
+[[nodiscard]] double draw_of(std::span<const double> point, std::uint64_t salt);
+
+[[nodiscard]] Samples select_samples(const Samples& samples, const std::vector<Index>& rows);
+
+/// The rows for which `keeps(point)` holds.
+template <class Test>
+[[nodiscard]] Samples samples_where(const Samples& samples, const Test& keeps) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < samples.points.rows(); ++i) {
+    if (keeps(samples.points.row(i))) rows.push_back(i);
+  }
+  return select_samples(samples, rows);
+}
+
+/// About `wanted` rows over all ranks, in the order of their draws: a smaller choice is the start
+/// of a larger one. Repeats of a point come together. Collective.
+[[nodiscard]] Samples drawn_samples(const Communicator& communicator, const Samples& samples,
+                                    Index wanted);
+
+/// Refuses what a model would refuse, drops the rows that it would drop, and returns the
+/// multipliers that it would take. Collective.
+std::vector<double> keep_usable_rows(const Communicator& communicator, Samples& samples,
+                                     ModelOptions options, Reporter& reporter);
+
+/// The unit in which each target's error counts: its standard deviation, or infinity for a
+/// constant. Collective.
+[[nodiscard]] std::vector<double> target_units(const Communicator& communicator, MatrixView values);
+
+}  // namespace barynet

@@ -1,0 +1,174 @@
+#include "barynet/study/tuning.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <functional>
+#include <optional>
+
+#include "barynet/parallel/scales.hpp"
+#include "channel_search.hpp"
+#include "scale_search.hpp"
+
+namespace barynet {
+namespace {
+
+constexpr Index fewest_tuned_rows = 20;
+constexpr double most_tuned_terms = 170;
+// In standard errors. A learned scale was fitted to much the same rows, so it must show more.
+constexpr double usual_certainty = 1;
+constexpr double learned_certainty = 2.5;
+
+/// Takes up to a fifth of the rows out of `samples`, each point with all its repeats.
+Samples hold_out(const Communicator& ranks, Samples& samples) {
+  const Index total = ranks.sum(samples.points.rows());
+  const Index wanted = std::min(total / 5, affordable_trials(samples.points.columns(), 1));
+  const double share = static_cast<double>(wanted) / static_cast<double>(total);
+  // A draw from few distinct points can be lopsided; another salt mends that.
+  for (std::uint64_t salt = 2; salt < 64 && total >= fewest_tuned_rows; ++salt) {
+    const auto is_held = [&](auto point) { return draw_of(point, salt) < share; };
+    Samples held = samples_where(samples, is_held);
+    const Index count = ranks.sum(held.points.rows());
+    if (2 * count < wanted || 5 * count > 2 * total) continue;
+    samples = samples_where(samples, std::not_fn(is_held));
+    return held;
+  }
+  throw bad_input(total < fewest_tuned_rows
+                      ? fmt::format("tuning needs at least {} samples, but there are {}",
+                                    fewest_tuned_rows, total)
+                      : "the samples lie at too few distinct points to hold some out");
+}
+
+/// The best interpolant so far, by leave-one-out error.
+class InterpolantSearch {
+ public:
+  InterpolantSearch(const Judge& judge, const Samples& samples, ModelOptions first)
+      : judge_(judge), samples_(samples), best_(std::move(first)) {}
+
+  [[nodiscard]] const ModelOptions& best() const { return best_; }
+
+  void try_scale(Scale scale, double certainty) {
+    ModelOptions tried = best_;
+    tried.scale = std::move(scale);
+    attempt(tried, certainty);
+  }
+
+  void try_other_outside_rule() {
+    ModelOptions tried = best_;
+    tried.outside = best_.outside == Outside::project ? Outside::extrapolate : Outside::project;
+    const Index trials = affordable_trials(samples_.points.columns(), 1);
+    if (judge_.communicator().sum(samples_.points.rows()) <= 2 * trials) {
+      attempt(tried, usual_certainty);
+      return;
+    }
+    // Of many samples, hardly any trial would lie on the hull.
+    const Samples few = drawn_samples(judge_.communicator(), samples_, trials);
+    if (judge_.wins(judge_.left_out(few, tried), judge_.left_out(few, best_), usual_certainty)) {
+      best_ = tried;
+      losses_.reset();
+    }
+  }
+
+  void raise_degree() {
+    const auto rows = static_cast<double>(judge_.communicator().sum(samples_.points.rows()));
+    ModelOptions tried = best_;
+    while (++tried.degree <= 5) {
+      const double terms = polynomial_terms(samples_.points.columns(), tried.degree);
+      if (terms > std::min(most_tuned_terms, rows / 4) || attempt(tried, usual_certainty) >= 0.99)
+        return;
+    }
+  }
+
+ private:
+  /// Returns the loss over that of the best before.
+  double attempt(const ModelOptions& tried, double certainty) {
+    if (!losses_) losses_ = judge_.left_out(samples_, best_);
+    Losses losses = judge_.left_out(samples_, tried);
+    const double ratio = judge_.ratio(losses, *losses_);
+    if (judge_.wins(losses, *losses_, certainty)) {
+      best_ = tried;
+      losses_ = std::move(losses);
+    }
+    return ratio;
+  }
+
+  const Judge& judge_;
+  const Samples& samples_;
+  ModelOptions best_;
+  std::optional<Losses> losses_;
+};
+
+/// The rule, `none` or `standard`, that `auto` comes to.
+Scale settled_scale(const Communicator& ranks, const Samples& samples) {
+  const std::vector<double> chosen =
+      choose_scales(ranks, samples.points, samples.values).multipliers;
+  const bool plain = std::ranges::count(chosen, 1.0) == size_of(chosen);
+  return {plain ? Scale::Rule::none : Scale::Rule::standard, {}};
+}
+
+ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, ModelOptions first,
+                                Held held, Reporter& reporter) {
+  const Index d = samples.points.columns();
+  first.channels = 0;
+  if (first.scale.rule == Scale::Rule::automatic)
+    first.scale = settled_scale(judge.communicator(), samples);
+  InterpolantSearch search(judge, samples, first);
+  reporter.phase("tune scale");
+  if (!held.scale && d > most_learned_scales) {
+    const bool plain = first.scale.rule == Scale::Rule::none;
+    search.try_scale({plain ? Scale::Rule::standard : Scale::Rule::none, {}}, usual_certainty);
+  } else if (!held.scale && d > 1) {
+    search.try_scale({Scale::Rule::given, learn_scales(judge.communicator(), samples, reporter)},
+                     learned_certainty);
+  }
+  reporter.phase("tune degree");
+  if (!held.outside) search.try_other_outside_rule();
+  if (!held.degree) search.raise_degree();
+  if (search.best().degree == first.degree) return search.best();
+  // What suited the linear interpolant need not suit patches.
+  if (!held.outside) search.try_other_outside_rule();
+  if (!held.scale && search.best().scale.rule != first.scale.rule) search.try_scale(first.scale, 0);
+  return search.best();
+}
+
+std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& samples,
+                                    const ModelOptions& options, const Samples& trials) {
+  const Matrix predicted = predictions_at(ranks, samples, options, trials.points, false);
+  std::vector<ErrorSummary> errors;
+  for (Index j = 0; j < trials.values.columns(); ++j) {
+    ErrorTally tally;
+    for (Index i = 0; i < predicted.rows(); ++i) tally.add(predicted(i, j), trials.values(i, j));
+    errors.push_back(tally.summary(ranks));
+  }
+  return errors;
+}
+
+}  // namespace
+
+Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given, Held held,
+            Reporter& reporter) {
+  const Communicator ranks(communicator);
+  held.degree = held.degree || given.basis != Basis::delaunay;
+  ModelOptions unscaled = given;
+  if (given.scale.rule == Scale::Rule::automatic) unscaled.scale.rule = Scale::Rule::none;
+  keep_usable_rows(ranks, samples, unscaled, reporter);
+  const Index d = samples.points.columns();
+  const Index total = ranks.sum(samples.points.rows());
+  const Samples held_out = hold_out(ranks, samples);
+
+  const Judge judge(ranks, samples);
+  ModelOptions best = choose_interpolant(judge, samples, given, held, reporter);
+  reporter.phase("tune channels");
+  if (held.channels) best.channels = given.channels;
+  if (!held.channels || given.channels > 0) {
+    best = choose_smoothing(judge, samples, best, held, total);
+  }
+  if (held.scale) best.scale = given.scale;
+
+  reporter.phase("measure");
+  const Samples trials = drawn_samples(ranks, held_out, affordable_trials(d, best.degree));
+  return {best, errors_at(ranks, samples, given, trials), errors_at(ranks, samples, best, trials),
+          ranks.sum(samples.points.rows()), ranks.sum(trials.points.rows())};
+}
+
+}  // namespace barynet
