@@ -120,7 +120,9 @@ void DensePricer::choose(Index column, double edge, const Probe& probe, MatrixVi
   const auto [unit, error] = columns_[column];
   collect(column, edge + 2 * error, found);
   const auto clearly_in = [&, row = scores(column), unit = unit, error = error](Slot slot) {
-    return row[slot] * unit < edge - 16 * error - 0x1p-12 * unit * radius_;
+    // A left-out sample is always in its own ball, and promises no other solve.
+    return row[slot] * unit < edge - 16 * error - 0x1p-12 * unit * radius_ &&
+           !std::equal(probe.query(), probe.query() + dimension_, points.row(slot).data());
   };
   if (std::ranges::any_of(found, clearly_in)) {
     // Another solve is certain, so samples that nearly violate come too, and save a round.
