@@ -14,8 +14,8 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from harness.data import read_values, write_table
+from harness.peers import DRIVERS
 from harness.shapes import Function
-from peers.scipy_smooth import METHODS
 
 SAMPLES = 10_000
 QUERIES = 10_000
@@ -56,9 +56,10 @@ def predictions(program: Path, points: np.ndarray, values: np.ndarray,
             words = f"predict --samples s.h5 --queries q.h5 --output o.h5 --outside nan --{degree}"
             subprocess.run([program, *words.split()], cwd=folder, check=True, capture_output=True)
             found[degree] = read_values(folder / "o.h5")
-    for method, interpolator in METHODS.items():
-        if method != "clough-tocher" or points.shape[1] == 2:
-            found[method] = interpolator(points, values)(queries)
+        for method in ["clough-tocher"] * (points.shape[1] == 2) + ["thin-plate", "quintic"]:
+            subprocess.run([sys.executable, DRIVERS / "scipy_smooth.py", method, "sorted", "s.h5",
+                            "q.h5", "peer.h5"], cwd=folder, check=True)
+            found[method] = read_values(folder / "peer.h5")
     return found
 
 
