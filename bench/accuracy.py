@@ -37,7 +37,7 @@ def smooth_3d(points: np.ndarray) -> np.ndarray:
 
 def brownian(random: np.random.Generator, hurst: float, side: int = 1024) -> Function:
     """A fractional Brownian surface of unit variance, by spectral synthesis on a grid."""
-    frequency = np.hypot(*np.meshgrid(np.fft.fftfreq(side), np.fft.fftfreq(side)))
+    frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side, 1.0)] * 2))
     frequency[0, 0] = np.inf
     spectrum = np.fft.fft2(random.normal(size=(side, side))) / frequency ** (hurst + 1)
     heights = np.fft.ifft2(spectrum).real

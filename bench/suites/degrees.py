@@ -22,5 +22,5 @@ CASES = [
          options=["--degree", "2"]),
     Case("degree-5", GRIDDING, [Against(QUINTIC_RBF, speed=50, tolerance=None)],
          options=["--degree", "5"]),
-    *(validation(*shape) for shape in [(2, 1), (2, 2), (2, 5), (3, 1), (3, 3)]),
+    *(validation(*shape) for shape in [(2, 1), (2, 2), (2, 5), (3, 1), (3, 3), (3, 5)]),
 ]
