@@ -261,5 +261,27 @@ TEST(LeaveOneOut, EqualsRebuildingWithoutTheSampleAndItsRepeats) {
   }
 }
 
+TEST(LeaveOneOut, ExtrapolatesWithoutTheSampleFromSharedAndFarFits) {
+  Random random(10);
+  const Communicator world(MPI_COMM_WORLD);
+  ModelOptions options = with(1, Outside::extrapolate);
+  options.copy_limit = 0;
+  const Matrix lines = tabulate(600, 2, [&](Index i, Index j) {
+    return j == 0 ? static_cast<double>(i % 3) : uniform(random);
+  });
+  for (const Matrix& points : {uniform_points(random, 130, 34), lines}) {
+    const MatrixView own = own_rows(world, points);
+    Model model(MPI_COMM_WORLD, {Matrix(own), evaluate(affine, own)}, options);
+    const Prediction found = model.leave_one_out(own, {.weights = true});
+    EXPECT_LT(largest_error(found, affine, own), 1e-9);
+    const SampleWeights& weights = found.weights.at(0);
+    const Index first = world.sum_before(own.rows());
+    for (Index i = 0; i < own.rows(); ++i) {
+      for (Index k = weights.indptr[i]; k < weights.indptr[i + 1]; ++k)
+        EXPECT_NE(weights.indices[k], first + i);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace barynet::testing
