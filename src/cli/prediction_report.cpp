@@ -22,9 +22,9 @@ PredictionReport::PredictionReport(std::vector<std::string> target_names,
 
 void PredictionReport::add(const QueryBatch& queries, const Prediction& prediction) {
   const auto& status = prediction.status;
-  if (std::ranges::any_of(status, [](Status each) { return each != Status::inside; })) {
-    outside_ += std::ranges::count(status, Status::outside);
-    incomplete_ += std::ranges::count(status, Status::missing_coordinate);
+  for (Index i = next_not_inside(status, 0); i < size_of(status);
+       i = next_not_inside(status, i + 1)) {
+    ++(status[i] == Status::outside ? outside_ : incomplete_);
   }
   if (truth_targets_.empty()) return;
   for (Index i = 0; i < queries.truths.rows(); ++i) {

@@ -1,6 +1,7 @@
 #include "runtime.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <petscsys.h>
 
 #include <algorithm>
@@ -39,10 +40,18 @@ void skip_cluster_set_up() {
   for (const auto& [name, value] : settings) setenv(name, value, 0);
 }
 
+// Each batch would otherwise get fresh pages, and the kernel's clearing them costs a fifth of a
+// run.
+void keep_freed_memory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
 }  // namespace
 
 Runtime::Runtime(int& count, char**& words) {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, and we can clean up.
+  keep_freed_memory();
   if (!has_launcher()) skip_cluster_set_up();
   start_hdf5_without_cleanup();
   MPI_Init(&count, &words);

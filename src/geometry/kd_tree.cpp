@@ -11,7 +11,6 @@
 namespace barynet {
 namespace {
 
-constexpr Index search_leaf_size = 32;
 // More buckets than this make the counting sort miss the cache.
 constexpr int most_halvings = 10;
 
@@ -169,10 +168,10 @@ class TreeBuilder {
   /// Ranks by counting, which has no branch to mispredict.
   void sort_leaf(Index first, Index last) {
     const Index count = last - first;
-    if (count > search_leaf_size) return;  // All equal.
-    std::array<double, search_leaf_size> x;
-    std::array<std::uint32_t, search_leaf_size> rows;
-    std::array<std::uint8_t, search_leaf_size> ties{};
+    if (count > largest_search_leaf) return;  // All equal.
+    std::array<double, largest_search_leaf> x;
+    std::array<std::uint32_t, largest_search_leaf> rows;
+    std::array<std::uint8_t, largest_search_leaf> ties{};
     std::copy_n(point(first), count, x.begin());
     std::copy_n(tree_.rows.begin() + first, count, rows.begin());
     for (Index i = 0; i < count; ++i) {
@@ -232,7 +231,9 @@ std::span<const KdTree::Repeat> KdTree::repeats_of(Slot slot) const {
           std::ranges::upper_bound(repeats, slot, {}, &Repeat::slot)};
 }
 
-KdTree build_search_tree(MatrixView points) { return build_tree(points, search_leaf_size, true); }
+KdTree build_search_tree(MatrixView points) {
+  return build_tree(points, largest_search_leaf, true);
+}
 
 KdTree sort_spatially(MatrixView points, Index leaf_size) {
   return build_tree(points, leaf_size, false);

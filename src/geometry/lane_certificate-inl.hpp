@@ -93,15 +93,20 @@ struct LaneSimplex {
     }
   }
 
+  /// Added to the squared radius, this covers the tilt and the centre's error.
+  HWY_INLINE V slack() const {
+    const V squared = lane_dot<D>(centre, centre);
+    V error = centre_error[0];
+    for (int j = 1; j < D; ++j) error = error + centre_error[j];
+    return hn::MulAdd(squared, hn::Set(tag, 5 * tilt_squared_norm),
+                      hn::Set(tag, 4) * error * (hn::Sqrt(squared) + error));
+  }
+
   /// How far from the box [lower, upper] the ball reaches among the samples, who lie in `extent`.
   /// Infinite if it leaves `known`.
   HWY_INLINE V reach(const double* lower, const double* upper, const Box& extent,
                      const Box& known) const {
-    V squared = lane_dot<D>(centre, centre);
-    V slack = hn::Zero(tag);
-    for (int j = 0; j < D; ++j) slack = slack + centre_error[j];
-    squared = hn::MulAdd(squared, hn::Set(tag, 1 + 0x1p-26),
-                         hn::Set(tag, 4) * slack * (hn::Sqrt(squared) + slack));
+    V squared = lane_dot<D>(centre, centre) + slack();
     V squared_gap = hn::Zero(tag);
     V depth = hn::Set(tag, infinity);
     V room = depth;
@@ -122,8 +127,8 @@ struct LaneSimplex {
                           hn::Set(tag, infinity));
   }
 
-  /// One where the sample at x may be in or on the ball, else zero.
-  HWY_INLINE V touches(const double* x, const double* tilt) const {
+  /// The lanes whose ball the sample at x may be in or on.
+  HWY_INLINE hn::Mask<Tag> touches(const double* x, const double* tilt) const {
     V power = hn::Zero(tag);
     V tilted = hn::Zero(tag);
     for (int j = 0; j < D; ++j) {
@@ -132,7 +137,7 @@ struct LaneSimplex {
       power = hn::NegMulAdd(hn::Abs(t), centre_error[j], power);
       tilted = hn::MulAdd(t, hn::Set(tag, tilt[j]), tilted);
     }
-    return hn::IfThenElseZero(power <= tilted * tilted, hn::Set(tag, 1));
+    return power <= tilted * tilted;
   }
 
  private:

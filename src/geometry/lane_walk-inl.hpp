@@ -41,11 +41,12 @@ class LaneWalk {
     left_out_ = hn::Set(whole, -1);
   }
 
-  template <bool LeaveOut>
-  HWY_INLINE void run() {
-    seed<LeaveOut>();
+  /// `Careful` divides exactly, and can leave out the sample at each query.
+  template <bool Careful>
+  HWY_INLINE void run(bool leave_out) {
+    seed<Careful>(leave_out);
     for (int steps = 0; steps < 8 * D * D; ++steps) {
-      if (!cross_facet<LeaveOut>()) break;
+      if (!cross_facet<Careful>()) break;
     }
   }
 
@@ -82,12 +83,11 @@ class LaneWalk {
   }
 
   /// The candidate with the greatest slope / power, or with the least power if there is no slope.
-  template <bool LeaveOut, bool Sloped>
+  template <bool Careful, bool Sloped>
   HWY_INLINE V best_candidate(const V* slope) const {
     V best[2] = {hn::Zero(tag), hn::Zero(tag)};
     Indices number = hn::Zero(whole);
     const Indices one = hn::Set(whole, 1);
-    const V least_power = hn::Set(tag, single ? T(0x1p-40) : T(0x1p-100));
     for (Index i = 0; i < count_; i += 2) {
       for (int half = 0; half < 2; ++half, number = number + one) {
         const Index position = positions_[i + half];
@@ -99,13 +99,31 @@ class LaneWalk {
           if (Sloped) rise = hn::MulAdd(slope[j], x, rise);
         }
         V score = labelled(
-            Sloped ? rise / (hn::Abs(power) + least_power) : hn::Xor(power, all_but_sign()),
-            number);
-        if (LeaveOut) score = hn::IfThenZeroElse(hn::RebindMask(tag, number == left_out_), score);
+            Sloped ? ratio<Careful>(rise, hn::Abs(power)) : hn::Xor(power, all_but_sign()), number);
+        if (Careful) score = hn::IfThenZeroElse(hn::RebindMask(tag, number == left_out_), score);
         best[half] = greater(best[half], score);
       }
     }
     return greater(best[0], best[1]);
+  }
+
+  template <bool Careful>
+  static HWY_INLINE V ratio(V rise, V power) {
+    // Twelve bits pick the wrong vertex for a few queries in a thousand, and take half the time.
+    if constexpr (single && !Careful) {
+      return rise * hn::ApproximateReciprocal(power);
+    } else {
+      return rise / (power + hn::Set(tag, T(0x1p-100)));
+    }
+  }
+
+  /// Only roughly: a normal's length hardly matters.
+  static HWY_INLINE V inverse_length(const V* x) {
+    if constexpr (single) {
+      return hn::ApproximateReciprocalSqrt(lane_dot<D>(x, x));
+    } else {
+      return hn::Set(tag, 1) / hn::Sqrt(lane_dot<D>(x, x));
+    }
   }
 
   /// Flipping these bits reverses the order of positive numbers.
@@ -132,15 +150,15 @@ class LaneWalk {
   }
 
   /// Grows the ball on the positive side of the plane normal·(x − query) + lift = 0.
-  template <bool LeaveOut>
+  template <bool Careful>
   HWY_INLINE Indices grow(const V* normal, V lift, hn::Mask<Tag>& active, V* offset) {
     V slope[D + 1];
     for (int j = 0; j < D; ++j) slope[j] = normal[j];
     const V constant = lift - lane_dot<D>(normal, query_);
     // The plane's own vertices must not count as beyond it.
     slope[D] = constant - hn::Set(tag, single ? T(0x1p-19) : T(0x1p-42));
-    const V best = best_candidate<LeaveOut, true>(slope);
-    const auto found = hn::Gt(best, hn::Set(tag, T(0x1p-60)));
+    const V best = best_candidate<Careful, true>(slope);
+    const auto found = hn::RebindMask(tag, hn::BitCast(whole, best) > index_bits_);
     lost = hn::Or(lost, hn::AndNot(found, active));
     active = hn::And(active, found);
 
@@ -164,14 +182,14 @@ class LaneWalk {
     }
   }
 
-  template <bool LeaveOut>
-  HWY_INLINE void seed() {
+  template <bool Careful>
+  HWY_INLINE void seed(bool leave_out) {
     V corners[D + 1][D];
     for (int j = 0; j < D; ++j) ball_[j] = hn::Set(tag, -2) * query_[j];
     // The small term keeps every power positive.
     ball_[D] = lane_dot<D>(query_, query_) + hn::Set(tag, single ? T(0x1p-18) : T(0x1p-28));
-    if (LeaveOut) left_out_ = label_of(best_candidate<false, false>(nullptr));
-    vertices[0] = label_of(best_candidate<LeaveOut, false>(nullptr));
+    if (leave_out) left_out_ = label_of(best_candidate<false, false>(nullptr));
+    vertices[0] = label_of(best_candidate<Careful, false>(nullptr));
     ball_[D] = ball_[D] - fetch(vertices[0], corners[0]);
     for (int j = 0; j < D; ++j) coordinates[0][j] = hn::Zero(tag);
     coordinates[0][D] = hn::Set(tag, 1);
@@ -185,10 +203,10 @@ class LaneWalk {
       }
       reject(corners, k, normal);
       reject(corners, k, normal);
-      const V inverse = hn::Set(tag, 1) / hn::Sqrt(lane_dot<D>(normal, normal));
+      const V inverse = inverse_length(normal);
       for (int j = 0; j < D; ++j) normal[j] = normal[j] * inverse;
       vertices[k] =
-          grow<LeaveOut>(normal, hn::Neg(lane_dot<D>(normal, corners[0])), active, corners[k]);
+          grow<Careful>(normal, hn::Neg(lane_dot<D>(normal, corners[0])), active, corners[k]);
 
       V fresh[D + 1];
       for (int j = 0; j < D; ++j) fresh[j] = k == D ? normal[j] : corners[k][j] - corners[0][j];
@@ -214,7 +232,7 @@ class LaneWalk {
   }
 
   /// Steps across the facet that the query is farthest beyond. False once no lane has one.
-  template <bool LeaveOut>
+  template <bool Careful>
   HWY_INLINE bool cross_facet() {
     V lowest = coordinates[0][D];
     for (int k = 1; k <= D; ++k) lowest = hn::Min(lowest, coordinates[k][D]);
@@ -224,7 +242,7 @@ class LaneWalk {
     V facet[D + 1];
     V leaving = hn::Zero(tag);
     for (int k = 0; k <= D; ++k) {
-      const V inverse = hn::Set(tag, -1) / hn::Sqrt(lane_dot<D>(coordinates[k], coordinates[k]));
+      const V inverse = hn::Neg(inverse_length(coordinates[k]));
       const auto farther =
           k == 0 ? hn::Not(hn::FirstN(tag, 0)) : coordinates[k][D] * inverse > facet[D];
       for (int j = 0; j <= D; ++j) {
@@ -234,7 +252,7 @@ class LaneWalk {
       leaving = hn::IfThenElse(farther, hn::Set(tag, static_cast<T>(k)), leaving);
     }
     V offset[D];
-    const Indices hit = grow<LeaveOut>(facet, facet[D], active, offset);
+    const Indices hit = grow<Careful>(facet, facet[D], active, offset);
     pivot(D + 1, leaving, facet, offset, active);
     for (int k = 0; k <= D; ++k) {
       const auto replaced = hn::And(active, leaving == hn::Set(tag, static_cast<T>(k)));

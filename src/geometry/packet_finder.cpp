@@ -4,65 +4,18 @@
 
 #include "barynet/geometry/dimension.hpp"
 #include "general_finder.hpp"
+#include "neighbourhood_gauge.hpp"
 #include "packet_order.hpp"
 #include "simplex_cache.hpp"
 
 namespace barynet {
 namespace {
 
-/// Predicts how far around a packet to gather, from the balls of the queries just before. It only
-/// affects speed: too short a radius sends queries to the general solver.
-class RadiusGauge {
- public:
-  [[nodiscard]] double radius() const { return radius_; }
-
-  void observe_reach(double reach) {
-    // Unbounded and hull-side balls say little of the next one's size.
-    const double share = std::min(std::max(reach / radius_, 0.25), 1.25);
-    if (!(reach < 2 * radius_)) return;
-    count_ += 1;
-    sum_ += share;
-    squares_ += share * share;
-  }
-
-  void adapt(double deviations) {
-    if (count_ >= 16) {
-      const double mean = sum_ / count_;
-      const double deviation = std::sqrt(std::max(0.0, squares_ / count_ - mean * mean));
-      const double wanted = mean + deviations * deviation + 0.02;
-      radius_ *= wanted > 1 || wanted < 0.8 ? wanted : (1 + wanted) / 2;
-      count_ = sum_ = squares_ = 0;
-    }
-  }
-
-  void observe_ball(double radius) { recent_[seen_++ % recent_.size()] = radius; }
-  void forget_balls() { seen_ = 0; }
-
-  /// Starts again from the balls observed. False if there were none.
-  bool restart() {
-    const auto count = std::min(seen_, recent_.size());
-    if (count == 0) return false;
-    auto sorted = recent_;
-    std::nth_element(sorted.begin(), sorted.begin() + count / 2, sorted.begin() + count);
-    radius_ = 1.5 * sorted[count / 2];
-    count_ = sum_ = squares_ = 0;
-    return true;
-  }
-
- private:
-  double radius_ = 0;
-  double count_ = 0;
-  double sum_ = 0;
-  double squares_ = 0;
-  std::array<double, 7> recent_{};
-  std::size_t seen_ = 0;
-};
-
 template <int D>
 class PacketFinder final : public GeneralFinder {
  public:
   PacketFinder(const SampleIndex& index, const Surroundings& surroundings)
-      : GeneralFinder(index, surroundings) {
+      : GeneralFinder(index, surroundings), cache_(index, surroundings.resolution) {
     for (const bool single : {false, true}) {
       kernels_[single] = make_packet_kernel(index, surroundings.extent, surroundings.known, single);
     }
@@ -79,7 +32,7 @@ class PacketFinder final : public GeneralFinder {
       end = std::min(rows, queries.group_end(first + start) - first);
       if (!queries.is_sorted()) {
         adjacent_ = rows >= 16;
-        for (Index row = start; row < end; ++row) answer_singly(row);
+        answer_in_order(start, end = rows);
         continue;
       }
       adjacent_ = true;
@@ -94,16 +47,54 @@ class PacketFinder final : public GeneralFinder {
     searched_inside_ = 0;
     if (singly_ || !kernels_[0]) {
       gauge_.forget_balls();
-      for (const Index row : rows) answer_singly(row);
+      answer_in_order(rows.front(), rows.back() + 1);
       singly_ = searched_inside_ * search_cost <= 2 * size_of(rows) || !gauge_.restart();
       return;
     }
-    arrange_in_packets<D>(found().points.data(), rows);
+    arrange(rows);
     regauged_ = false;
     answer_in_packets(rows);
-    gauge_.adapt(D == 2 ? 2.9 : 2.6);
+    retry_lost_rows();
+    if (!watches_vertices()) gauge_.make_round();
+    gauge_.adapt();
     groups_in_double_ = std::max(0, groups_in_double_ - 1);
     singly_ = !leaves_out() && few_simplices(rows);
+  }
+
+  /// Beside the hull or a void, simplices are far larger than their neighbours.
+  void retry_lost_rows() {
+    Rows rows = lost_;
+    Neighbourhood wider = gauge_.neighbourhood();
+    wider.radius *= D <= 3 ? 2.2 : 1.5;
+    PacketKernel& kernel = *kernels_[!in_double()];
+    const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
+    if (size_of(rows) >= D && kernel.gather(lower.data(), upper.data(), wider)) {
+      is_retry_ = true;
+      answer_from_pool(kernel, rows);
+      is_retry_ = false;
+    } else {
+      for (const Index row : rows) answer_singly(row);
+    }
+    lost_.clear();
+  }
+
+  [[nodiscard]] bool in_double() const { return groups_in_double_ > 0; }
+  /// Thin simplices show first as doubtful lanes.
+  [[nodiscard]] bool watches_vertices() const {
+    return in_double() || gauge_.neighbourhood().is_stretched;
+  }
+
+  void arrange(Rows rows) const {
+    const Neighbourhood& neighbourhood = gauge_.neighbourhood();
+    std::array<std::array<double, D>, largest_group> places;
+    for (Index i = 0; i < size_of(rows); ++i) {
+      const double* x = found().points.data() + Index{rows[i]} * D;
+      std::copy_n(x, D, places[i].begin());
+      for (int k = 0; k < D && neighbourhood.is_stretched; ++k) {
+        places[i][k] = std::inner_product(x, x + D, neighbourhood.stretch[k].begin(), 0.0);
+      }
+    }
+    arrange_in_packets<D>(places.data(), rows, in_double() ? most_lanes / 2 : most_lanes);
   }
 
   [[nodiscard]] bool few_simplices(Rows rows) const {
@@ -118,13 +109,13 @@ class PacketFinder final : public GeneralFinder {
 
   void answer_in_packets(Rows rows) {
     while (!rows.empty()) {
-      PacketKernel& kernel = *kernels_[groups_in_double_ == 0];
+      PacketKernel& kernel = *kernels_[!in_double()];
       const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
-      if (kernel.gather(lower.data(), upper.data(), gauge_.radius())) {
+      if (kernel.gather(lower.data(), upper.data(), gauge_.neighbourhood())) {
         rows = answer_from_pool(kernel, rows);
       } else if (size_of(rows) > 2 * most_lanes && squared_distance(lower.data(), upper.data(), D) >
                                                        16 * std::pow(gauge_.radius(), 2)) {
-        const Index half = first_half(size_of(rows));
+        const Index half = first_half(size_of(rows), most_lanes);
         answer_in_packets(rows.first(half));
         rows = rows.subspan(half);
       } else {
@@ -142,7 +133,7 @@ class PacketFinder final : public GeneralFinder {
         queries[lane] = found().points.data() + Index{packet[lane]} * D;
       }
       if (!kernel.solve({queries.data(), packet.size()}, leaves_out(), answers_)) {
-        if (!regauged_) return regauge(rows, 3);
+        if (!regauged_ && !is_retry_) return regauge(rows, 3);
         for (const Index row : packet) answer_singly(row);
         rows = rows.subspan(packet.size());
         continue;
@@ -150,15 +141,15 @@ class PacketFinder final : public GeneralFinder {
       const auto verdicts = std::span(answers_.verdicts).first(packet.size());
       const Index doubtful = std::ranges::count(verdicts, Verdict::doubtful);
       doubt_ = 0.9 * doubt_ + static_cast<double>(doubtful);
-      if (groups_in_double_ == 0 && doubt_ > 5) {
+      if (!in_double() && doubt_ > (gauge_.neighbourhood().is_stretched ? 9 : 5) && !is_retry_) {
         groups_in_double_ = 32;
         doubt_ = 0;
         return rows;
       }
-      gauge_.forget_balls();
       const Index rejected = accept(packet);
       rows = rows.subspan(packet.size());
-      if (2 * (rejected - doubtful) > size_of(packet) + 1 && !regauged_) return regauge(rows, 0);
+      if (2 * (rejected - doubtful) > size_of(packet) + 1 && !regauged_ && !is_retry_)
+        return regauge(rows, 2);
     }
     return rows;
   }
@@ -173,13 +164,12 @@ class PacketFinder final : public GeneralFinder {
         slots[k] = answers_.vertices[k][lane];
         weights[k] = answers_.weights[k][lane];
       }
-      gauge_.observe_reach(answers_.reach[lane]);
-      if (answers_.verdicts[lane] == Verdict::certified) continue;
-      ++rejected;
-      if (answers_.reach[lane] < 4 * gauge_.radius()) {
-        search(packet[lane], {slots, D + 1});
-      } else {
-        answer_singly(packet[lane], {slots, D + 1});
+      if (!is_retry_) gauge_.observe_reach(answers_.reach[lane]);
+      if (answers_.verdicts[lane] != Verdict::certified) {
+        ++rejected;
+        recover(packet[lane], lane);
+      } else if (lane % 4 == 0 && watches_vertices()) {
+        observe_vertices(packet[lane]);
       }
     }
     return rejected;
@@ -188,52 +178,69 @@ class PacketFinder final : public GeneralFinder {
   /// Answers the first `count` rows singly, takes the radius from them, and returns the others.
   Rows regauge(Rows rows, Index count) {
     count = std::min(count, size_of(rows));
-    if (count > 0) gauge_.forget_balls();
+    gauge_.forget_balls();
     for (const Index row : rows.first(count)) answer_singly(row);
     gauge_.restart();
     regauged_ = true;
     return rows.subspan(count);
   }
 
-  void answer_singly(Index row, std::span<const Slot> guess = {}) {
-    SparseWeights& result = found();
-    if (leaves_out() || !cache_.find(result.points.data() + row * D, &result.slots[row * (D + 1)],
-                                     &result.weights[row * (D + 1)])) {
-      search_near_last(row, guess);
+  void recover(std::uint32_t row, Index lane) {
+    const auto intruders =
+        std::span(answers_.intruders[lane]).first(answers_.intruder_counts[lane]);
+    guess_.assign(found().slots_of(row).begin(), found().slots_of(row).end());
+    guess_.insert(guess_.end(), intruders.begin(), intruders.end());
+    if (uses_cache() && cache_.answer(found(), row, row + 1) > row) return;
+    if (answers_.verdicts[lane] == Verdict::lost && !is_retry_ &&
+        surroundings().extent.contains(found().points.row(row).data())) {
+      lost_.push_back(row);
+    } else {
+      search(row, guess_, !intruders.empty());
     }
   }
 
-  void search_near_last(Index row, std::span<const Slot> guess) {
-    if (!adjacent_) recent_.clear();
-    recent_.insert(recent_.end(), guess.begin(), guess.end());
-    const Search* answered = search(row, recent_);
-    if (answered == nullptr) return recent_.clear();
-    // The last few faces' vertices make the next search's first working set.
-    recent_.resize(recent_.size() - std::min(guess.size(), recent_.size()));
+  void observe_vertices(Index row) {
+    for (const Slot vertex : found().slots_of(row)) {
+      gauge_.observe_vertex(index().point(vertex), found().points.row(row).data());
+    }
+  }
+
+  void answer_singly(Index row) { answer_in_order(row, row + 1); }
+
+  void answer_in_order(Index first, Index last) {
+    while ((first = uses_cache() ? cache_.answer(found(), first, last) : first) < last) {
+      search(first++, {}, false);
+    }
+  }
+
+  [[nodiscard]] bool uses_cache() const { return adjacent_ && !leaves_out(); }
+
+  /// Starts from the guess and, unless that is a good one, from the last few faces.
+  void search(Index row, std::span<const Slot> guess, bool is_good) {
+    start_.assign(guess.begin(), guess.end());
+    if (adjacent_ && !is_good) {
+      start_.insert(start_.end(), recent_.begin(), recent_.end());
+      if (guess.empty() && uses_cache()) cache_.append_last_vertices(start_);
+    }
+    const Search* answered = answer(row, start_);
+    if (answered == nullptr || !adjacent_) return;
     for (const Slot vertex : answered->vertices) {
       std::erase(recent_, vertex);
       recent_.push_back(vertex);
     }
     if (size_of(recent_) > 2 * (D + 1)) recent_.erase(recent_.begin(), recent_.end() - 2 * (D + 1));
-    if (size_of(answered->vertices) == D + 1 && !leaves_out() && adjacent_) {
-      cache_.insert(index(), answered->vertices);
-    }
-  }
+    if (uses_cache()) cache_.insert(*answered);
+    if (!answered->inside) return;
 
-  const Search* search(Index row, std::span<const Slot> guess) {
-    const Search* answered = answer(row, guess);
-    if (answered != nullptr && answered->inside) {
-      ++searched_inside_;
-      const double* centre = answered->probe.centre();
-      const double radius = std::sqrt(std::inner_product(centre, centre + D, centre, 0.0));
-      // A query at a sample has no ball; its neighbours give the scale.
-      gauge_.observe_ball(answered->at_sample ? spacing_at(row) : radius);
-    }
-    return answered;
+    ++searched_inside_;
+    const double* centre = answered->probe.centre();
+    const double radius = std::sqrt(std::inner_product(centre, centre + D, centre, 0.0));
+    // A query at a sample has no ball; its neighbours give the scale.
+    gauge_.observe_ball(answered->at_sample ? spacing_at(row) : radius);
+    if (guess.empty() && size_of(answered->vertices) == D + 1) observe_vertices(row);
   }
 
   [[nodiscard]] double spacing_at(Index row) const {
-    if (!adjacent_) return 0;
     return std::sqrt(
         index().nearest(found().points.view().slice(row, 1), D + 1).squared_distances.back());
   }
@@ -241,13 +248,17 @@ class PacketFinder final : public GeneralFinder {
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;  // Double precision, then single
   PacketAnswers answers_{};
   SimplexCache<D> cache_;
-  RadiusGauge gauge_;
-  std::vector<Slot> recent_;
+  NeighbourhoodGauge<D> gauge_;
+  std::vector<Slot> recent_;         // The last few searches' vertices
+  std::vector<std::uint32_t> lost_;  // This group's rows that found no simplex
+  std::vector<Slot> guess_;
+  std::vector<Slot> start_;
   Index searched_inside_ = 0;  // In this group
   int groups_in_double_ = 0;
   double doubt_ = 0;       // A running count of doubtful lanes
   bool singly_ = true;     // Packets did not pay in the last group
   bool regauged_ = false;  // In this group
+  bool is_retry_ = false;
   bool adjacent_ = false;  // Each query lies near the one before
 };
 

@@ -5,7 +5,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "lane_certificate-inl.hpp"
+#include "ball_sweep-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
@@ -18,9 +18,11 @@ class LaneKernel final : public PacketKernel {
 
   [[nodiscard]] Index lanes() const override { return width; }
 
-  bool gather(const double* lower, const double* upper, double radius) override {
-    radius_ = radius;
-    return pool_.gather(lower, upper, radius);
+  bool gather(const double* lower, const double* upper,
+              const Neighbourhood& neighbourhood) override {
+    radius_ = neighbourhood.radius;
+    is_stretched_ = neighbourhood.is_stretched;
+    return pool_.gather(lower, upper, neighbourhood);
   }
 
   bool solve(std::span<const double* const> queries, bool leave_out,
@@ -31,23 +33,21 @@ class LaneKernel final : public PacketKernel {
     positions_[count_] = positions_[0];
     Walk walk(pool_, positions_.data(), count_ + count_ % 2, local,
               static_cast<T>(radius_ * pool_.scale()));
-    if (leave_out) {
-      walk.template run<true>();
+    if (leave_out || (single && is_stretched_)) {
+      walk.template run<true>(leave_out);
     } else {
-      walk.template run<false>();
+      walk.template run<false>(false);
     }
     unpack(walk, answers);
-    for (Index first = 0; first < width; first += double_width) measure(first, answers);
-    if constexpr (single) count_touching();
-
-    const T expected = D + 1 + (leave_out ? 1 : 0);
-    const double certain_radius = radius_ - 0x1p-20 / pool_.scale();
-    for (Index lane = 0; lane < width; ++lane) {
-      if (lost_[lane] != 0) answers.reach[lane] = infinity;
-      const bool sound = sound_[lane] != 0 && touching_[lane] == expected;
-      answers.verdicts[lane] = answers.reach[lane] > certain_radius ? Verdict::out_of_reach
-                               : sound && answers.reach[lane] <= certain_radius ? Verdict::certified
-                                                                                : Verdict::doubtful;
+    Simplex simplices[width / double_width];
+    for (Index first = 0; first < width; first += double_width) {
+      measure(first, simplices[first / double_width], answers);
+    }
+    if constexpr (single) {
+      if (!is_stretched_) count_touching();
+    }
+    for (Index first = 0; first < width; first += double_width) {
+      judge(first, simplices[first / double_width], D + 1 + (leave_out ? 1 : 0), answers);
     }
     return true;
   }
@@ -65,23 +65,20 @@ class LaneKernel final : public PacketKernel {
   static constexpr Index most_candidates = (D <= 3 ? 192 : D == 4 ? 512 : 1024) * width;
 
   bool select(std::span<const double* const> queries, V* local) {
-    T lower[D], upper[D];
+    T columns[D][width];
     for (int j = 0; j < D; ++j) {
-      T column[width];
-      lower_[j] = infinity;
-      upper_[j] = -infinity;
+      double lower = infinity, upper = -infinity;
       for (Index lane = 0; lane < width; ++lane) {
         const double x = queries[std::min(lane, size_of(queries) - 1)][j];
         queries_[j][lane] = x;
-        lower_[j] = std::min(lower_[j], x);
-        upper_[j] = std::max(upper_[j], x);
-        column[lane] = static_cast<T>(pool_.to_frame(x, j));
+        lower = std::min(lower, x);
+        upper = std::max(upper, x);
+        columns[j][lane] = static_cast<T>(pool_.to_frame(x, j));
       }
-      local[j] = hn::LoadU(tag, column);
-      lower[j] = static_cast<T>(pool_.to_frame(lower_[j], j));
-      upper[j] = static_cast<T>(pool_.to_frame(upper_[j], j));
+      lower_[j] = lower, upper_[j] = upper;
     }
-    count_ = pool_.select(lower, upper, static_cast<T>(radius_ * pool_.scale()), positions_.data());
+    count_ = pool_.select(columns, positions_.data());
+    for (int j = 0; j < D; ++j) local[j] = hn::LoadU(tag, columns[j]);
     return count_ > D + 1 && count_ <= most_candidates;
   }
 
@@ -120,9 +117,8 @@ class LaneKernel final : public PacketKernel {
     }
   }
 
-  void measure(Index first, PacketAnswers& answers) {
+  void measure(Index first, Simplex& simplex, PacketAnswers& answers) {
     constexpr auto wide = Simplex::tag;
-    Simplex simplex;
     typename Simplex::V query[D];
     for (int j = 0; j < D; ++j) {
       query[j] = hn::LoadU(wide, &queries_[j][first]);
@@ -152,11 +148,52 @@ class LaneKernel final : public PacketKernel {
     } else {
       const double* points = index_.points().data();
       auto touching = hn::Zero(wide);
-      for (Index i = 0; i < count_; ++i) {
-        touching = touching + simplex.touches(points + Index{pool_.slot(positions_[i])} * D,
-                                              index_.tilt().data());
+      for (Index i = 0; i < count_ && !is_stretched_; ++i) {
+        const double* point = points + Index{pool_.slot(positions_[i])} * D;
+        const auto near = simplex.touches(point, index_.tilt().data());
+        touching = touching + hn::IfThenElseZero(near, hn::Set(wide, 1));
       }
       hn::StoreU(touching, wide, &touching_[first]);
+    }
+  }
+
+  /// A ball within the neighbourhood is certified by its candidates, and any other by the tree.
+  void judge(Index first, const Simplex& simplex, int expected, PacketAnswers& answers) {
+    const double certain_radius = is_stretched_ ? 0 : radius_ - 0x1p-20 / pool_.scale();
+    unsigned unsure = 0;
+    double farthest = 0;
+    for (Index lane = first; lane < first + double_width; ++lane) {
+      double& reach = answers.reach[lane];
+      reach = lost_[lane] != 0 ? infinity : reach;
+      const bool sound = sound_[lane] != 0;
+      const bool within = reach <= certain_radius;
+      answers.verdicts[lane] = Verdict::certified;
+      answers.intruder_counts[lane] = 0;
+      if (within & sound & (touching_[lane] == static_cast<T>(expected))) continue;
+      answers.verdicts[lane] = within ? Verdict::doubtful : Verdict::out_of_reach;
+      if (lost_[lane] != 0) answers.verdicts[lane] = Verdict::lost;
+      if (!(sound && reach < 16 * radius_ && (single || !within))) continue;
+      unsure |= 1U << (lane - first);
+      farthest = std::max(farthest, reach);
+    }
+    if (unsure == 0) return;
+    static constexpr std::array<std::uint32_t, 1> whole_tree{0};
+    const auto roots = is_stretched_ && farthest < 0.999 * radius_ ? pool_.branches() : whole_tree;
+    const bool complete =
+        BallSweep<D>(index_, simplex, unsure, roots, answers, first).is_complete();
+    for (Index lane = first; lane < first + double_width; ++lane) {
+      int& count = answers.intruder_counts[lane];
+      const int listed = std::min(count, static_cast<int>(answers.intruders[lane].size()) - 1);
+      int touching = count;
+      // Near-ties, as on evenly sampled lines, need the exact heights.
+      for (int i = 0; i < count && count > expected && count == listed; ++i) {
+        const auto near =
+            simplex.touches(index_.point(answers.intruders[lane][i]), index_.tilt().data());
+        touching -= static_cast<int>(~bits_of(Simplex::tag, near) >> (lane - first) & 1);
+      }
+      if (complete && touching == expected) answers.verdicts[lane] = Verdict::certified;
+      if (is_stretched_ && touching > expected) answers.verdicts[lane] = Verdict::doubtful;
+      count = listed;
     }
   }
 
@@ -193,6 +230,7 @@ class LaneKernel final : public PacketKernel {
   const Box& known_;
   Pool pool_;
   double radius_ = 0;
+  bool is_stretched_ = false;
   Buffer<std::uint32_t> positions_;  // Of the packet's candidates in the pool
   Index count_ = 0;
   double lower_[D] = {};  // The box around the packet

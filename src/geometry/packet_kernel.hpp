@@ -10,9 +10,19 @@ namespace barynet {
 inline constexpr int most_packet_dimensions = 6;
 inline constexpr Index most_lanes = 8;
 
+/// Where a query's vertices are expected: within `radius`, both as distances are and after the
+/// lower-triangular map `stretch`.
+struct Neighbourhood {
+  double radius = 0;
+  bool is_stretched = false;
+  std::array<std::array<double, most_packet_dimensions>, most_packet_dimensions> stretch = {
+      {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}, {0, 0, 0, 0, 1}, {0, 0, 0, 0, 0, 1}}};
+};
+
 enum class Verdict : std::uint8_t {
   certified,
-  out_of_reach,  ///< The simplex's ball leaves the gathered region, or there is no simplex
+  lost,          ///< No simplex of the neighbourhood's samples holds the query
+  out_of_reach,  ///< The simplex needs samples from beyond the neighbourhood
   doubtful       ///< Rounding leaves the simplex or its weights in doubt
 };
 
@@ -24,6 +34,9 @@ struct PacketAnswers {
   std::array<Row<double>, most_packet_dimensions + 1> weights;
   Row<double> reach;  ///< The gathering radius that this ball needs
   Row<Verdict> verdicts;
+  /// Samples found in or on a ball that was not certified, as far as they fit.
+  Row<std::array<Slot, 16>> intruders;
+  Row<int> intruder_counts;
 };
 
 /// Solves a packet of nearby queries at once, one to a SIMD lane, among the samples around them.
@@ -32,8 +45,9 @@ class PacketKernel {
   virtual ~PacketKernel() = default;
 
   [[nodiscard]] virtual Index lanes() const = 0;
-  /// Pools the samples within `radius` of a box of queries. False if there are too many.
-  virtual bool gather(const double* lower, const double* upper, double radius) = 0;
+  /// Pools the samples in the neighbourhood of a box of queries. False if there are too many.
+  virtual bool gather(const double* lower, const double* upper,
+                      const Neighbourhood& neighbourhood) = 0;
   /// Takes up to `lanes()` queries from that box. False if too many or too few samples are near.
   virtual bool solve(std::span<const double* const> queries, bool leave_out,
                      PacketAnswers& answers) = 0;

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "bounds.hpp"
 #include "packet_finder.hpp"
 
 namespace barynet {
@@ -26,16 +27,19 @@ auto bounds_of_rows(const double* points, std::span<const std::uint32_t> rows) {
 }
 
 /// Half the rows, in whole packets.
-constexpr Index first_half(Index rows) {
-  return (rows + most_lanes - 1) / most_lanes / 2 * most_lanes;
+constexpr Index first_half(Index rows, Index lanes) {
+  return (rows + lanes - 1) / lanes / 2 * lanes;
 }
 
-/// Orders up to `largest_group` rows so that each packet of them fills a compact box.
+/// Orders up to `largest_group` rows so that each packet's places fill a compact box.
 template <int D>
-void arrange_in_packets(const double* points, std::span<std::uint32_t> rows) {
+void arrange_in_packets(const std::array<double, D>* places, std::span<std::uint32_t> rows,
+                        Index lanes) {
   // Coordinates are cut to 8 bits, with the row's number below to make each key distinct.
   using Keys = std::array<std::int16_t, largest_group>;
-  const auto [lower, upper] = bounds_of_rows<D>(points, rows);
+  std::array<double, D> lower;
+  std::array<double, D> upper;
+  find_bounds(places->data(), size_of(rows), Dimension<D>(D), lower.data(), upper.data());
   double widest = std::numeric_limits<double>::min();
   for (int j = 0; j < D; ++j) widest = std::max(widest, upper[j] - lower[j]);
   std::array<std::array<std::uint8_t, D>, largest_group> cells;
@@ -43,21 +47,20 @@ void arrange_in_packets(const double* points, std::span<std::uint32_t> rows) {
   for (Index i = 0; i < size_of(rows); ++i) {
     order[i] = static_cast<std::uint8_t>(i);
     for (int j = 0; j < D; ++j) {
-      cells[i][j] =
-          static_cast<std::uint8_t>((points[Index{rows[i]} * D + j] - lower[j]) * (255 / widest));
+      cells[i][j] = static_cast<std::uint8_t>((places[i][j] - lower[j]) * (255 / widest));
     }
   }
   std::array<int, D> sides;
   for (int j = 0; j < D; ++j) sides[j] = static_cast<int>((upper[j] - lower[j]) * (255 / widest));
 
   const auto halve = [&](auto& self, Index first, Index count, std::array<int, D> box) -> void {
-    if (count <= most_lanes) return;
+    if (count <= lanes) return;
     const auto axis = std::max_element(box.begin(), box.end()) - box.begin();
     Keys keys;
     for (Index i = 0; i < count; ++i) {
       keys[i] = static_cast<std::int16_t>(cells[order[first + i]][axis] << 7 | order[first + i]);
     }
-    const Index half = first_half(count);
+    const Index half = first_half(count, lanes);
     const Index padded = (count + 15) / 16 * 16;
     std::fill(keys.begin() + count, keys.begin() + padded, std::int16_t{0x7fff});
     // The largest key with at most `half` below it, bit by bit: counting needs no branch.

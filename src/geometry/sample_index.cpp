@@ -4,6 +4,8 @@
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/shortlist.hpp"
 #include "dense_pricer.hpp"
+#include "tree_pricer.hpp"
+#include "tree_search.hpp"
 
 namespace barynet {
 namespace {
@@ -15,57 +17,22 @@ bool tree_pays(Index samples, Index dimension) {
 
 /// Scores samples by their squared distance to a point.
 template <int D>
-struct DistanceScore {
+struct DistanceScorer {
+  const KdTree& tree;
   const double* query;
-  Dimension<D> dimension;
-  [[nodiscard]] double of(const double* x) const { return squared_distance(x, query, dimension); }
-  [[nodiscard]] double least(const double* lower, const double* upper) const {
+  Dimension<D> d;
+
+  [[nodiscard]] double least(Index node) const {
+    const double* lower = tree.corners.data() + 2 * d * node;
     // Shrunk, so that rounding cannot hide a tie.
-    return squared_gap(query, lower, upper, dimension) * (1 - 0x1p-40);
+    return squared_gap(query, lower, lower + d, d) * (1 - 0x1p-40);
   }
-};
-
-template <int D, bool Open>
-struct ProbeScore {
-  const Probe& probe;
-  const double* tilt;
-  Dimension<D> dimension;
-  [[nodiscard]] double of(const double* x) const {
-    return probe.priority<Open>(x, tilt, dimension);
-  }
-  [[nodiscard]] double least(const double* lower, const double* upper) const {
-    return probe.least_priority<Open>(lower, upper, dimension);
-  }
-};
-
-template <class Score>
-void search_subtree(const KdTree& tree, Index node, const Score& score, Shortlist& best) {
-  const Index d = score.dimension;
-  const auto least = [&](Index child) {
-    const double* lower = tree.corners.data() + 2 * d * child;
-    return score.least(lower, lower + d);
-  };
-  while (!tree.nodes[node].is_leaf()) {
-    Index near = node + 1;
-    Index far = tree.nodes[node].right;
-    double near_score = least(near);
-    double far_score = least(far);
-    if (far_score < near_score) {
-      std::swap(near, far);
-      std::swap(near_score, far_score);
+  void scan(Slot first, Slot last, Shortlist& best) const {
+    for (Slot slot = first; slot < last; ++slot) {
+      best.offer(squared_distance(tree.points.data() + slot * d, query, d), slot);
     }
-    if (near_score > best.cutoff()) return;
-    node = near;
-    if (far_score > best.cutoff()) continue;
-    search_subtree(tree, near, score, best);
-    if (far_score > best.cutoff()) return;
-    node = far;
   }
-  const double* points = tree.points.data();
-  for (Slot slot = tree.nodes[node].first; slot < tree.nodes[node].last; ++slot) {
-    best.offer(score.of(points + slot * d), slot);
-  }
-}
+};
 
 Shortlist& scratch_shortlist() {
   thread_local Shortlist shortlist;
@@ -101,14 +68,7 @@ void SampleIndex::price(std::span<const Probe* const> probes,
     found[i].clear();
     if (held() == 0) continue;
     best.restart(points(), probe.limit());
-    with_dimension<2, 4>(dimension(), [&]<int D>() {
-      const Dimension<D> d(dimension());
-      if (probe.is_open()) {
-        search_subtree(tree_, 0, ProbeScore<D, true>{probe, tilt_.data(), d}, best);
-      } else {
-        search_subtree(tree_, 0, ProbeScore<D, false>{probe, tilt_.data(), d}, best);
-      }
-    });
+    price_in_tree(tree_, probe, tilt_.data(), best);
     for (const auto& entry : best.finish()) found[i].push_back(entry.slot);
   }
 }
@@ -133,16 +93,16 @@ Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
     BallSearch<D> ball(tree_, width);
     for (Index i = 0; i < queries.rows(); ++i) {
       if (guessing && write(ball.find(queries.row(i).data()))) continue;
-      const DistanceScore<D> score{queries.row(i).data(), Dimension<D>(dimension())};
+      const DistanceScorer<D> scorer{tree_, queries.row(i).data(), Dimension<D>(dimension())};
       best.restart(points(), width);
       if (dense_) {
         constexpr Index block = DensePricer::block;
         if (i % block == 0) {
           dense_->near(queries.slice(i, std::min(block, queries.rows() - i)), width, candidates);
         }
-        for (const Slot slot : candidates[i % block]) best.offer(score.of(point(slot)), slot);
+        for (const Slot slot : candidates[i % block]) scorer.scan(slot, slot + 1, best);
       } else {
-        search_subtree(tree_, 0, score, best);
+        search_tree(tree_, scorer, best);
       }
       write(best.finish());
       ball.expect(result.squared_distances[written - 1]);

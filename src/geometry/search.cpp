@@ -22,11 +22,13 @@ void Search::restart(Index name, std::span<const double> query, bool leave_query
 bool Search::admit(const SampleIndex& index, std::span<const Slot> slots) {
   const std::size_t before = working.size();
   for (const Slot slot : slots) {
-    const auto place = std::ranges::lower_bound(working, slot);
-    if (place != working.end() && *place == slot) continue;
+    // Counting has no branch to mispredict, and the set is seldom large.
+    int known = 0;
+    for (const Slot other : working) known += other == slot ? 1 : 0;
+    if (known > 0) continue;
     const double* x = index.point(slot);
     if (leave_out && std::equal(x, x + index.dimension(), probe.query())) continue;
-    working.insert(place, slot);
+    working.push_back(slot);
   }
   return working.size() > before;
 }

@@ -3,86 +3,87 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
+#include <numeric>
 #include <span>
 #include <vector>
 
 #include "barynet/core/hash.hpp"
-#include "barynet/geometry/sample_index.hpp"
+#include "barynet/geometry/search.hpp"
+#include "barynet/geometry/sparse_weights.hpp"
 
 namespace barynet {
 
 /// Certified simplices, linked to their neighbours: the part of the triangulation that queries
 /// have needed. Where they far outnumber the simplices, a short walk in it replaces the search.
+/// A facet of the hull counts as a simplex whose last vertex is infinitely far along its normal.
 template <int D>
 class SimplexCache {
  public:
-  /// If the walk from the last simplex used ends in one that holds the query, writes its row.
-  bool find(const double* query, Slot* slots, double* weights) {
-    std::int32_t at = last_;
-    for (int steps = 0; at != none && steps < longest_walk; ++steps) {
-      const Entry& entry = entries_[at];
-      last_ = at;
-      std::array<double, D + 1> found{1};
-      for (int k = 0; k < D; ++k) {
-        double weight = 0;
-        for (int j = 0; j < D; ++j) weight += entry.inverse[k][j] * (query[j] - entry.origin[j]);
-        found[k + 1] = weight;
-        found[0] -= weight;
-      }
-      double lowest = found[0];
-      for (int k = 1; k <= D; ++k) lowest = std::min(lowest, found[k]);
-      if (lowest >= -entry.error) {
-        if (lowest <= entry.error) snap(found, entry.error);
-        for (int k = 0; k <= D; ++k) slots[k] = entry.vertices[k], weights[k] = found[k];
-        return true;
-      }
-      // The most negative weight whose neighbour is known.
-      at = none;
-      lowest = 0;
-      for (int k = 0; k <= D; ++k) {
-        const bool better = (found[k] < lowest) & (entry.neighbours[k] != none);
-        at = better ? entry.neighbours[k] : at;
-        lowest = better ? found[k] : lowest;
-      }
+  SimplexCache(const SampleIndex& index, const Resolution& resolution)
+      : index_(index),
+        clear_of_hull_(2 * std::reduce(resolution.rounding.begin(), resolution.rounding.end())) {}
+
+  /// Answers rows from `first` on, and returns the first that it cannot, or `last`.
+  Index answer(SparseWeights& found, Index first, Index last) {
+    if (entries_.empty()) return first;
+    for (; first < last; ++first) {
+      first = answer_within(entries_[last_], found, first, last);
+      if (first == last || !(walk(found, first) || try_recent(found, first))) break;
     }
-    return false;
+    return first;
   }
 
-  /// The vertices of the simplex where the last walk ended.
-  [[nodiscard]] std::span<const Slot> last_vertices() const {
-    return last_ == none ? std::span<const Slot>() : entries_[last_].vertices;
+  /// Of the simplex where the last walk ended.
+  void append_last_vertices(std::vector<Slot>& slots) const {
+    if (entries_.empty()) return;
+    const Entry& entry = entries_[last_];
+    slots.insert(slots.end(), entry.vertices.begin(), entry.vertices.end() - entry.is_facet());
   }
 
-  /// Ignores a simplex too thin for accurate weights.
-  void insert(const SampleIndex& index, std::span<const Slot> vertices) {
+  /// Ignores a lesser face, and a simplex too thin for accurate weights.
+  void insert(const Search& search) {
+    const bool facet = !search.inside && size_of(search.vertices) == D;
+    if (!facet && size_of(search.vertices) != D + 1) return;
     if (size_of(entries_) * (D + 2) * 2 >= size_of(table_)) make_room();
-    std::uint64_t key = 0;
-    for (const Slot vertex : vertices) key += mix(vertex);
-    if (const Mark& known = mark(key);
-        known.key == static_cast<std::uint32_t>(key) && known.entry != none) {
-      last_ = known.entry;
-      return;
-    }
     Entry entry;
-    std::copy_n(vertices.begin(), D + 1, entry.vertices.begin());
+    entry.vertices.back() = beyond_hull;
+    std::ranges::copy(search.vertices, entry.vertices.begin());
+    const Mark& known = mark(key_of(entry));
+    if (known.entry != none) return use(known.entry);
     entry.neighbours.fill(none);
-    if (!invert(index, entry)) return;
+    if (!invert(entry, search.probe.normal())) return;
     entries_.push_back(entry);
-    last_ = static_cast<std::int32_t>(entries_.size() - 1);
+    use(static_cast<std::int32_t>(entries_.size() - 1));
     link(last_);
   }
 
  private:
   static constexpr std::int32_t none = -1;
-  static constexpr int longest_walk = 8 * D;
+  static constexpr Slot beyond_hull = ~Slot{0};
   static constexpr Index largest_table = Index{1} << 21;
+  static constexpr double largest_error = 0x1p-41;
+  using Weights = std::array<double, D + 1>;
 
   struct Entry {
     std::array<double, D> origin;
     std::array<std::array<double, D>, D> inverse;
-    double error;
+    double error;  // Of the weights; for a facet, at one edge's length from it
+    double edge;   // The length that a facet's last coordinate counts in
     std::array<Slot, D + 1> vertices;
     std::array<std::int32_t, D + 1> neighbours;
+
+    [[nodiscard]] bool is_facet() const { return vertices[D] == beyond_hull; }
+    [[nodiscard]] Weights weigh(const double* query) const {
+      Weights weights{1};
+      for (int k = 0; k < D; ++k) {
+        double weight = inverse[k][0] * (query[0] - origin[0]);
+        for (int j = 1; j < D; ++j) weight += inverse[k][j] * (query[j] - origin[j]);
+        weights[k + 1] = weight;
+        weights[0] -= k + 1 == D && is_facet() ? 0 : weight;
+      }
+      return weights;
+    }
   };
   /// Names a simplex or a facet. A false match costs only a useless step: any cached simplex that
   /// holds a query is its answer.
@@ -91,10 +92,85 @@ class SimplexCache {
     std::int32_t entry = none;
   };
 
-  static void snap(std::array<double, D + 1>& weights, double error) {
-    double total = 0;
-    for (double& weight : weights) total += weight = weight > error ? weight : 0;
-    for (double& weight : weights) weight /= total;
+  static double lowest_of(const Weights& weights) {
+    double lowest = weights[0];
+    for (int k = 1; k <= D; ++k) lowest = std::min(lowest, weights[k]);
+    return lowest;
+  }
+
+  /// The tight loop: answers the rows that lie well within one simplex.
+  static Index answer_within(const Entry entry, SparseWeights& found, Index row, Index last) {
+    if (entry.is_facet()) return row;
+    const double* queries = found.points.data();
+    double* weights = found.weights.data();
+    Slot* slots = found.slots.data();
+    for (; row < last; ++row) {
+      const Weights own = entry.weigh(queries + row * D);
+      if (!(lowest_of(own) > entry.error)) break;
+      for (int k = 0; k <= D; ++k) weights[row * (D + 1) + k] = own[k];
+      std::memcpy(slots + row * (D + 1), entry.vertices.data(), sizeof entry.vertices);
+    }
+    return row;
+  }
+
+  /// Writes the row if these weights put its query in the entry.
+  bool accept(std::int32_t at, Weights weights, SparseWeights& found, Index row) {
+    const Entry& entry = entries_[at];
+    const double error = entry.error * (entry.is_facet() ? 1 + std::abs(weights[D]) : 1);
+    const double lowest = lowest_of(weights);
+    if (!(lowest >= -error && error <= largest_error)) return false;
+    if (entry.is_facet()) {
+      if ((weights[D] - error) * entry.edge <= clear_of_hull_) return false;
+      found.status[row] = Status::outside;
+      weights[D] = 0;
+    }
+    if (lowest <= error) {
+      double total = 0;
+      for (double& weight : weights) total += weight = weight > error ? weight : 0;
+      for (double& weight : weights) weight /= total;
+    }
+    for (int k = 0; k <= D; ++k) {
+      found.slots[row * (D + 1) + k] = entry.vertices[k == D && entry.is_facet() ? 0 : k];
+      found.weights[row * (D + 1) + k] = weights[k];
+    }
+    use(at);
+    return true;
+  }
+
+  bool walk(SparseWeights& found, Index row) {
+    for (int steps = 0; steps < 4 * D; ++steps) {
+      const Weights weights = entries_[last_].weigh(found.points.data() + row * D);
+      if (accept(last_, weights, found, row)) return true;
+      // The most negative weight whose neighbour is known.
+      std::int32_t next = none;
+      double lowest = 0;
+      for (int k = 0; k <= D; ++k) {
+        const std::int32_t neighbour = entries_[last_].neighbours[k];
+        const bool better = (weights[k] < lowest) & (neighbour != none);
+        next = better ? neighbour : next;
+        lowest = better ? weights[k] : lowest;
+      }
+      if (next == none) break;
+      last_ = next;
+    }
+    return false;
+  }
+
+  /// Simplices that no query has needed leave gaps that a walk cannot cross.
+  bool try_recent(SparseWeights& found, Index row) {
+    const double* query = found.points.data() + row * D;
+    for (const std::int32_t at : recent_) {
+      if (accept(at, entries_[at].weigh(query), found, row)) return true;
+    }
+    return false;
+  }
+
+  void use(std::int32_t at) { recent_[at % recent_.size()] = last_ = at; }
+
+  static std::uint64_t key_of(const Entry& entry) {
+    std::uint64_t key = 0;
+    for (const Slot vertex : entry.vertices) key += mix(vertex);
+    return key;
   }
 
   /// The mark with this key, or the free one where it belongs.
@@ -109,8 +185,7 @@ class SimplexCache {
 
   void link(std::int32_t at) {
     Entry& entry = entries_[at];
-    std::uint64_t key = 0;
-    for (const Slot vertex : entry.vertices) key += mix(vertex);
+    const std::uint64_t key = key_of(entry);
     mark(key) = {static_cast<std::uint32_t>(key), at};
     for (int k = 0; k <= D; ++k) {
       const std::uint64_t facet = key - mix(entry.vertices[k]);
@@ -130,20 +205,24 @@ class SimplexCache {
   void make_room() {
     if (size_of(table_) == largest_table) {
       entries_.clear();
-      last_ = none;
+      recent_.fill(0);
     }
     table_.assign(std::clamp(4 * size_of(table_), Index{512}, largest_table), {});
     for (std::int32_t at = 0; at < size_of(entries_); ++at) link(at);
   }
 
   /// Gauss–Jordan elimination with pivoting, judged by its residual.
-  static bool invert(const SampleIndex& index, Entry& entry) {
-    std::copy_n(index.point(entry.vertices[0]), D, entry.origin.begin());
+  bool invert(Entry& entry, const double* normal) const {
+    entry.edge = 0;
+    std::copy_n(index_.point(entry.vertices[0]), D, entry.origin.begin());
     std::array<std::array<double, D>, D> edges;
     auto& inverse = entry.inverse;
     for (int k = 0; k < D; ++k) {
       for (int j = 0; j < D; ++j) {
-        edges[k][j] = index.point(entry.vertices[k + 1])[j] - entry.origin[j];
+        const Slot vertex = entry.vertices[k + 1];
+        edges[k][j] = vertex == beyond_hull ? normal[j] * entry.edge
+                                            : index_.point(vertex)[j] - entry.origin[j];
+        if (vertex != beyond_hull) entry.edge = std::max(entry.edge, std::abs(edges[k][j]));
         inverse[k][j] = k == j ? 1 : 0;
       }
     }
@@ -170,15 +249,18 @@ class SimplexCache {
         error += std::abs(share(i, k) - (i == k ? 1 : 0));
         for (int j = 0; j < D; ++j) error += 0x1p-51 * std::abs(inverse[i][j] * edges[k][j]);
       }
-      if (!(error < 0x1p-41)) return false;
+      if (!(error < largest_error)) return false;
       entry.error = std::max(entry.error, error);
     }
     return true;
   }
 
+  const SampleIndex& index_;
+  double clear_of_hull_;
   std::vector<Entry> entries_;
   std::vector<Mark> table_;
-  std::int32_t last_ = none;
+  std::int32_t last_ = 0;
+  std::array<std::int32_t, D == 2 ? 8 : 32> recent_{};
 };
 
 }  // namespace barynet

@@ -136,10 +136,7 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
 }
 
 void Network::apply_outside_rule(SparseWeights& piece, Prediction& result) const {
-  const auto end = piece.status.end();
-  for (auto place = piece.status.begin(); (place = std::find(place, end, Status::outside)) != end;
-       ++place) {
-    const Index row = place - piece.status.begin();
+  for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row) {
     const Index query = piece.queries[row];
     result.status[query] = Status::outside;
     if (!input_extrapolates(options_)) result.bound[query] = missing;

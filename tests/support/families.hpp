@@ -75,7 +75,7 @@ inline Matrix draw_samples(Random& random, std::string_view family, Index count,
   if (family == "binary") {
     return tabulate(count, d, [&](Index, Index) { return static_cast<double>(pick(random, 2)); });
   }
-  return tabulate(count, d, [&](Index, Index) { return std::pow(uniform(random), 8); });
+  return tabulate(count, d, [&](Index, Index) { return std::pow(uniform(random), 4); });
 }
 
 /// Queries inside, at samples, on edges, just outside and far outside.

@@ -10,6 +10,10 @@ namespace barynet {
 /// Ordered from best to worst.
 enum class Status : std::uint8_t { inside = 0, outside = 1, missing_coordinate = 2 };
 
+/// The first position from `first` on whose status is not `inside`, or the size. Quick where few
+/// are.
+[[nodiscard]] Index next_not_inside(std::span<const Status> status, Index first);
+
 /// The optional parts of a prediction.
 struct Extras {
   bool gradients = false;

@@ -11,6 +11,8 @@ namespace barynet {
 using Slot = std::uint32_t;
 inline constexpr Index max_slots = Index{1} << 31;
 
+inline constexpr Index largest_search_leaf = 32;
+
 /// Points in the order of a tree that halves the longest side of each cell.
 struct KdTree {
   /// Holds the slots [first, last). The left child follows its parent.

@@ -57,28 +57,34 @@ class Probe {
   [[nodiscard]] const double* centre() const { return part(2); }
   [[nodiscard]] const double* normal() const { return part(3); }
 
+  /// The plane's blur anywhere in the samples' box, which is about a unit wide.
+  [[nodiscard]] double widest_blur(Index d) const {
+    return thickness() + spread() * 8 * static_cast<double>(d);
+  }
+
   /// Infinite outside the region; inside, lower for a sample that is likelier to be a vertex.
   /// Depth is divided by the squared distance to the query, which puts one of the query's natural
   /// neighbours first. `d` is the dimension, which the caller may know at compile time.
   template <bool Open>
   [[nodiscard]] double priority(const double* x, const double* tilt, Index d) const {
-    double squared = 0, along = 0, height = 0;
+    const double* query = data_.data() + scalars;
+    const double *origin = query + d, *centre = query + 2 * d, *normal = query + 3 * d;
+    double height = 0, squared = 0, along = 0;
+    if (Open) {
+      for (Index j = 0; j < d; ++j) height += (x[j] - origin[j]) * normal[j];
+      if (height < -widest_blur(d)) return infinity;
+    }
     for (Index j = 0; j < d; ++j) {
-      const double t = x[j] - origin()[j];
-      squared += t * t;
-      along += t * centre()[j];
-      if (Open) height += t * normal()[j];
+      squared += (x[j] - origin[j]) * (x[j] - origin[j]);
+      along += (x[j] - origin[j]) * centre[j];
     }
     const double power = square() * squared - 2 * along - band();
-    if (Open ? height < -thickness() - spread() * (1 + squared)
-             : power > tilt_squared_norm * squared) {
-      return infinity;
-    }
+    if (!Open && power > tilt_squared_norm * squared) return infinity;
     double tilted = 0, swayed = 0, distance = least_square;
     for (Index j = 0; j < d; ++j) {
-      tilted += (x[j] - origin()[j]) * tilt[j];
-      if (Open) swayed += (x[j] - origin()[j]) * sway()[j];
-      distance += (x[j] - query()[j]) * (x[j] - query()[j]);
+      tilted += (x[j] - origin[j]) * tilt[j];
+      if (Open) swayed += (x[j] - origin[j]) * sway()[j];
+      distance += (x[j] - query[j]) * (x[j] - query[j]);
     }
     const double length = Open ? std::sqrt(squared) : 0;
     return rank<Open>(power - tilted * tilted, height, least_spread() * length + std::abs(swayed),
@@ -88,28 +94,38 @@ class Probe {
   /// No point of the box has a lower priority.
   template <bool Open>
   [[nodiscard]] double least_priority(const double* lower, const double* upper, Index d) const {
+    const double* query = data_.data() + scalars;
+    const double *origin = query + d, *centre = query + 2 * d, *normal = query + 3 * d;
+    double height = 0;
+    if (Open) {
+      for (Index j = 0; j < d; ++j) {
+        height += std::max((lower[j] - origin[j]) * normal[j], (upper[j] - origin[j]) * normal[j]);
+      }
+      if (height < -widest_blur(d)) return infinity;
+      if (height > widest_blur(d))
+        return -height / (least_square + squared_gap(query, lower, upper, d));
+    }
     const double flattest = square() - tilt_squared_norm;
     const double stretch = 1 / flattest;
-    double power = -band(), height = 0, nearest = 0, farthest = 0, distance = least_square;
-    double least_sway = 0, most_sway = 0;
+    double power = -band();
     for (Index j = 0; j < d; ++j) {
-      const double low = lower[j] - origin()[j];
-      const double high = upper[j] - origin()[j];
-      const double t = std::min(std::max(centre()[j] * stretch, low), high);
-      power += t * (flattest * t - 2 * centre()[j]);
-      const double gap = query()[j] - std::min(std::max(query()[j], lower[j]), upper[j]);
-      distance += gap * gap;
-      if (Open) {
-        height += std::max(low * normal()[j], high * normal()[j]);
-        nearest = std::max(nearest, std::max(low, -high));
-        farthest += std::max(-low, high);
-        least_sway += std::min(low * sway()[j], high * sway()[j]);
-        most_sway += std::max(low * sway()[j], high * sway()[j]);
-      }
+      const double t =
+          std::min(std::max(centre[j] * stretch, lower[j] - origin[j]), upper[j] - origin[j]);
+      power += t * (flattest * t - 2 * centre[j]);
+    }
+    if (!Open && power > 0) return infinity;
+    double nearest = 0, farthest = 0, least_sway = 0, most_sway = 0;
+    for (Index j = 0; j < d && Open; ++j) {
+      const double low = lower[j] - origin[j];
+      const double high = upper[j] - origin[j];
+      nearest = std::max(nearest, std::max(low, -high));
+      farthest += std::max(-low, high);
+      least_sway += std::min(low * sway()[j], high * sway()[j]);
+      most_sway += std::max(low * sway()[j], high * sway()[j]);
     }
     const double swayed = std::max(0.0, std::max(least_sway, -most_sway));
     return rank<Open>(power, height, least_spread() * nearest + swayed, spread() * farthest,
-                      distance);
+                      least_square + squared_gap(query, lower, upper, d));
   }
 
   [[nodiscard]] bool touches(const double* lower, const double* upper) const {

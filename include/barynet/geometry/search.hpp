@@ -12,8 +12,8 @@ namespace barynet {
 /// One query's search for its Delaunay face. It is solved exactly on a working set of samples;
 /// samples that the answer's probe finds then join the set, until it finds no new one.
 struct Search {
-  Index row = 0;              ///< The caller's name for the query
-  std::vector<Slot> working;  ///< Sorted
+  Index row = 0;  ///< The caller's name for the query
+  std::vector<Slot> working;
   Probe probe;
   bool leave_out = false;  ///< Ignore a sample at the query itself
   bool precise = false;    ///< Double precision could not decide

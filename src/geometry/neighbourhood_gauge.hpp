@@ -1,0 +1,120 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "packet_kernel.hpp"
+
+namespace barynet {
+
+/// Predicts where a packet's vertices lie, from the answers just before. It only affects speed:
+/// a wrong guess sends queries to the general solver.
+template <int D>
+class NeighbourhoodGauge {
+ public:
+  [[nodiscard]] const Neighbourhood& neighbourhood() const { return neighbourhood_; }
+  [[nodiscard]] double radius() const { return neighbourhood_.radius; }
+
+  /// The radius that one lane's ball needed.
+  void observe_reach(double reach) {
+    // Unbounded and hull-side balls say little of the next one's size.
+    if (!(reach < 2 * radius())) return;
+    const double share = std::min(std::max(reach / radius(), 0.25), 1.25);
+    reaches_.count += 1;
+    reaches_.sum += share;
+    reaches_.squares += share * share;
+  }
+
+  /// A vertex of a query's simplex.
+  void observe_vertex(const double* vertex, const double* query) {
+    for (int i = 0; i < D; ++i) {
+      for (int j = 0; j <= i; ++j)
+        moments_[i][j] += (vertex[i] - query[i]) * (vertex[j] - query[j]);
+    }
+    vertices_ += 1;
+  }
+
+  /// The ball of a query that the general solver answered.
+  void observe_ball(double radius) { balls_[balls_seen_++ % balls_.size()] = radius; }
+  void forget_balls() { balls_seen_ = 0; }
+
+  /// After a group of packets.
+  void adapt() {
+    if (reaches_.count >= 16) {
+      const double mean = reaches_.sum / reaches_.count;
+      const double variance = std::max(0.0, reaches_.squares / reaches_.count - mean * mean);
+      const double wanted =
+          mean + (neighbourhood_.is_stretched ? 4 : 2.7) * std::sqrt(variance) + 0.02;
+      neighbourhood_.radius *= wanted > 1.1 || wanted < 0.8 ? wanted : (1 + wanted) / 2;
+      reaches_ = {};
+    }
+    fit_stretch();
+  }
+
+  /// Starts again from the balls observed. False if there were none.
+  bool restart() {
+    const auto count = std::min(balls_seen_, balls_.size());
+    if (count == 0) return false;
+    auto sorted = balls_;
+    std::nth_element(sorted.begin(), sorted.begin() + count / 2, sorted.begin() + count);
+    neighbourhood_.radius = 1.5 * sorted[count / 2];
+    reaches_ = {};
+    fit_stretch();
+    return true;
+  }
+
+  /// After a group that observed no vertices.
+  void make_round() {
+    neighbourhood_ = {radius()};
+    moments_ = {};
+    vertices_ = 0;
+  }
+
+ private:
+  using Square = std::array<std::array<double, D>, D>;
+  // Vertices lie within this many standard deviations of their query.
+  static constexpr double deviations = 4;
+
+  /// Along survey lines and the like, the vertices lie in a thin slab through the query.
+  void fit_stretch() {
+    if (vertices_ < 3 * (D + 1)) return;
+    // The Cholesky factor of their second moments, in units of the radius.
+    const double unit = deviations * deviations / (vertices_ * radius() * radius());
+    Square factor{};
+    double volume = 1;
+    for (int i = 0; i < D; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        double rest = moments_[i][j] * unit;
+        for (int k = 0; k < j; ++k) rest -= factor[i][k] * factor[j][k];
+        factor[i][j] = i == j ? std::sqrt(std::max(rest, 1e-12)) : rest / factor[j][j];
+      }
+      volume *= factor[i][i];
+    }
+    neighbourhood_ = {radius()};
+    neighbourhood_.is_stretched = volume < 0.4;
+    for (int i = 0; i < D && neighbourhood_.is_stretched; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        double rest = i == j ? 1 : 0;
+        for (int k = j; k < i; ++k) rest -= factor[i][k] * neighbourhood_.stretch[k][j];
+        neighbourhood_.stretch[i][j] = rest / factor[i][i];
+      }
+    }
+    // Old answers fade quickly, since one stray vertex widens the slab a lot.
+    for (auto& row : moments_) {
+      for (double& moment : row) moment /= 8;
+    }
+    vertices_ /= 8;
+  }
+
+  Neighbourhood neighbourhood_;
+  struct {
+    double count = 0, sum = 0, squares = 0;
+  } reaches_;
+  Square moments_{};
+  double vertices_ = 0;
+  std::array<double, 7> balls_{};
+  std::size_t balls_seen_ = 0;
+};
+
+}  // namespace barynet

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "barynet/geometry/probe.hpp"
+#include "barynet/geometry/shortlist.hpp"
+
+namespace barynet {
+
+/// Offers the list every sample of the probe's region that could get on it.
+void price_in_tree(const KdTree& tree, const Probe& probe, const double* tilt, Shortlist& best);
+
+}  // namespace barynet
