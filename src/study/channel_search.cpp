@@ -69,12 +69,19 @@ Index rescaled_channels(const ModelOptions& options, Index dimension, double fro
 
 }  // namespace
 
+Index fitted_rows(const Samples& samples) {
+  return std::min(16 * affordable_trials(samples.points.columns(), 1),
+                  (1 << 23) / samples.values.columns());
+}
+
 ModelOptions choose_smoothing(const Judge& judge, const Samples& samples,
                               const ModelOptions& options, Held held, Index total_rows) {
   const Index d = samples.points.columns();
   if (d > most_smoothed_inputs || (held.channels && held.degree)) return options;
+  // Noise would have kept the interpolant's degree low.
+  if (!held.channels && !held.degree && options.degree > 2) return options;
   // Where smoothing wins on a subsample, it wins by more on all the rows.
-  const Index wanted = std::min(16 * affordable_trials(d, 1), (1 << 23) / samples.values.columns());
+  const Index wanted = fitted_rows(samples);
   const Samples drawn = drawn_samples(judge.communicator(), samples, wanted);
   const Index rows = judge.communicator().sum(drawn.points.rows());
   const int folds = static_cast<int>(std::clamp<Index>(wanted / (2 * rows), 1, 5));
@@ -91,15 +98,14 @@ ModelOptions choose_smoothing(const Judge& judge, const Samples& samples,
   // Samples without much noise fail here, after one fit.
   first.channels = rows / 8;
   if (first.channels <= d) return options;
-  const Losses first_fold = judge.folded(drawn, options, 1);
-  if (judge.ratio(judge.folded(drawn, first, 1), first_fold) > 1.25) return options;
+  const Index few = affordable_trials(d, options.degree);
+  if (judge.ratio(judge.folded(drawn, first, 1, few), judge.folded(drawn, options, 1, few)) > 1.25)
+    return options;
 
   SmoothingSearch search(judge, drawn, first, folds);
   search.choose_count();
   if (!held.degree) search.choose_degree(0.6);
-  if (!judge.wins(search.losses(), folds == 1 ? first_fold : judge.folded(drawn, options, folds),
-                  2))
-    return options;
+  if (!judge.wins(search.losses(), judge.folded(drawn, options, folds), 2)) return options;
   ModelOptions best = search.best();
   best.channels =
       rescaled_channels(best, d, 0.8 * static_cast<double>(rows), static_cast<double>(total_rows));

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "barynet/network/model.hpp"
 
@@ -23,7 +24,7 @@ double polynomial_terms(Index dimension, int degree) {
 
 Index affordable_trials(Index dimension, int degree) {
   const auto d = static_cast<double>(dimension);
-  const double searches = std::clamp(1e5 / (d * d), 32.0, 8000.0);
+  const double searches = std::clamp(1e5 / (d * d), std::clamp(2e6 / (d * d), 32.0, 500.0), 8000.0);
   const double fits = 2e9 / ((d + 1) * std::pow(polynomial_terms(dimension, degree), 3));
   return std::llround(degree == 1 ? searches : std::min(searches, std::max(fits, 150.0)));
 }
@@ -54,6 +55,13 @@ Judge::Judge(const Communicator& communicator, const Samples& samples)
     : communicator_(communicator), units_(target_units(communicator, samples.values)) {
   for (const double weight : samples.weights.flat()) heaviest_ = std::max(heaviest_, weight);
   heaviest_ = communicator.max(heaviest_);
+
+  const Matrix points = drawn_samples(communicator, samples, 2000).points;
+  std::set<double> own;
+  for (Index i = 0; i < points.rows(); ++i) own.insert(draw_of(points.row(i), 0));
+  const auto all = communicator.all_gather<double>(std::vector(own.begin(), own.end())).items;
+  repeats_ = static_cast<double>(communicator.sum(points.rows())) /
+             static_cast<double>(std::set(all.begin(), all.end()).size());
 }
 
 void Judge::add_losses(const Samples& trials, MatrixView predicted, Losses& losses) const {
@@ -75,11 +83,12 @@ Losses Judge::left_out(const Samples& samples, const ModelOptions& options) cons
   return losses;
 }
 
-Losses Judge::folded(const Samples& samples, const ModelOptions& options, int folds) const {
+Losses Judge::folded(const Samples& samples, const ModelOptions& options, int folds,
+                     Index most) const {
   Losses losses;
   for (int fold = 0; fold < folds; ++fold) {
     const auto is_in = [&](auto x) { return static_cast<int>(5 * draw_of(x, fold_salt)) == fold; };
-    const Samples trials = samples_where(samples, is_in);
+    const Samples trials = drawn_samples(communicator_, samples_where(samples, is_in), most);
     try {
       add_losses(trials,
                  predictions_at(communicator_, samples_where(samples, std::not_fn(is_in)), options,
@@ -104,17 +113,27 @@ double Judge::ratio(const Losses& challenger, const Losses& holder) const {
   return sums[1] > 0 ? sums[0] / sums[1] : 1;
 }
 
-bool Judge::wins(const Losses& challenger, const Losses& holder, double certainty) const {
-  if (!(ratio(challenger, holder) < 0.99)) return false;
-  // The errors' sizes, since a few rows at the hull would swamp a test on their squares.
-  std::array<double, 2> sums{};
+Judge::Gain Judge::gain(const Losses& challenger, const Losses& holder,
+                        double (*measure)(double)) const {
+  std::array<double, 3> sums{};
   for (std::size_t i = 0; i < std::min(challenger.size(), holder.size()); ++i) {
-    const double gain = std::sqrt(holder[i]) - std::sqrt(challenger[i]);
-    sums[0] += gain;
-    sums[1] += gain * gain;
+    const double difference = measure(holder[i]) - measure(challenger[i]);
+    sums[0] += 1;
+    sums[1] += difference;
+    sums[2] += difference * difference;
   }
   communicator_.sum_each(sums);
-  return sums[0] > certainty * std::sqrt(sums[1]);
+  return {sums[1] / sums[0], sums[1] / std::sqrt(repeats_ * sums[2])};
+}
+
+bool Judge::wins(const Losses& challenger, const Losses& holder, double certainty) const {
+  const double overall = ratio(challenger, holder);
+  // The errors' sizes, since a few rows would swamp a test on their squares.
+  const Gain sizes = gain(challenger, holder, [](double loss) { return std::sqrt(loss); });
+  if (overall < 0.99 && sizes.certainty > certainty) return true;
+  // On smooth data the hull's errors are most of the sum, and hide a large gain everywhere else.
+  const Gain typical = gain(challenger, holder, [](double loss) { return std::log2(loss); });
+  return overall < 1.1 && typical.mean > 1 && typical.certainty > certainty + 2;
 }
 
 }  // namespace barynet

@@ -26,8 +26,10 @@ class Judge {
 
   /// Leaves out each of as many rows as is affordable.
   [[nodiscard]] Losses left_out(const Samples& samples, const ModelOptions& options) const;
-  /// Leaves out the first `folds` fifths of the rows, one at a time.
-  [[nodiscard]] Losses folded(const Samples& samples, const ModelOptions& options, int folds) const;
+  /// Leaves out the first `folds` fifths of the rows, one at a time, and tries up to about `most`
+  /// rows of each.
+  [[nodiscard]] Losses folded(const Samples& samples, const ModelOptions& options, int folds,
+                              Index most = std::numeric_limits<Index>::max()) const;
 
   /// The challenger's loss over the holder's, on the rows that both have.
   [[nodiscard]] double ratio(const Losses& challenger, const Losses& holder) const;
@@ -36,11 +38,18 @@ class Judge {
   [[nodiscard]] bool wins(const Losses& challenger, const Losses& holder, double certainty) const;
 
  private:
+  struct Gain {
+    double mean;
+    double certainty;  ///< In standard errors
+  };
+  [[nodiscard]] Gain gain(const Losses& challenger, const Losses& holder,
+                          double (*measure)(double)) const;
   void add_losses(const Samples& trials, MatrixView predicted, Losses& losses) const;
 
   Communicator communicator_;
   std::vector<double> units_;
   double heaviest_ = 0;
+  double repeats_ = 1;  // Rows per distinct point: repeats are no further evidence
 };
 
 }  // namespace barynet

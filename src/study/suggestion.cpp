@@ -5,113 +5,14 @@
 #include <cmath>
 
 #include "barynet/core/hash.hpp"
-#include "barynet/network/model.hpp"
-#include "barynet/parallel/nearest_samples.hpp"
 #include "barynet/study/layout.hpp"
 #include "sample_rows.hpp"
-#include "spaced_choice.hpp"
+#include "surveyor.hpp"
 
 namespace barynet {
 namespace {
 
 constexpr int refinements = 3;
-/// Relative to a target's spread. Where all errors are below it, the picks fill the gaps.
-constexpr double negligible_error = 1e-9;
-
-/// Drops the last digits, which may depend on the rank count.
-double coarsened(double error) {
-  int exponent = 0;
-  const double fraction = std::frexp(error, &exponent);
-  return std::ldexp(std::round(fraction * 1024) / 1024, exponent);
-}
-
-/// Estimates errors and clearances at places that every rank knows, each rank at a share.
-class Surveyor {
- public:
-  Surveyor(const Communicator& ranks, const Samples& samples, const ModelOptions& options)
-      : ranks_(ranks),
-        units_(target_units(ranks, samples.values)),
-        model_(ranks.handle(), samples, options),
-        places_(ranks, samples.points, options.scale.multipliers, {}, options.copy_limit) {}
-
-  [[nodiscard]] Index distinct_samples() const { return places_.total_points(); }
-
-  /// The samples, up to `count`, that the others predict worst.
-  [[nodiscard]] Matrix worst_samples(const Samples& samples, Index count) {
-    Matrix errors = model_.leave_one_out(samples.points).values;
-    std::vector<double> sizes;
-    for (Index i = 0; i < errors.rows(); ++i) {
-      for (Index j = 0; j < errors.columns(); ++j) errors(i, j) -= samples.values(i, j);
-      sizes.push_back(size_of_error(errors.row(i)));
-    }
-    const auto keep_worst = [&](MatrixView points) {
-      std::vector<std::tuple<double, std::uint64_t, Index>> order;
-      for (Index i = 0; i < points.rows(); ++i)
-        order.emplace_back(-sizes[i], hash_point(points.row(i)), i);
-      const Index kept = std::min(count, size_of(order));
-      std::ranges::partial_sort(order, order.begin() + kept);
-      std::vector<Index> rows;
-      sizes.clear();
-      for (const auto& [negated, hash, row] : std::span(order).first(kept)) {
-        sizes.push_back(-negated);
-        rows.push_back(row);
-      }
-      return select_rows(points, rows);
-    };
-    const Matrix own = keep_worst(samples.points);
-    const Buffer<double> all = ranks_.all_gather<double>(sizes).items;
-    sizes.assign(all.begin(), all.end());
-    return keep_worst(Matrix(ranks_.all_gather(own.flat()).items, own.columns()));
-  }
-
-  /// The scaled distance from each point to the `nth` nearest sample.
-  [[nodiscard]] Buffer<double> clearances(MatrixView points, Index nth) {
-    const MatrixView own = own_share(points);
-    const InputMap::Image image = places_.map().apply(own);
-    const Route route = places_.route(image);
-    const Matrix arrived = route.forward(Matrix(image.points));
-    const Neighbours near = nearest_samples(places_, arrived, nth);
-    Matrix nearest(0, own.columns());
-    for (Index i = 0; i < arrived.rows(); ++i)
-      nearest.append(places_.map().point_to_user(places_.index().points().row(near.of(i).back())));
-    places_.dismiss_guests();
-    nearest = route.backward(std::move(nearest), own.rows());
-    // In the user's space, since a point may lie off the samples' span.
-    std::vector<double> distances(own.rows(), 0);
-    for (Index i = 0; i < own.rows(); ++i) {
-      for (Index j = 0; j < own.columns(); ++j)
-        distances[i] = std::hypot(distances[i], (own(i, j) - nearest(i, j)) * model_.scales()[j]);
-    }
-    return ranks_.all_gather<double>(distances).items;
-  }
-
-  [[nodiscard]] Buffer<double> errors(MatrixView points) {
-    const Matrix widths = model_.predict(own_share(points), {.interval = true}).interval;
-    std::vector<double> sizes;
-    for (Index i = 0; i < widths.rows(); ++i) sizes.push_back(size_of_error(widths.row(i)));
-    return ranks_.all_gather<double>(sizes).items;
-  }
-
- private:
-  [[nodiscard]] MatrixView own_share(MatrixView points) const {
-    const Share share = even_share(points.rows(), ranks_.rank(), ranks_.size());
-    return points.slice(share.first, share.count);
-  }
-
-  [[nodiscard]] double size_of_error(std::span<const double> errors) const {
-    double sum = 0;
-    for (Index j = 0; j < size_of(errors); ++j) {
-      const double relative = errors[j] / units_[j];
-      if (std::isfinite(relative)) sum += relative * relative;
-    }
-    return coarsened(std::max(std::sqrt(sum), negligible_error));
-  }
-
-  Communicator ranks_;
-  std::vector<double> units_;
-  Model model_;
-  DistributedSamples places_;
-};
 
 /// The places surveyed so far, the same on every rank.
 class Candidates {
@@ -159,13 +60,13 @@ class Candidates {
 
  private:
   void add(Matrix points) {
-    const Buffer<double> errors = surveyor_.errors(points);
-    const Buffer<double> clearances = surveyor_.clearances(points, 1);
+    const Buffer<Prospect> found = surveyor_.survey(points);
     points_.append(points.flat());
     for (Index i = 0; i < points.rows(); ++i) {
-      // A place within rounding of a sample is that sample.
-      const double clearance = clearances[i] / width_;
-      prospects_.push_back({errors[i], clearance > 1e-13 ? clearance : 0});
+      const double clearance = found[i].clearance / width_;
+      // With no error to go by, the widest gap is best. Within rounding of a sample is no gap.
+      prospects_.push_back({std::max(found[i].error, negligible_error * clearance * clearance),
+                            clearance > 1e-13 ? clearance : 0});
       for (Index j = 0; j < points.columns(); ++j)
         points(i, j) = (points(i, j) - bounds_.lower[j]) * multipliers_[j] / width_;
     }
@@ -201,17 +102,14 @@ Matrix suggest(MPI_Comm communicator, Samples samples, const SuggestionRequest& 
 
   reporter.phase("estimate errors");
   Surveyor surveyor(ranks, samples, options);
-  if (surveyor.distinct_samples() < 2) {
-    throw bad_input("errors can only be estimated from two or more distinct samples");
-  }
   // Each place costs a search, and a search grows with the dimension.
   const Index least = std::clamp<Index>(30000 / (d * d), 32, 4000);
-  const Index each = std::max<Index>(d <= 4 ? 6 : 2, least / (4 * count));
+  const Index each = std::max<Index>(d <= 4 && count <= 10000 ? 6 : 2, least / (4 * count));
   Candidates candidates(surveyor, bounds, options.scale.multipliers, request.seed);
   candidates.add_throughout(std::max(least, 2 * each * count));
   // Among dense samples, a narrow feature would slip between those places.
-  const Matrix worst = surveyor.worst_samples(samples, count);
-  candidates.add_around(worst, surveyor.clearances(worst, 4), each);
+  const Matrix worst = surveyor.worst_samples(samples.points, count);
+  candidates.add_around(worst, surveyor.spacings(worst), each);
   for (int round = 0; round < refinements; ++round) {
     reporter.progress(round, refinements);
     const auto [centres, radii] = candidates.best(count);

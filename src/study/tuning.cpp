@@ -74,22 +74,19 @@ class InterpolantSearch {
     ModelOptions tried = best_;
     while (++tried.degree <= 5) {
       const double terms = polynomial_terms(samples_.points.columns(), tried.degree);
-      if (terms > std::min(most_tuned_terms, rows / 4) || attempt(tried, usual_certainty) >= 0.99)
-        return;
+      if (terms > std::min(most_tuned_terms, rows / 4) || !attempt(tried, usual_certainty)) return;
     }
   }
 
  private:
-  /// Returns the loss over that of the best before.
-  double attempt(const ModelOptions& tried, double certainty) {
+  /// Keeps the options if they win. Returns whether they were any better, even if not clearly.
+  bool attempt(const ModelOptions& tried, double certainty) {
     if (!losses_) losses_ = judge_.left_out(samples_, best_);
     Losses losses = judge_.left_out(samples_, tried);
-    const double ratio = judge_.ratio(losses, *losses_);
-    if (judge_.wins(losses, *losses_, certainty)) {
-      best_ = tried;
-      losses_ = std::move(losses);
-    }
-    return ratio;
+    if (!judge_.wins(losses, *losses_, certainty)) return judge_.ratio(losses, *losses_) < 0.99;
+    best_ = tried;
+    losses_ = std::move(losses);
+    return true;
   }
 
   const Judge& judge_;
@@ -125,8 +122,10 @@ ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, Mode
   if (!held.outside) search.try_other_outside_rule();
   if (!held.degree) search.raise_degree();
   if (search.best().degree == first.degree) return search.best();
-  // What suited the linear interpolant need not suit patches.
-  if (!held.outside) search.try_other_outside_rule();
+  // What suited the linear interpolant need not suit patches. Data so smooth that they take a
+  // high degree have no reason to stop extrapolating, and the trial would be slow.
+  const bool settled = search.best().degree > 2 && search.best().outside == Outside::extrapolate;
+  if (!held.outside && !settled) search.try_other_outside_rule();
   if (!held.scale && search.best().scale.rule != first.scale.rule) search.try_scale(first.scale, 0);
   return search.best();
 }
@@ -166,6 +165,10 @@ Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given, H
   if (held.scale) best.scale = given.scale;
 
   reporter.phase("measure");
+  // A fit holds a row of Φ for every sample, and gains little from many more.
+  if (best.channels > 0)
+    samples = drawn_samples(ranks, samples,
+                            std::max(fitted_rows(samples), 20 * std::min(best.channels, total)));
   const Samples trials = drawn_samples(ranks, held_out, affordable_trials(d, best.degree));
   return {best, errors_at(ranks, samples, given, trials), errors_at(ranks, samples, best, trials),
           ranks.sum(samples.points.rows()), ranks.sum(trials.points.rows())};
