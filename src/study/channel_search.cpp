@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "barynet/basis/patches.hpp"
+
 namespace barynet {
 namespace {
 
@@ -46,7 +48,7 @@ class SmoothingSearch {
   /// A higher degree needs fewer channels, by `factor`.
   void choose_degree(double factor) {
     while (best_.degree < 3 &&
-           polynomial_terms(samples_.points.columns(), best_.degree + 1) <= most_smoothed_terms &&
+           patch_terms(samples_.points.columns(), best_.degree + 1) <= most_smoothed_terms &&
            attempt(factor, best_.degree + 1)) {
     }
   }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "barynet/basis/patches.hpp"
 #include "barynet/network/model.hpp"
 
 namespace barynet {
@@ -16,16 +17,10 @@ constexpr std::uint64_t fold_salt = 1;
 
 }  // namespace
 
-double polynomial_terms(Index dimension, int degree) {
-  double terms = 1;
-  for (int k = 1; k <= degree; ++k) terms = terms * static_cast<double>(dimension + k) / k;
-  return terms;
-}
-
 Index affordable_trials(Index dimension, int degree) {
   const auto d = static_cast<double>(dimension);
   const double searches = std::clamp(1e5 / (d * d), std::clamp(2e6 / (d * d), 32.0, 500.0), 8000.0);
-  const double fits = 2e9 / ((d + 1) * std::pow(polynomial_terms(dimension, degree), 3));
+  const double fits = 2e9 / ((d + 1) * std::pow(patch_terms(dimension, degree), 3));
   return std::llround(degree == 1 ? searches : std::min(searches, std::max(fits, 150.0)));
 }
 

@@ -7,8 +7,6 @@ namespace barynet {
 /// The weighted squared error at each of this rank's trial rows, in the targets' units.
 using Losses = std::vector<double>;
 
-/// Coefficients of a polynomial of this degree.
-[[nodiscard]] double polynomial_terms(Index dimension, int degree);
 /// How many trial rows such a model answers in about a second.
 [[nodiscard]] Index affordable_trials(Index dimension, int degree);
 

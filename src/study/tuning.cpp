@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "barynet/basis/patches.hpp"
 #include "barynet/parallel/scales.hpp"
 #include "channel_search.hpp"
 #include "scale_search.hpp"
@@ -73,7 +74,7 @@ class InterpolantSearch {
     const auto rows = static_cast<double>(judge_.communicator().sum(samples_.points.rows()));
     ModelOptions tried = best_;
     while (++tried.degree <= 5) {
-      const double terms = polynomial_terms(samples_.points.columns(), tried.degree);
+      const double terms = patch_terms(samples_.points.columns(), tried.degree);
       if (terms > std::min(most_tuned_terms, rows / 4) || !attempt(tried, usual_certainty)) return;
     }
   }
