@@ -5,12 +5,10 @@
 namespace barynet {
 namespace {
 
-/// Keeps squares of differences from overflowing or vanishing. In a box one unit wide, what this
-/// changes is beyond any measurement.
-double in_range(double x) {
-  x = std::abs(x) < 0x1p-200 ? 0 : x;
-  return std::min(std::max(x, -0x1p200), 0x1p200);
-}
+// These keep squares of differences from vanishing or overflowing. In a box one unit wide, what
+// they change is beyond any measurement.
+double not_tiny(double x) { return x + 0x1p-148 - 0x1p-148; }
+double in_range(double x) { return std::clamp(not_tiny(x), -0x1p200, 0x1p200); }
 
 }  // namespace
 
@@ -78,17 +76,17 @@ bool InputMap::scale_columns(MatrixView points, double* image) const {
     factors[i] = columns_[i % inputs()].factor;
   }
   const std::span<const double> flat = points.flat();
-  double poison = 0;
+  double squares = 0;
   for (Index first = 0; first < size_of(flat); first += run) {
     const Index count = std::min(run, size_of(flat) - first);
-#pragma omp simd reduction(+ : poison)
+#pragma omp simd reduction(+ : squares)
     for (Index i = 0; i < count; ++i) {
-      const double x = flat[first + i];
-      poison += x * 0;
-      image[first + i] = in_range((x - shifts[i]) * factors[i]);
+      const double x = not_tiny((flat[first + i] - shifts[i]) * factors[i]);
+      squares += x * x;
+      image[first + i] = x;
     }
   }
-  return poison == 0;
+  return squares < 0x1p400;
 }
 
 Status InputMap::map_row(std::span<const double> point, std::vector<double>& scaled,

@@ -18,9 +18,9 @@ class NeighbourhoodGauge {
 
   /// The radius that one lane's ball needed.
   void observe_reach(double reach) {
-    // Unbounded and hull-side balls say little of the next one's size.
-    if (!(reach < 2 * radius())) return;
-    const double share = std::min(std::max(reach / radius(), 0.25), 1.25);
+    // Unbounded and hull-side balls say little of the next one's size, except between lines.
+    if (!(reach < 2 * radius()) && !neighbourhood_.is_stretched) return;
+    const double share = std::min(1.25, std::max(reach / radius(), 0.25));
     reaches_.count += 1;
     reaches_.sum += share;
     reaches_.squares += share * share;

@@ -32,10 +32,12 @@ class PacketFinder final : public GeneralFinder {
       end = std::min(rows, queries.group_end(first + start) - first);
       if (!queries.is_sorted()) {
         adjacent_ = rows >= 16;
+        is_sorted_ = false;
+        singly_ = true;
         answer_in_order(start, end = rows);
         continue;
       }
-      adjacent_ = true;
+      adjacent_ = is_sorted_ = true;
       std::array<std::uint32_t, largest_group> storage;
       const Rows group(storage.data(), end - start);
       std::iota(group.begin(), group.end(), start);
@@ -158,12 +160,7 @@ class PacketFinder final : public GeneralFinder {
   Index accept(Rows packet) {
     Index rejected = 0;
     for (Index lane = 0; lane < size_of(packet); ++lane) {
-      Slot* slots = &found().slots[Index{packet[lane]} * (D + 1)];
-      double* weights = &found().weights[Index{packet[lane]} * (D + 1)];
-      for (int k = 0; k <= D; ++k) {
-        slots[k] = answers_.vertices[k][lane];
-        weights[k] = answers_.weights[k][lane];
-      }
+      copy_lane(answers_, lane, packet[lane]);
       if (!is_retry_) gauge_.observe_reach(answers_.reach[lane]);
       if (answers_.verdicts[lane] != Verdict::certified) {
         ++rejected;
@@ -209,8 +206,47 @@ class PacketFinder final : public GeneralFinder {
 
   void answer_in_order(Index first, Index last) {
     while ((first = uses_cache() ? cache_.answer(found(), first, last) : first) < last) {
-      search(first++, {}, false);
+      if (!answer_in_one_lane(first)) search(first, {}, false);
+      ++first;
     }
+  }
+
+  /// Even with its other lanes idle, the kernel fills a gap in the cache faster than a search.
+  bool answer_in_one_lane(Index row) {
+    if (!(singly_ && uses_cache() && kernels_[0] && typical_ball_ > 0) || lane_failures_ > 8)
+      return false;
+    const double* query = found().points.row(row).data();
+    if (!surroundings().extent.contains(query)) return false;
+    if (!kernels_[0]->gather(query, query, {2.2 * typical_ball_}) ||
+        !kernels_[0]->solve({&query, 1}, false, lone_answer_) ||
+        lone_answer_.verdicts[0] != Verdict::certified) {
+      lane_failures_ += 2;
+      return false;
+    }
+    lane_failures_ = std::max(0.0, lane_failures_ - 1);
+    copy_lane(lone_answer_, 0, row);
+    cache_.insert(found().slots_of(row));
+    observe_inside(lone_answer_.reach[0] / 1.5);
+    return true;
+  }
+
+  void copy_lane(const PacketAnswers& answers, Index lane, Index row) {
+    Slot* slots = &found().slots[row * (D + 1)];
+    double* weights = &found().weights[row * (D + 1)];
+    for (int k = 0; k <= D; ++k) {
+      slots[k] = answers.vertices[k][lane];
+      weights[k] = answers.weights[k][lane];
+    }
+  }
+
+  /// A query that missed the cache lies in a ball of this radius.
+  void observe_inside(double radius) {
+    ++searched_inside_;
+    gauge_.observe_ball(radius);
+    typical_ball_ = typical_ball_ > 0
+                        ? typical_ball_ * (0.9 + 0.1 * std::min(radius / typical_ball_, 3.0))
+                        : radius;
+    lane_failures_ = std::max(0.0, lane_failures_ - 0.25);
   }
 
   [[nodiscard]] bool uses_cache() const { return adjacent_ && !leaves_out(); }
@@ -218,7 +254,8 @@ class PacketFinder final : public GeneralFinder {
   /// Starts from the guess and, unless that is a good one, from the last few faces.
   void search(Index row, std::span<const Slot> guess, bool is_good) {
     start_.assign(guess.begin(), guess.end());
-    if (adjacent_ && !is_good) {
+    // In a grid's order, new simplices are met far apart: the nearest samples are a better start.
+    if (is_sorted_ && !is_good) {
       start_.insert(start_.end(), recent_.begin(), recent_.end());
       if (guess.empty() && uses_cache()) cache_.append_last_vertices(start_);
     }
@@ -229,14 +266,14 @@ class PacketFinder final : public GeneralFinder {
       recent_.push_back(vertex);
     }
     if (size_of(recent_) > 2 * (D + 1)) recent_.erase(recent_.begin(), recent_.end() - 2 * (D + 1));
-    if (uses_cache()) cache_.insert(*answered);
+    if (uses_cache())
+      cache_.insert(answered->vertices, answered->inside ? nullptr : answered->probe.normal());
     if (!answered->inside) return;
 
-    ++searched_inside_;
     const double* centre = answered->probe.centre();
     const double radius = std::sqrt(std::inner_product(centre, centre + D, centre, 0.0));
     // A query at a sample has no ball; its neighbours give the scale.
-    gauge_.observe_ball(answered->at_sample ? spacing_at(row) : radius);
+    observe_inside(answered->at_sample ? spacing_at(row) : radius);
     if (guess.empty() && size_of(answered->vertices) == D + 1) observe_vertices(row);
   }
 
@@ -247,6 +284,9 @@ class PacketFinder final : public GeneralFinder {
 
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;  // Double precision, then single
   PacketAnswers answers_{};
+  PacketAnswers lone_answer_{};
+  double typical_ball_ = 0;
+  double lane_failures_ = 0;  // A running count
   SimplexCache<D> cache_;
   NeighbourhoodGauge<D> gauge_;
   std::vector<Slot> recent_;         // The last few searches' vertices
@@ -258,6 +298,7 @@ class PacketFinder final : public GeneralFinder {
   double doubt_ = 0;       // A running count of doubtful lanes
   bool singly_ = true;     // Packets did not pay in the last group
   bool regauged_ = false;  // In this group
+  bool is_sorted_ = false;
   bool is_retry_ = false;
   bool adjacent_ = false;  // Each query lies near the one before
 };

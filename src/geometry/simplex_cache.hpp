@@ -27,9 +27,10 @@ class SimplexCache {
   /// Answers rows from `first` on, and returns the first that it cannot, or `last`.
   Index answer(SparseWeights& found, Index first, Index last) {
     if (entries_.empty()) return first;
+    use(last_);
     for (; first < last; ++first) {
-      first = answer_within(entries_[last_], found, first, last);
-      if (first == last || !(walk(found, first) || try_recent(found, first))) break;
+      first = follow(found, first, last);
+      if (first == last || !(walk(found, first) || jump(found, first))) break;
     }
     return first;
   }
@@ -42,17 +43,16 @@ class SimplexCache {
   }
 
   /// Ignores a lesser face, and a simplex too thin for accurate weights.
-  void insert(const Search& search) {
-    const bool facet = !search.inside && size_of(search.vertices) == D;
-    if (!facet && size_of(search.vertices) != D + 1) return;
+  void insert(std::span<const Slot> vertices, const double* outward_normal = nullptr) {
+    if (size_of(vertices) != (outward_normal != nullptr ? D : D + 1)) return;
     if (size_of(entries_) * (D + 2) * 2 >= size_of(table_)) make_room();
     Entry entry;
     entry.vertices.back() = beyond_hull;
-    std::ranges::copy(search.vertices, entry.vertices.begin());
+    std::ranges::copy(vertices, entry.vertices.begin());
     const Mark& known = mark(key_of(entry));
-    if (known.entry != none) return use(known.entry);
+    if (known.entry != none) return use(landing_ = known.entry);
     entry.neighbours.fill(none);
-    if (!invert(entry, search.probe.normal())) return;
+    if (!invert(entry, outward_normal)) return;
     entries_.push_back(entry);
     use(static_cast<std::int32_t>(entries_.size() - 1));
     link(last_);
@@ -74,13 +74,25 @@ class SimplexCache {
     std::array<std::int32_t, D + 1> neighbours;
 
     [[nodiscard]] bool is_facet() const { return vertices[D] == beyond_hull; }
+    /// The known neighbour opposite the most negative weight.
+    [[nodiscard]] std::int32_t towards(const Weights& weights) const {
+      std::int32_t next = none;
+      double lowest = 0;
+      for (int k = 0; k <= D; ++k) {
+        const bool better = (weights[k] < lowest) & (neighbours[k] != none);
+        next ^= (next ^ neighbours[k]) & -std::int32_t{better};
+        lowest = std::min(lowest, neighbours[k] != none ? weights[k] : 0);
+      }
+      return next;
+    }
+    template <bool MayBeFacet = true>
     [[nodiscard]] Weights weigh(const double* query) const {
       Weights weights{1};
       for (int k = 0; k < D; ++k) {
         double weight = inverse[k][0] * (query[0] - origin[0]);
         for (int j = 1; j < D; ++j) weight += inverse[k][j] * (query[j] - origin[j]);
         weights[k + 1] = weight;
-        weights[0] -= k + 1 == D && is_facet() ? 0 : weight;
+        weights[0] -= MayBeFacet && k + 1 == D && is_facet() ? 0 : weight;
       }
       return weights;
     }
@@ -98,17 +110,25 @@ class SimplexCache {
     return lowest;
   }
 
-  /// The tight loop: answers the rows that lie well within one simplex.
-  static Index answer_within(const Entry entry, SparseWeights& found, Index row, Index last) {
-    if (entry.is_facet()) return row;
+  /// The tight loop: answers rows for as long as each lies well within the last simplex, or a few
+  /// steps from it.
+  Index follow(SparseWeights& found, Index row, Index last) {
     const double* queries = found.points.data();
     double* weights = found.weights.data();
     Slot* slots = found.slots.data();
-    for (; row < last; ++row) {
-      const Weights own = entry.weigh(queries + row * D);
-      if (!(lowest_of(own) > entry.error)) break;
-      for (int k = 0; k <= D; ++k) weights[row * (D + 1) + k] = own[k];
-      std::memcpy(slots + row * (D + 1), entry.vertices.data(), sizeof entry.vertices);
+    std::int32_t at = last_;
+    for (Index steps = 0; at != none && !entries_[at].is_facet() && steps < 2 * D; ++steps) {
+      const Entry entry = entries_[last_ = at];
+      for (;; ++row, steps = 0) {
+        if (row == last) return row;
+        const Weights own = entry.template weigh<false>(queries + row * D);
+        if (!(lowest_of(own) > entry.error)) {
+          at = entry.towards(own);
+          break;
+        }
+        for (int k = 0; k <= D; ++k) weights[row * (D + 1) + k] = own[k];
+        std::memcpy(slots + row * (D + 1), entry.vertices.data(), sizeof entry.vertices);
+      }
     }
     return row;
   }
@@ -141,28 +161,26 @@ class SimplexCache {
     for (int steps = 0; steps < 4 * D; ++steps) {
       const Weights weights = entries_[last_].weigh(found.points.data() + row * D);
       if (accept(last_, weights, found, row)) return true;
-      // The most negative weight whose neighbour is known.
-      std::int32_t next = none;
-      double lowest = 0;
-      for (int k = 0; k <= D; ++k) {
-        const std::int32_t neighbour = entries_[last_].neighbours[k];
-        const bool better = (weights[k] < lowest) & (neighbour != none);
-        next = better ? neighbour : next;
-        lowest = better ? weights[k] : lowest;
-      }
+      const std::int32_t next = entries_[last_].towards(weights);
       if (next == none) break;
       last_ = next;
     }
     return false;
   }
 
-  /// Simplices that no query has needed leave gaps that a walk cannot cross.
-  bool try_recent(SparseWeights& found, Index row) {
-    const double* query = found.points.data() + row * D;
-    for (const std::int32_t at : recent_) {
-      if (accept(at, entries_[at].weigh(query), found, row)) return true;
+  /// A walk cannot follow a grid to its next line, or cross simplices that no query has needed.
+  bool jump(SparseWeights& found, Index row) {
+    const std::int32_t stuck = last_;
+    last_ = landing_;
+    if (walk(found, row)) {
+      landing_ = last_;
+      return true;
     }
-    return false;
+    last_ = stuck;
+    const double* query = found.points.data() + row * D;
+    return std::ranges::any_of(recent_, [&](std::int32_t at) {
+      return accept(at, entries_[at].weigh(query), found, row);
+    });
   }
 
   void use(std::int32_t at) { recent_[at % recent_.size()] = last_ = at; }
@@ -206,6 +224,7 @@ class SimplexCache {
     if (size_of(table_) == largest_table) {
       entries_.clear();
       recent_.fill(0);
+      landing_ = 0;
     }
     table_.assign(std::clamp(4 * size_of(table_), Index{512}, largest_table), {});
     for (std::int32_t at = 0; at < size_of(entries_); ++at) link(at);
@@ -260,6 +279,7 @@ class SimplexCache {
   std::vector<Entry> entries_;
   std::vector<Mark> table_;
   std::int32_t last_ = 0;
+  std::int32_t landing_ = 0;  // Where the last jump ended
   std::array<std::int32_t, D == 2 ? 8 : 32> recent_{};
 };
 

@@ -188,8 +188,7 @@ Index Model::batch_size(Extras extras) const {
   const DistributedSamples& samples = state_->networks[0].samples();
   const Index d = samples.index().dimension();
   const Index per_rank = samples.total_points() / state_->communicator.size();
-  const Index crowded = per_rank > (1 << 18) ? 0 : std::min<Index>(16 * per_rank, 1 << 20);
-  const Index dense = d == 1 ? 0 : std::max(per_rank * 6 / 10, crowded);
+  const Index dense = d == 1 ? 0 : std::max(per_rank, std::min<Index>(16 * per_rank, 1 << 20));
   const Index wanted = std::max(dense, Index{1} << 15);
   const int degree = state_->networks[0].degree();
   const Index weights = extras.weights && degree > 1 ? widest_stencil(d, degree) / 2 : 0;

@@ -61,6 +61,7 @@ class InputMap {
     double tolerance;
   };
   [[nodiscard]] bool is_columnwise() const;
+  /// False if a coordinate is missing or out of range.
   bool scale_columns(MatrixView points, double* image) const;
   Status map_row(std::span<const double> point, std::vector<double>& scaled, double* image) const;
   void rotate_row(std::span<const double> scaled, double* image) const;

@@ -1,0 +1,21 @@
+# The dynamic loader looks up each symbol in every library, in load order, until it is found. A few
+# of the hundred libraries behind Debian's PETSc hold most symbols and come late, so naming them
+# first takes a quarter off the program's start-up. Other PETSc builds lack them, and get nothing.
+function(barynet_load_busy_libraries_first target)
+  list(GET PETSc_LINK_LIBRARIES 0 petsc)
+  execute_process(COMMAND ldd ${petsc} OUTPUT_VARIABLE loaded ERROR_QUIET)
+  if(NOT loaded MATCHES "libtrilinos")
+    return()
+  endif()
+  set(busy stdc\\+\\+ openblas)
+  foreach(part teuchosparameterlist teuchoscore teuchoscomm epetra ifpack ml epetraext)
+    list(APPEND busy trilinos_${part})
+  endforeach()
+  foreach(name ${busy} crypto)
+    if(loaded MATCHES "=> ([^ ]*/lib${name}\\.so[^ ]*)")
+      list(APPEND first ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+  list(JOIN first "," first)
+  target_link_options(${target} PRIVATE LINKER:--push-state,--no-as-needed,${first},--pop-state)
+endfunction()
