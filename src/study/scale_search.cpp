@@ -53,9 +53,7 @@ class ScaleSearch {
   }
 
   [[nodiscard]] std::vector<double> result() const {
-    std::vector<double> rounded = multipliers(stretches_);
-    for (double& x : rounded) x = std::strtod(fmt::format("{:.3g}", x).c_str(), nullptr);
-    return rounded;
+    return to_three_digits(multipliers(stretches_));
   }
 
  private:
@@ -80,6 +78,11 @@ class ScaleSearch {
 };
 
 }  // namespace
+
+std::vector<double> to_three_digits(std::vector<double> multipliers) {
+  for (double& x : multipliers) x = std::strtod(fmt::format("{:.3g}", x).c_str(), nullptr);
+  return multipliers;
+}
 
 std::vector<double> learn_scales(const Communicator& communicator, const Samples& samples,
                                  Reporter& reporter) {

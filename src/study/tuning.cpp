@@ -54,6 +54,29 @@ class InterpolantSearch {
     attempt(tried, certainty);
   }
 
+  /// The stand-in misjudges designed experiments, whose samples lie in a few planes. Where the
+  /// model is cheap, it gets to stretch each input itself.
+  void stretch_inputs() {
+    const Communicator& ranks = judge_.communicator();
+    const Index d = samples_.points.columns();
+    if (ranks.sum(samples_.points.rows()) * d * d > 30000) return;
+    std::vector<double> start(d, 1);
+    if (best_.scale.rule == Scale::Rule::given) start = best_.scale.multipliers;
+    if (best_.scale.rule == Scale::Rule::standard)
+      start = standard_multipliers(spreads(ranks, samples_.points));
+    for (Index j = 0; j < d; ++j) {
+      for (const double factor : {8.0, 0.125}) {
+        std::vector<double> tried = start;
+        tried[j] *= factor;
+        tried = to_three_digits(std::move(tried));
+        try_scale({Scale::Rule::given, tried}, learned_certainty);
+        if (best_.scale.multipliers != tried) continue;
+        start = tried;
+        break;
+      }
+    }
+  }
+
   void try_other_outside_rule() {
     ModelOptions tried = best_;
     tried.outside = best_.outside == Outside::project ? Outside::extrapolate : Outside::project;
@@ -118,6 +141,7 @@ ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, Mode
   } else if (!held.scale && d > 1) {
     search.try_scale({Scale::Rule::given, learn_scales(judge.communicator(), samples, reporter)},
                      learned_certainty);
+    search.stretch_inputs();
   }
   reporter.phase("tune degree");
   if (!held.outside) search.try_other_outside_rule();
