@@ -19,6 +19,7 @@ constexpr double most_tuned_terms = 170;
 // In standard errors. A learned scale was fitted to much the same rows, so it must show more.
 constexpr double usual_certainty = 1;
 constexpr double learned_certainty = 2.5;
+constexpr double stretch_certainty = 3.5;  // Of many tries, one is often lucky
 
 /// Takes up to a fifth of the rows out of `samples`, each point with all its repeats.
 Samples hold_out(const Communicator& ranks, Samples& samples) {
@@ -69,7 +70,7 @@ class InterpolantSearch {
         std::vector<double> tried = start;
         tried[j] *= factor;
         tried = to_three_digits(std::move(tried));
-        try_scale({Scale::Rule::given, tried}, learned_certainty);
+        try_scale({Scale::Rule::given, tried}, stretch_certainty);
         if (best_.scale.multipliers != tried) continue;
         start = tried;
         break;
