@@ -22,10 +22,7 @@ include(cmake/layers.cmake)
 
 set(BARYNET_LIBRARY_LAYERS core geometry basis sigma_pi parallel network io study)
 foreach(layer ${BARYNET_LIBRARY_LAYERS} cli)
-  file(GLOB present CONFIGURE_DEPENDS src/${layer}/CMakeLists.txt)
-  if(present)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
 
 include(cmake/install.cmake)

@@ -1,3 +1,7 @@
+add_executable(library_benchmark EXCLUDE_FROM_ALL library.cpp)
+target_include_directories(library_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(library_benchmark PRIVATE barynet::barynet)
+
 # CGAL is under the GPL: its driver is built only on request, and never installed.
 set(CGAL_DO_NOT_WARN_ABOUT_CMAKE_BUILD_TYPE ON)
 set(CGAL_DATA_DIR ${CMAKE_CURRENT_BINARY_DIR})

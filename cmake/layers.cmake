@@ -3,6 +3,10 @@ if(BARYNET_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
+# From version 11, fmt declares fmt::join in a header of its own.
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/ranges.h")
+endif()
 
 # barynet_layer(NAME [PUBLIC libraries...] [PRIVATE libraries...]) builds src/NAME/*.cpp.
 # Each layer sees the public headers through a folder that holds only its own, so including a

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "barynet/core/error.hpp"
 #include "barynet/core/matrix.hpp"
 #include "barynet/core/prediction.hpp"
 #include "barynet/core/reporter.hpp"
@@ -13,9 +14,12 @@
 namespace barynet {
 
 /// A trained network over samples that are spread across ranks. Build it once and evaluate it
-/// many times. The caller starts MPI and PETSc first, and stops them after the model is gone.
+/// many times. The caller starts MPI and PETSc first.
 class Model {
  public:
+  /// Copies this rank's rows of the samples, which may be none. Collective.
+  Model(MPI_Comm communicator, MatrixView points, MatrixView values,
+        const ModelOptions& options = {}, Reporter& reporter = Reporter::silent());
   /// Collective. `expected_queries` is this rank's part of a subsample of the queries, of which
   /// there will be `expected_count` in all: given these, ranks share the work evenly wherever the
   /// queries fall.

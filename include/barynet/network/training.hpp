@@ -63,6 +63,9 @@ struct Trained {
                             Reporter& reporter = Reporter::silent(),
                             Checkpoint* checkpoint = nullptr);
 
+/// Refuses options that are out of range, or that do not go together.
+void check_options(const ModelOptions& options);
+
 /// Refuses the extras that a model cannot give once it has fewer channels than samples.
 void check_extras_of_fewer_channels(Extras extras);
 

@@ -1,0 +1,76 @@
+#include "barynet/network/training.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "barynet/parallel/scales.hpp"
+#include "channel_fit.hpp"
+#include "private_communicator.hpp"
+#include "target_groups.hpp"
+
+namespace barynet {
+namespace {
+
+std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
+                                  const Scale& scale, Reporter& reporter) {
+  const Index d = samples.points.columns();
+  switch (scale.rule) {
+    case Scale::Rule::none:
+      return std::vector<double>(d, 1);
+    case Scale::Rule::standard:
+      return standard_multipliers(spreads(communicator, samples.points));
+    case Scale::Rule::automatic: {
+      if (d == 1) return {1};
+      ScaleChoice choice = choose_scales(communicator, samples.points, samples.values);
+      reporter.note("scale: " + choice.reason);
+      return std::move(choice.multipliers);
+    }
+    case Scale::Rule::given:
+      break;
+  }
+  if (size_of(scale.multipliers) != d ||
+      !std::ranges::all_of(scale.multipliers, [](double x) { return x > 0 && std::isfinite(x); })) {
+    throw bad_input(
+        fmt::format("the scale needs one positive multiplier for each of the {} inputs, not {}", d,
+                    fmt::join(scale.multipliers, ",")));
+  }
+  return scale.multipliers;
+}
+
+}  // namespace
+
+void check_options(const ModelOptions& options) {
+  if (options.layers < 1) throw bad_input("the network needs at least one layer");
+  if (options.channels < 0) throw bad_input("the number of channels cannot be negative");
+  if (!(options.time >= 0 && options.time <= 1)) throw bad_input("the time must be from 0 to 1");
+  if (options.degree < 1 || options.degree > 5) throw bad_input("the degree must be from 1 to 5");
+  if (options.degree > 1 && options.basis != Basis::delaunay) {
+    throw bad_input("degrees above 1 blend patches over Delaunay simplices: use --basis delaunay");
+  }
+}
+
+Trained train(MPI_Comm communicator, Samples samples, const ModelOptions& options,
+              Reporter& reporter, Checkpoint* checkpoint) {
+  const PrivateCommunicator owner(communicator);
+  const Communicator ranks(owner.handle());
+  check_options(options);
+  reporter.phase("scale");
+  const Matrix own_channels = std::move(samples.channels);
+  TargetGroup all = clean_samples(ranks, std::move(samples), reporter);
+  Trained trained{options, global_box(ranks, all.samples.points), size_of(all.targets), {}};
+  const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
+  const auto groups = group_targets(ranks, all, reporter);
+  trained.options.scale = {Scale::Rule::given,
+                           resolve_scale(ranks, all.samples, options.scale, reporter)};
+  for (const std::vector<Index>& targets : groups) {
+    trained.groups.push_back(take_group(all, targets, groups.size() == 1));
+  }
+  all = {};
+  if (options.channels > 0 || channels.rows() > 0) {
+    fit_channels(ranks, channels, reporter, checkpoint, trained);
+  }
+  return trained;
+}
+
+}  // namespace barynet
