@@ -161,6 +161,8 @@ def draw_map(figure: Figure, table: Table, options: argparse.Namespace) -> None:
     axes.set_ylabel(names[1], parse_math=False)
     if 0.2 * np.ptp(x) <= np.ptp(y) <= 5 * np.ptp(x):
         axes.set_aspect("equal")
+    if max(abs(x)) >= 1e4:
+        axes.tick_params(axis="x", labelrotation=45)  # Map coordinates would overlap.
     (xs, across), (ys, up) = (np.unique(axis, return_inverse=True) for axis in (x, y))
     scale = colors.Normalize(np.nanmin(values), np.nanmax(values))
     if len(xs) * len(ys) <= 4 * len(x):

@@ -3,13 +3,14 @@
 import functools
 import sys
 import time
+from collections.abc import Callable
 
 import numpy as np
 from scipy.interpolate import CloughTocher2DInterpolator, RBFInterpolator
 from scipy.spatial import KDTree
 
 MOST_RBF_QUERIES = 50_000
-METHODS = {
+METHODS: dict[str, Callable] = {
     "clough-tocher": CloughTocher2DInterpolator,
     "thin-plate": functools.partial(RBFInterpolator, neighbors=30),
     "quintic": functools.partial(RBFInterpolator, neighbors=50, kernel="quintic"),
