@@ -14,7 +14,7 @@ class IntervalFinder final : public GeneralFinder {
         gaps_(index.held() - 1),
         lowest_(*index.point(0)),
         highest_(*index.point(gaps_)),
-        buckets_per_unit_(static_cast<double>(gaps_ / 2) / (highest_ - lowest_)),
+        buckets_per_unit_(static_cast<double>(gaps_ >> 1) / (highest_ - lowest_)),
         first_gaps_(gaps_ / 2 + 3, 0) {
     for (Slot slot = 1; slot < gaps_; ++slot) ++first_gaps_[bucket_of(*index.point(slot)) + 1];
     for (Index b = 1; b < size_of(first_gaps_); ++b) first_gaps_[b] += first_gaps_[b - 1];
