@@ -156,7 +156,8 @@ TEST(HardGeometry, RepeatedPointsTakeTheirMean) {
   const Matrix places = uniform_points(random, 100, 2);
   const Matrix points = stacked(stacked(places, places), places);
   const Matrix values = tabulate(300, 1, [&](Index i, Index) {
-    return affine(points.row(i)) + static_cast<double>(i / 100 - 1);
+    const Index copy = i / 100;
+    return affine(points.row(i)) + static_cast<double>(copy - 1);
   });
   EXPECT_LE(largest_error(predict_checked(points, values, places), affine, places), 1e-14);
 
