@@ -16,7 +16,8 @@ constexpr std::string_view typographic_minus = "\u2212";
 
 bool parse_whole(std::string_view text, DecimalMark mark, double& value) {
   const char* end = text.data() + text.size();
-  const fast_float::parse_options format(fast_float::general, static_cast<char>(mark));
+  const fast_float::parse_options format(fast_float::chars_format::general,
+                                         static_cast<char>(mark));
   return !text.empty() &&
          fast_float::from_chars_advanced(text.data(), end, value, format).ptr == end;
 }
