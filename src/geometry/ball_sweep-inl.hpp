@@ -34,8 +34,16 @@ class BallSweep {
       hn::StoreU(simplex.centre[j] + simplex.centre[j], tag, balls_[1][j]);
     }
     hn::StoreU(slack_, tag, slacks_);
-    for (const Index root : roots) {
-      if (const unsigned met = meets(root); met != 0) visit(root, met);
+    for (; !roots.empty(); roots = roots.subspan(std::min<std::size_t>(64, roots.size()))) {
+      // Tested together, without branches, since few are met.
+      std::uint64_t met = 0;
+      for (std::size_t i = 0; i < std::min<std::size_t>(64, roots.size()); ++i) {
+        met |= std::uint64_t{meets(roots[i]) != 0} << i;
+      }
+      for (; met != 0; met &= met - 1) {
+        const Index root = roots[std::countr_zero(met)];
+        visit(root, meets(root));
+      }
     }
   }
 

@@ -19,6 +19,9 @@ HWY_INLINE V lane_dot(const V* a, const V* b) {
   return sum;
 }
 
+/// `exact` divides exactly; `leave_out` also ignores the sample at each query.
+enum class Care { quick, exact, leave_out };
+
 /// Proposes a Delaunay simplex for each lane's query. As in the general solver an empty ball grows
 /// towards the query, first gaining vertices and then stepping across facets. Nothing here is
 /// trusted: the proposal is certified afterwards.
@@ -41,12 +44,11 @@ class LaneWalk {
     left_out_ = hn::Set(whole, -1);
   }
 
-  /// `Careful` divides exactly, and can leave out the sample at each query.
-  template <bool Careful>
-  HWY_INLINE void run(bool leave_out) {
-    seed<Careful>(leave_out);
+  template <Care Mode>
+  HWY_INLINE void run() {
+    seed<Mode>();
     for (int steps = 0; steps < 8 * D * D; ++steps) {
-      if (!cross_facet<Careful>()) break;
+      if (!cross_facet<Mode>()) break;
     }
   }
 
@@ -83,7 +85,7 @@ class LaneWalk {
   }
 
   /// The candidate with the greatest slope / power, or with the least power if there is no slope.
-  template <bool Careful, bool Sloped>
+  template <Care Mode, bool Sloped>
   HWY_INLINE V best_candidate(const V* slope) const {
     V best[2] = {hn::Zero(tag), hn::Zero(tag)};
     Indices number = hn::Zero(whole);
@@ -99,18 +101,19 @@ class LaneWalk {
           if (Sloped) rise = hn::MulAdd(slope[j], x, rise);
         }
         V score = labelled(
-            Sloped ? ratio<Careful>(rise, hn::Abs(power)) : hn::Xor(power, all_but_sign()), number);
-        if (Careful) score = hn::IfThenZeroElse(hn::RebindMask(tag, number == left_out_), score);
+            Sloped ? ratio<Mode>(rise, hn::Abs(power)) : hn::Xor(power, all_but_sign()), number);
+        if (Mode == Care::leave_out)
+          score = hn::IfThenZeroElse(hn::RebindMask(tag, number == left_out_), score);
         best[half] = greater(best[half], score);
       }
     }
     return greater(best[0], best[1]);
   }
 
-  template <bool Careful>
+  template <Care Mode>
   static HWY_INLINE V ratio(V rise, V power) {
     // Twelve bits pick the wrong vertex for a few queries in a thousand, and take half the time.
-    if constexpr (single && !Careful) {
+    if constexpr (single && Mode == Care::quick) {
       return rise * hn::ApproximateReciprocal(power);
     } else {
       return rise / (power + hn::Set(tag, T(0x1p-100)));
@@ -150,14 +153,14 @@ class LaneWalk {
   }
 
   /// Grows the ball on the positive side of the plane normal·(x − query) + lift = 0.
-  template <bool Careful>
+  template <Care Mode>
   HWY_INLINE Indices grow(const V* normal, V lift, hn::Mask<Tag>& active, V* offset) {
     V slope[D + 1];
     for (int j = 0; j < D; ++j) slope[j] = normal[j];
     const V constant = lift - lane_dot<D>(normal, query_);
     // The plane's own vertices must not count as beyond it.
     slope[D] = constant - hn::Set(tag, single ? T(0x1p-19) : T(0x1p-42));
-    const V best = best_candidate<Careful, true>(slope);
+    const V best = best_candidate<Mode, true>(slope);
     const auto found = hn::RebindMask(tag, hn::BitCast(whole, best) > index_bits_);
     lost = hn::Or(lost, hn::AndNot(found, active));
     active = hn::And(active, found);
@@ -182,14 +185,14 @@ class LaneWalk {
     }
   }
 
-  template <bool Careful>
-  HWY_INLINE void seed(bool leave_out) {
+  template <Care Mode>
+  HWY_INLINE void seed() {
     V corners[D + 1][D];
     for (int j = 0; j < D; ++j) ball_[j] = hn::Set(tag, -2) * query_[j];
     // The small term keeps every power positive.
     ball_[D] = lane_dot<D>(query_, query_) + hn::Set(tag, single ? T(0x1p-18) : T(0x1p-28));
-    if (leave_out) left_out_ = label_of(best_candidate<false, false>(nullptr));
-    vertices[0] = label_of(best_candidate<Careful, false>(nullptr));
+    if (Mode == Care::leave_out) left_out_ = label_of(best_candidate<Care::quick, false>(nullptr));
+    vertices[0] = label_of(best_candidate<Mode, false>(nullptr));
     ball_[D] = ball_[D] - fetch(vertices[0], corners[0]);
     for (int j = 0; j < D; ++j) coordinates[0][j] = hn::Zero(tag);
     coordinates[0][D] = hn::Set(tag, 1);
@@ -206,7 +209,7 @@ class LaneWalk {
       const V inverse = inverse_length(normal);
       for (int j = 0; j < D; ++j) normal[j] = normal[j] * inverse;
       vertices[k] =
-          grow<Careful>(normal, hn::Neg(lane_dot<D>(normal, corners[0])), active, corners[k]);
+          grow<Mode>(normal, hn::Neg(lane_dot<D>(normal, corners[0])), active, corners[k]);
 
       V fresh[D + 1];
       for (int j = 0; j < D; ++j) fresh[j] = k == D ? normal[j] : corners[k][j] - corners[0][j];
@@ -232,7 +235,7 @@ class LaneWalk {
   }
 
   /// Steps across the facet that the query is farthest beyond. False once no lane has one.
-  template <bool Careful>
+  template <Care Mode>
   HWY_INLINE bool cross_facet() {
     V lowest = coordinates[0][D];
     for (int k = 1; k <= D; ++k) lowest = hn::Min(lowest, coordinates[k][D]);
@@ -252,7 +255,7 @@ class LaneWalk {
       leaving = hn::IfThenElse(farther, hn::Set(tag, static_cast<T>(k)), leaving);
     }
     V offset[D];
-    const Indices hit = grow<Careful>(facet, facet[D], active, offset);
+    const Indices hit = grow<Mode>(facet, facet[D], active, offset);
     pivot(D + 1, leaving, facet, offset, active);
     for (int k = 0; k <= D; ++k) {
       const auto replaced = hn::And(active, leaving == hn::Set(tag, static_cast<T>(k)));

@@ -187,6 +187,10 @@ class PacketFinder final : public GeneralFinder {
         std::span(answers_.intruders[lane]).first(answers_.intruder_counts[lane]);
     guess_.assign(found().slots_of(row).begin(), found().slots_of(row).end());
     guess_.insert(guess_.end(), intruders.begin(), intruders.end());
+    if (answers_.verdicts[lane] == Verdict::doubtful) {
+      answer(row, guess_);  // A small simplex, and not worth caching.
+      return;
+    }
     if (uses_cache() && cache_.answer(found(), row, row + 1) > row) return;
     if (answers_.verdicts[lane] == Verdict::lost && !is_retry_ &&
         surroundings().extent.contains(found().points.row(row).data())) {

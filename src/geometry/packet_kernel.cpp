@@ -33,10 +33,12 @@ class LaneKernel final : public PacketKernel {
     positions_[count_] = positions_[0];
     Walk walk(pool_, positions_.data(), count_ + count_ % 2, local,
               static_cast<T>(radius_ * pool_.scale()));
-    if (leave_out || (single && is_stretched_)) {
-      walk.template run<true>(leave_out);
+    if (leave_out) {
+      walk.template run<Care::leave_out>();
+    } else if (single && is_stretched_) {
+      walk.template run<Care::exact>();
     } else {
-      walk.template run<false>(false);
+      walk.template run<Care::quick>();
     }
     unpack(walk, answers);
     Simplex simplices[width / double_width];

@@ -34,8 +34,11 @@ class SamplePool {
     runs_.clear();
     branches_.clear();
     budget_ = 3 * capacity;
-    if (!find_runs(0)) return false;
+    if (!neighbourhood.is_stretched && !find_runs(0)) return false;
     if (neighbourhood.is_stretched) find_branches(0);
+    for (const Index branch : branches_) {
+      if (is_near(index_.tree().lower(branch), true) && !find_runs(branch)) return false;
+    }
 
     const double size = neighbourhood.radius + std::sqrt(squared_distance(lower, upper, D)) / 2;
     scale_ = std::bit_cast<double>(std::bit_cast<std::uint64_t>(1 / size) >> 52 << 52);
@@ -167,7 +170,7 @@ class SamplePool {
     if (!is_near(tree.lower(node), false)) return;
     const std::uint32_t right = tree.nodes[node].right;
     const double breadth = squared_distance(tree.lower(node), tree.upper(node), D);
-    if (right == 0 || breadth < neighbourhood_.radius * neighbourhood_.radius)
+    if (right == 0 || 6 * breadth < neighbourhood_.radius * neighbourhood_.radius)
       return branches_.push_back(node);
     find_branches(node + 1);
     find_branches(right);

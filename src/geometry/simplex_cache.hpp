@@ -3,14 +3,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <span>
 #include <vector>
 
 #include "barynet/core/hash.hpp"
 #include "barynet/geometry/search.hpp"
-#include "barynet/geometry/sparse_weights.hpp"
+#include "run_weights.hpp"
 
 namespace barynet {
 
@@ -85,14 +84,13 @@ class SimplexCache {
       }
       return next;
     }
-    template <bool MayBeFacet = true>
     [[nodiscard]] Weights weigh(const double* query) const {
       Weights weights{1};
       for (int k = 0; k < D; ++k) {
         double weight = inverse[k][0] * (query[0] - origin[0]);
         for (int j = 1; j < D; ++j) weight += inverse[k][j] * (query[j] - origin[j]);
         weights[k + 1] = weight;
-        weights[0] -= MayBeFacet && k + 1 == D && is_facet() ? 0 : weight;
+        weights[0] -= k + 1 == D && is_facet() ? 0 : weight;
       }
       return weights;
     }
@@ -113,22 +111,16 @@ class SimplexCache {
   /// The tight loop: answers rows for as long as each lies well within the last simplex, or a few
   /// steps from it.
   Index follow(SparseWeights& found, Index row, Index last) {
-    const double* queries = found.points.data();
-    double* weights = found.weights.data();
-    Slot* slots = found.slots.data();
-    std::int32_t at = last_;
+    std::int32_t at = weigh_run_ != nullptr && last - row >= 4 ? last_ : none;
     for (Index steps = 0; at != none && !entries_[at].is_facet() && steps < 2 * D; ++steps) {
-      const Entry entry = entries_[last_ = at];
-      for (;; ++row, steps = 0) {
-        if (row == last) return row;
-        const Weights own = entry.template weigh<false>(queries + row * D);
-        if (!(lowest_of(own) > entry.error)) {
-          at = entry.towards(own);
-          break;
-        }
-        for (int k = 0; k <= D; ++k) weights[row * (D + 1) + k] = own[k];
-        std::memcpy(slots + row * (D + 1), entry.vertices.data(), sizeof entry.vertices);
-      }
+      const Entry& entry = entries_[last_ = at];
+      const Index stop = weigh_run_(
+          {entry.origin.data(), entry.inverse[0].data(), entry.vertices.data(), entry.error}, found,
+          row, last);
+      if (stop == last) return last;
+      steps = stop > row ? 0 : steps;
+      row = stop;
+      at = entry.towards(entry.weigh(found.points.data() + row * D));
     }
     return row;
   }
@@ -275,6 +267,7 @@ class SimplexCache {
   }
 
   const SampleIndex& index_;
+  RunWeigher weigh_run_ = run_weigher(D);
   double clear_of_hull_;
   std::vector<Entry> entries_;
   std::vector<Mark> table_;

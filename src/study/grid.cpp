@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include <array>
 #include "barynet/core/error.hpp"
+
+#include "barynet/geometry/dimension.hpp"
 
 namespace barynet {
 
@@ -55,12 +59,16 @@ Matrix Grid::points(Index first, Index count, Index stride) const {
     const Index length = std::min(count - done, (counts_[last] - k + stride - 1) / stride);
     double* line = &points(done, 0);
     for (Index j = last - 1, rest = number / counts_[last]; j >= 0; rest /= counts_[j--]) {
-      const double x = coordinate(j, rest % counts_[j]);
-      for (Index i = 0; i < length; ++i) line[i * d + j] = x;
+      line[j] = coordinate(j, rest % counts_[j]);
     }
-    for (Index i = 0; i < length; ++i) {
-      line[i * d + last] = lower + static_cast<double>(k + i * stride) * step;
-    }
+    with_dimension<1, 3>(d, [&]<int D>() {
+      const Dimension<D> width(d);
+      const std::array fixed{d > 1 ? line[0] : 0, d > 2 ? line[1] : 0};
+      for (Index i = 0; i < length; ++i) {
+        for (Index j = 0; j < width - 1; ++j) line[i * width + j] = j < 2 ? fixed[j] : line[j];
+        line[i * width + width - 1] = lower + static_cast<double>(k + i * stride) * step;
+      }
+    });
     done += length;
     points(done - 1, last) = coordinate(last, k + (length - 1) * stride);
   }
