@@ -1,0 +1,145 @@
+#pragma once
+
+#include <numeric>
+
+#include "general_finder.hpp"
+#include "neighbourhood_gauge.hpp"
+#include "simplex_cache.hpp"
+
+namespace barynet {
+
+/// Answers queries one at a time in low dimension: from the simplex cache if it can, else in one
+/// lane of the SIMD kernel, else by a search that starts near the last.
+template <int D>
+class CachingFinder : public GeneralFinder {
+ public:
+  CachingFinder(const SampleIndex& index, const Surroundings& surroundings)
+      : GeneralFinder(index, surroundings), cache_(index, surroundings.resolution) {
+    for (const bool single : {false, true}) {
+      kernels_[single] = make_packet_kernel(index, surroundings.extent, surroundings.known, single);
+    }
+  }
+
+ protected:
+  /// How the coming queries follow each other. `rejects` are sorted ones that packets left.
+  enum class Order { scattered, grid, sorted, rejects };
+
+  void begin_group(Order order) {
+    order_ = order;
+    inside_misses_ = 0;
+  }
+  /// How many of this group's queries were inside the hull, but not in the cache.
+  [[nodiscard]] Index inside_misses() const { return inside_misses_; }
+
+  /// Null on a processor without SIMD.
+  [[nodiscard]] PacketKernel* kernel(bool single_precision) const {
+    return kernels_[single_precision].get();
+  }
+  [[nodiscard]] NeighbourhoodGauge<D>& gauge() { return gauge_; }
+  [[nodiscard]] const NeighbourhoodGauge<D>& gauge() const { return gauge_; }
+
+  bool answer_from_cache(Index row) {
+    return uses_cache() && cache_.answer(found(), row, row + 1) > row;
+  }
+
+  void observe_vertices(Index row) {
+    for (const Slot vertex : found().slots_of(row)) {
+      gauge_.observe_vertex(index().point(vertex), found().points.row(row).data());
+    }
+  }
+
+  void answer_singly(Index row) { answer_in_order(row, row + 1); }
+
+  void answer_in_order(Index first, Index last) {
+    while ((first = uses_cache() ? cache_.answer(found(), first, last) : first) < last) {
+      if (!answer_in_one_lane(first)) search(first, {}, false);
+      ++first;
+    }
+  }
+
+  void copy_lane(const PacketAnswers& answers, Index lane, Index row) {
+    Slot* slots = &found().slots[row * (D + 1)];
+    double* weights = &found().weights[row * (D + 1)];
+    for (int k = 0; k <= D; ++k) {
+      slots[k] = answers.vertices[k][lane];
+      weights[k] = answers.weights[k][lane];
+    }
+  }
+
+  /// Starts from the guess and, unless that is a good one, from the last few faces.
+  void search(Index row, std::span<const Slot> guess, bool is_good) {
+    start_.assign(guess.begin(), guess.end());
+    // In a grid's order, new simplices are met far apart: the nearest samples are a better start.
+    if (order_ >= Order::sorted && !is_good) {
+      start_.insert(start_.end(), recent_.begin(), recent_.end());
+      if (guess.empty() && uses_cache()) cache_.append_last_vertices(start_);
+    }
+    const Search* answered = answer(row, start_);
+    if (answered == nullptr || order_ == Order::scattered) return;
+    for (const Slot vertex : answered->vertices) {
+      std::erase(recent_, vertex);
+      recent_.push_back(vertex);
+    }
+    if (size_of(recent_) > 2 * (D + 1)) recent_.erase(recent_.begin(), recent_.end() - 2 * (D + 1));
+    if (uses_cache())
+      cache_.insert(answered->vertices, answered->inside ? nullptr : answered->probe.normal());
+    if (!answered->inside) return;
+
+    const double* centre = answered->probe.centre();
+    const double radius = std::sqrt(std::inner_product(centre, centre + D, centre, 0.0));
+    // A query at a sample has no ball; its neighbours give the scale.
+    observe_inside(answered->at_sample ? spacing_at(row) : radius);
+    if (guess.empty() && size_of(answered->vertices) == D + 1) observe_vertices(row);
+  }
+
+ private:
+  /// Even with its other lanes idle, the kernel fills a gap in the cache faster than a search.
+  bool answer_in_one_lane(Index row) {
+    if (!(order_ != Order::rejects && uses_cache() && kernels_[0] && typical_ball_ > 0) ||
+        lane_failures_ > 8)
+      return false;
+    const double* query = found().points.row(row).data();
+    if (!surroundings().extent.contains(query)) return false;
+    if (!kernels_[0]->gather(query, query, {2.2 * typical_ball_}) ||
+        !kernels_[0]->solve({&query, 1}, false, lone_answer_) ||
+        lone_answer_.verdicts[0] != Verdict::certified) {
+      lane_failures_ += 2;
+      return false;
+    }
+    lane_failures_ = std::max(0.0, lane_failures_ - 1);
+    copy_lane(lone_answer_, 0, row);
+    cache_.insert(found().slots_of(row));
+    observe_inside(lone_answer_.reach[0] / 1.5);
+    return true;
+  }
+
+  /// A query that missed the cache lies in a ball of this radius.
+  void observe_inside(double radius) {
+    ++inside_misses_;
+    gauge_.observe_ball(radius);
+    typical_ball_ = typical_ball_ > 0
+                        ? typical_ball_ * (0.9 + 0.1 * std::min(radius / typical_ball_, 3.0))
+                        : radius;
+    lane_failures_ = std::max(0.0, lane_failures_ - 0.25);
+  }
+
+  [[nodiscard]] bool uses_cache() const { return order_ != Order::scattered && !leaves_out(); }
+
+  [[nodiscard]] double spacing_at(Index row) const {
+    return std::sqrt(
+        index().nearest(found().points.view().slice(row, 1), D + 1).squared_distances.back());
+  }
+
+  std::array<std::unique_ptr<PacketKernel>, 2> kernels_;  // Double precision, then single
+  SimplexCache<D> cache_;
+  NeighbourhoodGauge<D> gauge_;
+  Order order_ = Order::scattered;
+  Index inside_misses_ = 0;
+  PacketAnswers lone_answer_{};
+  double typical_ball_ = 0;
+  double lane_failures_ = 0;  // A running count
+  std::vector<Slot> recent_;  // The last few searches' vertices
+  std::vector<Slot> start_;
+};
+
+}  // namespace barynet
