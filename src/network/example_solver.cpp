@@ -19,7 +19,6 @@ struct Watch {
   const std::function<bool()>& interrupt;
   Reporter& reporter;
   std::vector<double>& history;
-  void* usual_test = nullptr;
   bool interrupted = false;
   double first_norm = 0;
 
@@ -47,18 +46,16 @@ struct Watch {
   }
 
   static PetscErrorCode after_linear_step(KSP linear, PetscInt step, double norm,
-                                          KSPConvergedReason* reason, void* context) {
-    auto& self = *static_cast<Watch*>(context);
-    PetscCall(KSPConvergedDefault(linear, step, norm, reason, self.usual_test));
+                                          KSPConvergedReason* reason, void* usual_test) {
+    Watch* watch = nullptr;
+    PetscCall(KSPGetApplicationContext(linear, &watch));
+    Watch& self = *watch;
+    PetscCall(KSPConvergedDefault(linear, step, norm, reason, usual_test));
     if (*reason != KSP_CONVERGED_ITERATING || step % 16 != 15) return 0;
     self.report(norm);
     self.interrupted = self.interrupted || self.interrupt();
     if (self.interrupted) *reason = KSP_CONVERGED_ITS;
     return 0;
-  }
-
-  static PetscErrorCode release(void* context) {
-    return KSPConvergedDefaultDestroy(static_cast<Watch*>(context)->usual_test);
   }
 };
 
@@ -71,8 +68,12 @@ void set_up_linear_solver(Tao tao, KSP linear, Watch& watch) {
   check(KSPGetPC(linear, &preconditioner));
   check(PCSetType(preconditioner, PCNONE));
   check(KSPSetTolerances(linear, 1e-5, gradient_tolerance / 4, PETSC_DEFAULT, 20'000));
-  check(KSPConvergedDefaultCreate(&watch.usual_test));
-  check(KSPSetConvergenceTest(linear, Watch::after_linear_step, &watch, Watch::release));
+  check(KSPSetApplicationContext(linear, &watch));
+  // PETSc frees this itself, since its versions differ in how they pass it to be freed.
+  void* usual_test = nullptr;
+  check(KSPConvergedDefaultCreate(&usual_test));
+  check(KSPSetConvergenceTest(linear, Watch::after_linear_step, usual_test,
+                              KSPConvergedDefaultDestroy));
 }
 
 void configure(Tao tao, Index targets, Watch& watch) {
