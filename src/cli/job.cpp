@@ -52,11 +52,9 @@ RunRecord Job::record() {
     run.attributes[name + "_version"] = version;
 
   const Usage usage = usage_so_far();
-  run.per_rank = {{"peak_memory", usage.peak_memory},
-                  {"compute_seconds", usage.compute_seconds},
-                  {"bytes_sent", usage.bytes_sent},
-                  {"samples_held", Index{0}},
-                  {"queries_owned", Index{0}}};
+  run.per_rank = {{"peak_memory", usage.peak_memory}, {"compute_seconds", usage.compute_seconds},
+                  {"bytes_sent", usage.bytes_sent},   {"rounds", usage.rounds},
+                  {"samples_held", Index{0}},         {"queries_owned", Index{0}}};
   for (auto [name, seconds] : console_.phase_times()) {
     std::ranges::replace(name, ' ', '_');
     run.per_rank["phase_seconds/" + name] = seconds;

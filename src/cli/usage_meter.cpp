@@ -19,6 +19,7 @@ namespace {
 struct Meter {
   double excluded_seconds = 0;
   Index bytes_sent = 0;
+  Index rounds = 0;
   int depth = 0;
   std::unordered_map<MPI_Request, Index> persistent_sends;
 } meter;
@@ -83,6 +84,12 @@ Index started_bytes(int count, const MPI_Request* requests) {
   return sum;
 }
 
+// Counts a collective call, in which ranks wait for each other, and passes its bytes on.
+Index round_of(Index bytes, MPI_Comm communicator) {
+  meter.rounds += ranks_in(communicator) > 1 ? 1 : 0;
+  return bytes;
+}
+
 template <class... Parameters>
 std::tuple<Parameters...> parameters_of(int (*function)(Parameters...));
 
@@ -94,7 +101,7 @@ Usage usage_so_far() {
   Index kilobytes = 0;
   for (std::string word; status >> word && word != "VmHWM:";) continue;
   status >> kilobytes;
-  return {kilobytes * 1024, cpu_seconds() - meter.excluded_seconds, meter.bytes_sent};
+  return {kilobytes * 1024, cpu_seconds() - meter.excluded_seconds, meter.bytes_sent, meter.rounds};
 }
 
 // METERED(name, arity, bytes) defines MPI_name. `bytes` may use its arguments a0, a1, ...
@@ -124,21 +131,22 @@ METERED(Test, 3, 0)
 METERED(Testall, 4, 0)
 METERED(Testany, 5, 0)
 
-METERED(Barrier, 1, 0)
-METERED(Bcast, 5, rank_in(a4) == a3 ? contribution(a0, a1, a2, a4) : 0)
-METERED(Reduce, 7, contribution(a0, a2, a3, a6))
-METERED(Allreduce, 6, contribution(a1, a2, a3, a5))
-METERED(Iallreduce, 7, contribution(a1, a2, a3, a5))
-METERED(Reduce_scatter, 6, contribution(a1, count_for_others(a2, a5), a3, a5))
-METERED(Reduce_scatter_block, 6, contribution(a1, Index{a2} * (ranks_in(a5) - 1), a3, a5))
-METERED(Scan, 6, contribution(a1, a2, a3, a5))
-METERED(Exscan, 6, contribution(a1, a2, a3, a5))
-METERED(Gather, 8, contribution(a0, a1, a2, a7))
-METERED(Gatherv, 9, contribution(a0, a1, a2, a8))
-METERED(Allgather, 7, contribution(a0, a1, a2, a6))
-METERED(Allgatherv, 8, contribution(a0, a1, a2, a7))
-METERED(Alltoall, 7, contribution(a0, Index{a1} * (ranks_in(a6) - 1), a2, a6))
-METERED(Alltoallv, 9, contribution(a0, count_for_others(a1, a8), a3, a8))
+METERED(Barrier, 1, round_of(0, a0))
+METERED(Bcast, 5, round_of(rank_in(a4) == a3 ? contribution(a0, a1, a2, a4) : 0, a4))
+METERED(Reduce, 7, round_of(contribution(a0, a2, a3, a6), a6))
+METERED(Allreduce, 6, round_of(contribution(a1, a2, a3, a5), a5))
+METERED(Iallreduce, 7, round_of(contribution(a1, a2, a3, a5), a5))
+METERED(Reduce_scatter, 6, round_of(contribution(a1, count_for_others(a2, a5), a3, a5), a5))
+METERED(Reduce_scatter_block, 6,
+        round_of(contribution(a1, Index{a2} * (ranks_in(a5) - 1), a3, a5), a5))
+METERED(Scan, 6, round_of(contribution(a1, a2, a3, a5), a5))
+METERED(Exscan, 6, round_of(contribution(a1, a2, a3, a5), a5))
+METERED(Gather, 8, round_of(contribution(a0, a1, a2, a7), a7))
+METERED(Gatherv, 9, round_of(contribution(a0, a1, a2, a8), a8))
+METERED(Allgather, 7, round_of(contribution(a0, a1, a2, a6), a6))
+METERED(Allgatherv, 8, round_of(contribution(a0, a1, a2, a7), a7))
+METERED(Alltoall, 7, round_of(contribution(a0, Index{a1} * (ranks_in(a6) - 1), a2, a6), a6))
+METERED(Alltoallv, 9, round_of(contribution(a0, count_for_others(a1, a8), a3, a8), a8))
 METERED(Comm_dup, 2, 0)
 METERED(Comm_split, 4, 0)
 METERED(Comm_split_type, 5, 0)

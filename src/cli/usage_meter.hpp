@@ -9,6 +9,7 @@ struct Usage {
   Index peak_memory = 0;
   double compute_seconds = 0;  ///< CPU time outside MPI's calls, in which waiting ranks spin.
   Index bytes_sent = 0;
+  Index rounds = 0;  ///< Collective calls
 };
 
 [[nodiscard]] Usage usage_so_far();

@@ -43,6 +43,7 @@ void GeneralFinder::find(const OrderedQueries& queries, Index first, Index count
   deferred_ = &deferred;
   leave_out_ = leave_out;
   deferred_rows_.clear();
+  void_squared_ = 0;
   answer_all(queries, first);
   remove_deferred_rows();
 }
@@ -61,11 +62,24 @@ void GeneralFinder::answer_all(const OrderedQueries& /*queries*/, Index /*first*
 }
 
 const Search* GeneralFinder::answer(Index row, std::span<const Slot> guess) {
+  const Index d = index_.dimension();
+  const double* query = found_->points.row(row).data();
+  if (void_squared_ > 0 && squared_distance(query, void_centre_.data(), d) < void_squared_) {
+    deferred_->emplace_back().row = found_->queries[row];
+    deferred_rows_.push_back(row);
+    return nullptr;
+  }
   Search* search = searches_.data();
   begin(row, *search);
   search->admit(index_, guess);
   solver_.settle({&search, 1});
-  return conclude(row, *search) ? search : nullptr;
+  if (conclude(row, *search)) return search;
+  void_centre_.assign(query, query + d);
+  void_squared_ = leave_out_ || search->vertices.empty() ? 0 : infinity;
+  for (const Slot vertex : search->vertices) {
+    void_squared_ = std::min(void_squared_, squared_distance(query, index_.point(vertex), d));
+  }
+  return nullptr;
 }
 
 void GeneralFinder::begin(Index row, Search& search) const {

@@ -38,6 +38,9 @@ class GeneralFinder : public SimplexFinder {
   SparseWeights* found_ = nullptr;
   std::vector<Search>* deferred_ = nullptr;
   std::vector<Index> deferred_rows_;
+  // The gap around the last deferred query. Others in it are deferred without a search.
+  std::vector<double> void_centre_;
+  double void_squared_ = 0;
   bool leave_out_ = false;
 };
 

@@ -95,7 +95,7 @@ void Communicator::exchange_items(const void* outgoing, std::span<const Index> s
   char* to = static_cast<char*>(incoming);
   for (int r = 0; r < size_; from += sent[r] * width, to += received[r] * width, ++r) {
     if (r == rank_) {
-      if (sent[r] > 0) std::memcpy(to, from, sent[r] * width);
+      if (sent[r] > 0 && received[r] > 0) std::memcpy(to, from, sent[r] * width);
       continue;
     }
     in_pieces(received[r] * width, [&](Index first, int count) {

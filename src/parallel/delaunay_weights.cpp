@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "barynet/geometry/unsolved.hpp"
-#include "pricing_rounds.hpp"
+#include "deferred_searches.hpp"
 
 namespace barynet {
 namespace {
@@ -17,17 +17,6 @@ Index piece_size(const DistributedSamples& samples) {
   const Index d = samples.index().dimension();
   if (!samples.is_whole() && d > 12) return std::max<Index>(4, 1024 / d);
   return std::max<Index>(64, (Index{1} << 16) / (d + 1));
-}
-
-void append(const std::vector<Search>& searches, SparseWeights& piece) {
-  Index row = piece.rows();
-  const Index d = piece.points.columns();
-  piece.resize(row + size_of(searches), d, piece.width);
-  for (const Search& search : searches) {
-    std::copy_n(search.probe.query(), d, piece.points.row(row).begin());
-    piece.queries[row] = static_cast<std::uint32_t>(search.row);
-    record(search, row++, piece);
-  }
 }
 
 }  // namespace
@@ -73,8 +62,8 @@ void delaunay_weights(DistributedSamples& samples, MatrixView queries, const Wei
     if (thrown) piece.resize(0, d, d + 1);
     if (number + 1 == pieces || (!samples.is_whole() && (number + 1) % between_rounds == 0)) {
       guarded([] {});
-      if (!samples.is_whole()) settle_across_ranks(samples, deferred, guarded);
-      append(deferred, piece);
+      if (!samples.is_whole())
+        answer_deferred(samples, queries, leave_out, deferred, guarded, piece);
       deferred.clear();
     }
     sink(piece);

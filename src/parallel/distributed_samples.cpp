@@ -55,7 +55,8 @@ void DistributedSamples::distribute(Matrix points, const Forecast& forecast, boo
   decomposition_.emplace(communicator_, points, copy_all ? Forecast{} : forecast);
   to_owners_ = alone ? Route::in_place(communicator_, points.rows())
                      : Route(communicator_, decomposition_->owners(points));
-  points = to_owners_->forward(std::move(points));
+  // The spare rows, untouched until used, let the halo join without a copy.
+  points = to_owners_->forward(std::move(points), total_rows_ / communicator_.size() / 2);
   const Index owned_rows = points.rows();
   if (!copy_all) decomposition_->record_samples(communicator_, points);
 
@@ -70,6 +71,7 @@ void DistributedSamples::distribute(Matrix points, const Forecast& forecast, boo
       std::ranges::count_if(tree.rows, [&](Index row) { return row < owned_rows; })));
   if (alone) return;
   Buffer<Slot> slots(points.rows());
+  points = {};
   for (Slot slot = 0; slot < index_->held(); ++slot) slots[tree.rows[slot]] = slot;
   for (const auto [slot, row] : tree.repeats) slots[row] = slot;
   const Buffer<Slot> remote = halo.route.forward<Slot>(slots);

@@ -7,18 +7,18 @@ namespace barynet {
 namespace {
 
 /// A rank with no samples of its own starts its searches from other ranks'.
-std::vector<Search*> seed_empty(DistributedSamples& samples, std::span<Search> searches) {
+void seed_empty(DistributedSamples& samples, std::span<Search* const> searches) {
   const Index d = samples.index().dimension();
   std::vector<Search*> empty;
   Matrix queries(0, d);
-  for (Search& search : searches) {
-    if (!search.vertices.empty()) continue;
-    empty.push_back(&search);
-    queries.append({search.probe.query(), search.probe.query() + d});
+  for (Search* search : searches) {
+    if (!search->working.empty() || samples.index().held() > 1) continue;
+    empty.push_back(search);
+    queries.append({search->probe.query(), search->probe.query() + d});
   }
+  if (!samples.communicator().any(!empty.empty())) return;
   const Neighbours neighbours = nearest_samples(samples, queries, d + 2);
   for (Index i = 0; i < size_of(empty); ++i) empty[i]->admit(samples.index(), neighbours.of(i));
-  return empty;
 }
 
 void price_questions(const SampleIndex& index, MatrixView questions,
@@ -58,15 +58,16 @@ bool take_answers(DistributedSamples& samples, RemoteRequest& request, Index que
 
 }  // namespace
 
-void settle_across_ranks(DistributedSamples& samples, std::span<Search> searches,
-                         const std::function<void(const std::function<void()>&)>& guarded) {
+void settle_across_ranks(DistributedSamples& samples, std::span<Search* const> searches,
+                         const Guard& guarded) {
   const Surroundings& surroundings = samples.surroundings();
   LocalSolver solver(samples.index(), surroundings.resolution);
-  std::vector<Search*> active = seed_empty(samples, searches);
+  seed_empty(samples, searches);
+  std::vector<Search*> active(searches.begin(), searches.end());
+  std::erase_if(active, [](const Search* search) { return !search->vertices.empty(); });
   guarded([&] { solver.settle(active); });
 
-  active.clear();
-  for (Search& search : searches) active.push_back(&search);
+  active.assign(searches.begin(), searches.end());
   std::vector<Shortlist::Entry> guests;
   while (true) {
     std::erase_if(active, [&](const Search* search) {

@@ -4,10 +4,12 @@
 
 namespace barynet {
 
+/// Runs a stretch of local work, and shares its failure. Collective.
+using Guard = std::function<void(const std::function<void()>&)>;
+
 /// Finishes searches whose probes reach other ranks. In each round those ranks return the samples
-/// that refute an answer, and the search goes on with them as guests. `guarded` runs each stretch
-/// of local work, and is collective, as is this.
-void settle_across_ranks(DistributedSamples& samples, std::span<Search> searches,
-                         const std::function<void(const std::function<void()>&)>& guarded);
+/// that refute an answer, and the search goes on with them as guests. Collective.
+void settle_across_ranks(DistributedSamples& samples, std::span<Search* const> searches,
+                         const Guard& guarded);
 
 }  // namespace barynet

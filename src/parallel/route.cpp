@@ -22,9 +22,9 @@ Route Route::in_place(const Communicator& communicator, Index rows) {
   return route;
 }
 
-Matrix Route::forward(Matrix rows) const {
+Matrix Route::forward(Matrix rows, Index spare_rows) const {
   if (in_place_) return rows;
-  return {forward<double>(rows.flat(), rows.columns()), rows.columns()};
+  return {forward<double>(rows.flat(), rows.columns(), spare_rows), rows.columns()};
 }
 
 Matrix Route::backward(Matrix replies, Index rows) const {
@@ -33,8 +33,9 @@ Matrix Route::backward(Matrix replies, Index rows) const {
   return {backward(std::move(replies).release(), width, rows, missing), width};
 }
 
-std::vector<Index> Route::scaled(std::vector<Index> counts, Index width) {
-  for (Index& count : counts) count *= width;
+std::vector<Index> Route::leaving() const {
+  std::vector<Index> counts = sent_;
+  counts[communicator_.rank()] = 0;
   return counts;
 }
 

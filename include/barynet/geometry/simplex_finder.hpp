@@ -47,8 +47,8 @@ class SimplexFinder {
   virtual ~SimplexFinder() = default;
 
   /// Sets `found` to the answers, d + 1 wide, to `count` of the queries. Those that this rank
-  /// cannot certify alone join `deferred` instead. With `leave_out`, every query is a sample, and
-  /// is answered as if that sample were absent.
+  /// cannot certify alone join `deferred` instead, some with only their `row` set. With
+  /// `leave_out`, every query is a sample, and is answered as if that sample were absent.
   virtual void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
                     SparseWeights& found, std::vector<Search>& deferred) = 0;
 };

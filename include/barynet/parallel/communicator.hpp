@@ -92,6 +92,11 @@ class Communicator {
     return received;
   }
 
+  /// As `exchange`, where each rank knows what it will get. Counts are of items `width` bytes wide.
+  /// A rank's run to itself is copied only if both of its counts include it.
+  void exchange_items(const void* outgoing, std::span<const Index> sent, void* incoming,
+                      std::span<const Index> received, Index width) const;
+
   /// Runs work that does not communicate. If it throws on any rank, every rank throws the lowest
   /// such rank's error, so that none is left waiting.
   template <class Work>
@@ -116,8 +121,6 @@ class Communicator {
   void broadcast_bytes(void* data, Index bytes, int root) const;
   [[nodiscard]] std::vector<Index> gather_counts(Index count) const;
   void gather_items(const void* own, void* all, std::span<const Index> counts, Index width) const;
-  void exchange_items(const void* outgoing, std::span<const Index> sent, void* incoming,
-                      std::span<const Index> received, Index width) const;
   void share_error(const std::exception_ptr& thrown) const;
 
   MPI_Comm handle_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "barynet/core/matrix.hpp"
+#include "barynet/geometry/dimension.hpp"
 #include "barynet/parallel/communicator.hpp"
 
 namespace barynet {
@@ -28,36 +29,46 @@ class Route {
   /// How many go to each rank.
   [[nodiscard]] std::span<const Index> departures_by_rank() const { return sent_; }
 
+  /// The result has room for `spare_rows` more.
   template <class T>
-  [[nodiscard]] Buffer<T> forward(std::span<const T> rows, Index width = 1) const {
+  [[nodiscard]] Buffer<T> forward(std::span<const T> rows, Index width = 1,
+                                  Index spare_rows = 0) const {
     if (in_place_) return {rows.begin(), rows.end()};
-    Buffer<T> packed(size_of(sources_) * width);
-    T* next = packed.data();
-    for (const Index source : sources_) {
-      for (Index j = 0; j < width; ++j) *next++ = rows[source * width + j];
-    }
-    return communicator_.exchange<T>(packed, scaled(sent_, width)).items;
+    Buffer<T> arrived((arrivals_ + spare_rows) * width);
+    arrived.resize(arrivals_ * width);
+    Buffer<T> packed((size_of(sources_) - staying()) * width);
+    for_each_sent(packed.data(), arrived.data(), width, [&](T* row, Index source, auto columns) {
+      for (Index j = 0; j < columns; ++j) row[j] = rows[source * columns + j];
+    });
+    communicator_.exchange_items(packed.data(), leaving(), arrived.data(), received_,
+                                 width * Index{sizeof(T)});
+    return arrived;
   }
-  [[nodiscard]] Matrix forward(Matrix rows) const;
+  [[nodiscard]] Matrix forward(Matrix rows, Index spare_rows = 0) const;
 
   /// One reply for each arrival goes back. They come in the order of `sources()`.
   template <class T>
   [[nodiscard]] Buffer<T> collect(std::span<const T> replies, Index width = 1) const {
     if (in_place_) return {replies.begin(), replies.end()};
-    return communicator_.exchange<T>(replies, scaled(received_, width)).items;
+    Buffer<T> collected(size_of(sources_) * width);
+    communicator_.exchange_items(replies.data(), received_, collected.data(), sent_,
+                                 width * Index{sizeof(T)});
+    return collected;
   }
 
   /// As `collect`, with each reply placed in its source's row, out of `rows`.
   template <class T>
   [[nodiscard]] Buffer<T> backward(Buffer<T> replies, Index width, Index rows, T unsent) const {
     if (in_place_) return replies;
-    replies = collect<T>(replies, width);
+    Buffer<T> packed((size_of(sources_) - staying()) * width);
+    communicator_.exchange_items(replies.data(), received_, packed.data(), leaving(),
+                                 width * Index{sizeof(T)});
     Buffer<T> placed(rows * width);
     if (size_of(sources_) != rows) std::ranges::fill(placed, unsent);
-    const T* next = replies.data();
-    for (const Index source : sources_) {
-      for (Index j = 0; j < width; ++j) placed[source * width + j] = *next++;
-    }
+    T* const out = placed.data();
+    for_each_sent(packed.data(), replies.data(), width, [out](T* row, Index source, auto columns) {
+      for (Index j = 0; j < columns; ++j) out[source * columns + j] = row[j];
+    });
     return placed;
   }
   [[nodiscard]] Matrix backward(Matrix replies, Index rows) const;
@@ -94,7 +105,28 @@ class Route {
 
  private:
   explicit Route(const Communicator& communicator) : communicator_(communicator) {}
-  static std::vector<Index> scaled(std::vector<Index> counts, Index width);
+  [[nodiscard]] Index staying() const { return sent_[communicator_.rank()]; }
+  /// How many go to each other rank.
+  [[nodiscard]] std::vector<Index> leaving() const;
+
+  /// Calls `copy(row, source, width)` for each row sent. One that stays has its place among the
+  /// arrivals, and so is copied once; the others follow each other in `packed`.
+  template <class T, class Copy>
+  void for_each_sent(T* packed, T* arrivals, Index width, Copy copy) const {
+    const int own = communicator_.rank();
+    const Index before = std::reduce(sent_.begin(), sent_.begin() + own);
+    with_dimension<1, 3>(width, [&]<int Width>() {
+      const Dimension<Width> columns(width);
+      const auto run = [&](T* row, std::span<const std::uint32_t> part) {
+        for (const Index source : part) copy(row, source, columns), row += columns;
+      };
+      run(packed, sources().first(before));
+      run(arrivals + std::reduce(received_.begin(), received_.begin() + own) * width,
+          sources().subspan(before, staying()));
+      run(packed + before * width, sources().subspan(before + staying()));
+    });
+  }
+
   /// The lengths of the lists that come back, and how many items go to each rank.
   [[nodiscard]] std::pair<Buffer<Index>, std::vector<Index>> measure(
       std::span<const Index> starts) const;
