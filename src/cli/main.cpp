@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "barynet/io/interruption.hpp"
 #include "barynet/io/text.hpp"
 #include "checkpoint_file.hpp"
 #include "help.hpp"
@@ -55,6 +56,7 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
 
 int main(int count, char** words) {
   barynet::listen_for_stop_signal();
+  barynet::remove_partial_outputs_on_signals();
   barynet::Runtime runtime(count, words);
   try {
     barynet::run_program(runtime, {words + 1, words + count});

@@ -57,6 +57,9 @@ ModelOptions model_options(const Settings& settings) {
   model.time = settings.number(option::time);
   if (model.time < 0 || model.time > 1)
     throw settings.fault(option::time, "it must be from 0 to 1");
+  if (settings.has(option::copy_limit)) {
+    model.copy_limit = settings.integer(option::copy_limit, 0, Index{1} << 30) << 20;
+  }
   return model;
 }
 

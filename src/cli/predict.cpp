@@ -108,10 +108,10 @@ void run_predict(Job& job) {
 Command predict_command() {
   return {"predict", "values at query points, from samples or a model",
           "barynet predict --samples wells.csv --grid 400x300 --output map.csv",
-          options_of(
-              {option::samples, option::model, option::queries, option::grid, option::bounds,
-               option::inputs, option::targets, option::output, option::write, option::overwrite},
-              option::model_group, option::training_group),
+          options_of({option::samples, option::model, option::queries, option::grid, option::bounds,
+                      option::inputs, option::targets, option::output, option::write,
+                      option::overwrite, option::copy_limit},
+                     option::model_group, option::training_group),
           run_predict};
 }
 

@@ -75,8 +75,8 @@ Command validate_command() {
           options_of({option::samples, option::inputs, option::targets,
                       Option{"output", "FILE", "the left-out predictions, .h5 or .csv", "",
                              Option::Kind::output},
-                      option::write, option::overwrite, option::method, option::channels,
-                      option::sample_weights},
+                      option::write, option::overwrite, option::copy_limit, option::method,
+                      option::channels, option::sample_weights},
                      option::model_group, option::sigma_pi_group),
           run_validate};
 }

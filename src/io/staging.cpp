@@ -64,7 +64,10 @@ StagingFolder::StagingFolder(const std::string& output) {
     std::string folder = parent / (prefix + std::string(unique_part));
     if (mkdtemp(folder.data()) == nullptr) break;
     folder_ = folder;
-    if (claim_folder(folder_, lock_) != Claim::lost) return;
+    if (claim_folder(folder_, lock_) != Claim::lost) {
+      removal_.emplace(file(), folder_ / "lock", folder_);
+      return;
+    }
     rmdir(folder.c_str());
   }
   throw bad_input(fmt::format(

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "posix_file.hpp"
+#include "removal_on_signal.hpp"
 
 namespace barynet {
 
@@ -24,6 +26,7 @@ class StagingFolder {
   std::filesystem::path output_;
   std::filesystem::path folder_;
   Descriptor lock_;
+  std::optional<RemovalOnSignal> removal_;
 };
 
 }  // namespace barynet

@@ -28,6 +28,37 @@ void subsample(const Communicator& communicator, MatrixView points, Index wanted
   }
 }
 
+/// By quartiles, since a few far points should not choose it.
+Index widest_axis(MatrixView items, std::span<const Index> order) {
+  Index axis = 0;
+  double widest = -1;
+  std::vector<double> x;
+  for (Index j = 0; j + 1 < items.columns(); ++j) {
+    x.clear();
+    for (Index i = 0; i < size_of(order); i += 1 + size_of(order) / 128)
+      x.push_back(items(order[i], j));
+    std::ranges::sort(x);
+    const double spread = x[x.size() * 3 / 4] - x[x.size() / 4] + 0x1p-40 * (x.back() - x.front());
+    if (spread > widest) widest = spread, axis = j;
+  }
+  return axis;
+}
+
+/// Sorts `order` along the axis, and returns how many items come nearest to this share of the cost.
+Index split_by_cost(MatrixView items, std::span<Index> order, Index axis, double share) {
+  const Index cost = items.columns() - 1;
+  std::ranges::sort(order, {}, [&](Index i) { return items(i, axis); });
+  double excess = 0;
+  for (const Index i : order) excess -= items(i, cost) * share;
+  Index split = 0;
+  double least = infinity;
+  for (Index i = 0; i < size_of(order); excess += items(order[i++], cost)) {
+    const bool can_cut = i == 0 || items(order[i], axis) > items(order[i - 1], axis);
+    if (can_cut && std::abs(excess) < least) least = std::abs(excess), split = i;
+  }
+  return split;
+}
+
 }  // namespace
 
 Box global_box(const Communicator& communicator, MatrixView points) {
@@ -43,7 +74,7 @@ Decomposition::Decomposition(const Communicator& communicator, MatrixView sample
   const int ranks = communicator.size();
   Matrix items(0, dimension_ + 1);
   if (ranks > 1) {
-    const Index wanted = std::min<Index>(std::max(8192, 512 * ranks), (1 << 21) / dimension_);
+    const Index wanted = std::min<Index>(std::max(8192, 256 * ranks), (1 << 21) / dimension_);
     const auto count = static_cast<double>(communicator.sum(samples.rows()));
     const double queries = forecast.count > 0 ? static_cast<double>(forecast.count) : count;
     subsample(communicator, samples, wanted, count, items);
@@ -55,42 +86,38 @@ Decomposition::Decomposition(const Communicator& communicator, MatrixView sample
   }
   std::vector<Index> order(items.rows());
   std::iota(order.begin(), order.end(), 0);
-  bisect(items, order, 0, ranks);
+  bisect(items, order, 0, ranks, communicator.rank());
+  share_cuts(communicator);
 }
 
-void Decomposition::bisect(MatrixView items, std::span<Index> order, int first_rank, int ranks) {
+void Decomposition::bisect(MatrixView items, std::span<Index> order, int first_rank, int ranks,
+                           int own_rank) {
   const Index node = size_of(nodes_);
-  nodes_.push_back({first_rank});
+  nodes_.push_back({.first_rank = first_rank, .cut = -infinity});
   if (ranks == 1) return;
-
-  // The axis of widest spread; quartiles, since a few far points should not choose it.
-  Index axis = 0;
-  double widest = -1;
-  std::vector<double> x;
-  for (Index j = 0; j < dimension_ && !order.empty(); ++j) {
-    x.clear();
-    for (Index i = 0; i < size_of(order); i += 1 + size_of(order) / 128)
-      x.push_back(items(order[i], j));
-    std::ranges::sort(x);
-    const double spread = x[x.size() * 3 / 4] - x[x.size() / 4] + 0x1p-40 * (x.back() - x.front());
-    if (spread > widest) widest = spread, axis = j;
-  }
-  std::ranges::sort(order, {}, [&](Index i) { return items(i, axis); });
+  if (own_rank < first_rank || own_rank >= first_rank + ranks) order = {};
 
   const int left_ranks = ranks / 2;
-  double excess = 0;  // Of the left side's cost over its share
-  for (const Index i : order) excess -= items(i, dimension_) * left_ranks / ranks;
   Index split = 0;
-  double least = infinity;
-  for (Index i = 0; i < size_of(order); excess += items(order[i++], dimension_)) {
-    const bool can_cut = i == 0 || items(order[i], axis) > items(order[i - 1], axis);
-    if (can_cut && std::abs(excess) < least) least = std::abs(excess), split = i;
+  if (!order.empty()) {
+    const Index axis = nodes_[node].axis = widest_axis(items, order);
+    split = split_by_cost(items, order, axis, static_cast<double>(left_ranks) / ranks);
+    nodes_[node].cut = items(order[split], axis);
   }
-  nodes_[node].axis = axis;
-  nodes_[node].cut = order.empty() ? 0 : items(order[split], axis);
-  bisect(items, order.first(split), first_rank, left_ranks);
+  bisect(items, order.first(split), first_rank, left_ranks, own_rank);
   nodes_[node].right = static_cast<int>(nodes_.size());
-  bisect(items, order.subspan(split), first_rank + left_ranks, ranks - left_ranks);
+  bisect(items, order.subspan(split), first_rank + left_ranks, ranks - left_ranks, own_rank);
+}
+
+void Decomposition::share_cuts(const Communicator& communicator) {
+  std::vector<double> cuts;
+  for (const Node& node : nodes_)
+    cuts.insert(cuts.end(), {static_cast<double>(node.axis), node.cut});
+  communicator.max_each(cuts);
+  for (Index at = 0; at < size_of(nodes_); ++at) {
+    nodes_[at].axis = static_cast<Index>(cuts[2 * at]);
+    nodes_[at].cut = std::isfinite(cuts[2 * at + 1]) ? cuts[2 * at + 1] : 0;
+  }
 }
 
 Buffer<int> Decomposition::owners(MatrixView points) const {

@@ -105,6 +105,20 @@ class Faults(ProgramTest):
             time.sleep(0.005)
         return job
 
+    def assert_ends(self, job, ranks):
+        self.assertNotEqual(job.wait(timeout=10), 0)
+        deadline = time.monotonic() + 10
+        while any(map(is_running, ranks)):
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
+        self.assert_intact()
+
+    def test_a_cancelled_job_removes_its_partial_output(self):
+        job = self.start(LONG_RUN + "r.csv", 1)
+        job.terminate()
+        self.assert_ends(job, [])
+        self.assertEqual(self.files(), ["r.csv", "r.h5", "s.h5"])
+
     def test_killed_jobs_end_and_a_rerun_leaves_no_litter(self):
         for name, victims in ("r.h5", [0]), ("r.csv", [1]), ("r.h5", [1]), ("r.csv", [0, 1]):
             job = self.start(LONG_RUN + name, 2)
@@ -112,12 +126,11 @@ class Faults(ProgramTest):
             time.sleep(self.random.uniform(0, 0.1))
             for victim in victims:
                 os.kill(ranks[victim], signal.SIGKILL)
-            self.assertNotEqual(job.wait(timeout=10), 0)
-            deadline = time.monotonic() + 10
-            while any(map(is_running, ranks)):
-                self.assertLess(time.monotonic(), deadline)
-                time.sleep(0.01)
-            self.assert_intact()
+            self.assert_ends(job, ranks)
+        job = self.start(LONG_RUN + "r.csv", 2)
+        ranks = children(job.pid)
+        job.kill()
+        self.assert_ends(job, ranks)
         for name in self.earlier:
             self.barynet(PREDICT + name)
         self.assertEqual(self.files(), ["r.csv", "r.h5", "s.h5"])

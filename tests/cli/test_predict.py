@@ -88,7 +88,7 @@ class Predict(ProgramTest):
                 self.assertEqual(run.attrs[name], value)
             for name in "version", "petsc_version", "hdf5_version", "mpi_version":
                 self.assertRegex(run.attrs[name], r"\d\.\d")
-            for name in ("peak_memory", "compute_seconds", "bytes_sent", "samples_held",
+            for name in ("peak_memory", "compute_seconds", "bytes_sent", "rounds", "samples_held",
                          "phase_seconds/write"):
                 self.assertEqual(run[name].shape, (2,))
                 self.assertTrue((run[name][:] > 0).all(), name)

@@ -9,7 +9,7 @@ for tool in slurmctld slurmd sbatch; do needs slurm-wlm $tool; done
 hostname localhost
 ip address add 127.0.0.2/8 dev lo # Slurm resolves no name while 127.0.0.1 is the only address.
 mkdir state spool
-export SLURM_CONF=$scratch/slurm.conf OMPI_MCA_btl=self,vader
+export SLURM_CONF=$scratch/slurm.conf OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 # No other process can reach this network, so the daemons need no authentication.
 cat >"$SLURM_CONF" <<CONF
 ClusterName=test

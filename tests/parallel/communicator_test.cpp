@@ -33,6 +33,21 @@ TEST(Communicator, AnErrorOnOneRankReachesAll) {
   }
 }
 
+// Needs 2.2 GB on each of two ranks: run it with --gtest_also_run_disabled_tests.
+TEST(Communicator, DISABLED_OneMessagePassesTwoToThe31Bytes) {
+  const Communicator world(MPI_COMM_WORLD);
+  const Index count = (Index{1} << 28) + 5;
+  Buffer<Index> items(world.rank() == 0 ? count : 0);
+  std::iota(items.begin(), items.end(), 0);
+  std::vector<Index> counts(world.size(), 0);
+  counts.back() = size_of(items);
+  const Buffer<Index> arrived = world.exchange<Index>(items, counts).items;
+  ASSERT_EQ(size_of(arrived), world.rank() == world.size() - 1 ? count : 0);
+  Index wrong = 0;
+  for (Index i = 0; i < size_of(arrived); ++i) wrong += arrived[i] != i ? 1 : 0;
+  EXPECT_EQ(wrong, 0);
+}
+
 TEST(Communicator, SharesCoverCountsPastTwoToThe31) {
   const Index total = (Index{1} << 33) + 5;
   Index next = 0;

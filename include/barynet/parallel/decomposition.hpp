@@ -50,7 +50,9 @@ class Decomposition {
     Index axis = 0;
     double cut = 0;
   };
-  void bisect(MatrixView items, std::span<Index> order, int first_rank, int ranks);
+  /// Lays out a subtree, and finds the cuts on the way to `own_rank`.
+  void bisect(MatrixView items, std::span<Index> order, int first_rank, int ranks, int own_rank);
+  void share_cuts(const Communicator& communicator);
 
   Index dimension_;
   std::vector<Node> nodes_;
