@@ -11,7 +11,9 @@ class CachedFaces final : public KnownFaces {
  public:
   CachedFaces(const SampleIndex& index, const Resolution& resolution) : cache_(index, resolution) {}
 
-  void insert(const Search& search) override { cache_.insert(search); }
+  void insert(const Search& search) override {
+    cache_.insert(search.vertices, search.inside ? nullptr : search.probe.normal());
+  }
   bool answer(SparseWeights& found, Index row) override {
     return cache_.answer(found, row, row + 1) > row;
   }
