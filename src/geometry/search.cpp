@@ -2,8 +2,17 @@
 
 #include "barynet/geometry/unsolved.hpp"
 #include "face_solver.hpp"
+#include "known_planes.hpp"
 
 namespace barynet {
+namespace {
+
+bool is_on_facet(const Search& search) {
+  return search.probe.is_open() && !search.leave_out &&
+         size_of(search.vertices) == search.probe.dimension() && search.probe.dimension() > 1;
+}
+
+}  // namespace
 
 void Search::restart(Index name, std::span<const double> query, bool leave_query_out) {
   const Index dimension = size_of(query);
@@ -42,7 +51,8 @@ void Search::widen() {
 LocalSolver::LocalSolver(const SampleIndex& index, Resolution resolution)
     : index_(index),
       resolution_(std::move(resolution)),
-      quick_(make_quick_solver(index.dimension())) {}
+      quick_(make_quick_solver(index.dimension())),
+      planes_(std::make_unique<KnownPlanes>()) {}
 
 LocalSolver::LocalSolver(LocalSolver&&) noexcept = default;
 LocalSolver::~LocalSolver() = default;
@@ -82,6 +92,7 @@ void LocalSolver::settle(std::span<Search* const> searches) {
     std::erase_if(active_, [&](Search* search) {
       if (search->working.empty()) return true;
       solve(*search);
+      search->probe.trust_plane(is_on_facet(*search) && planes_->include(search->probe));
       if (!search->at_sample) probes_.push_back(&search->probe);
       return search->at_sample;
     });
@@ -89,10 +100,15 @@ void LocalSolver::settle(std::span<Search* const> searches) {
     Index next = 0;
     std::erase_if(active_, [&](Search* search) {
       const std::vector<Slot>& found = found_[next++];
+      const bool trusted = search->probe.trusts_plane();
+      search->probe.trust_plane(false);  // It says nothing of other ranks' samples.
       if (search->admit(index_, found)) return false;
-      if (size_of(found) < search->probe.limit()) return true;
-      search->widen();
-      return false;
+      if (size_of(found) >= search->probe.limit()) {
+        search->widen();
+        return false;
+      }
+      if (!trusted && is_on_facet(*search)) planes_->add(search->probe);
+      return true;
     });
   }
 }

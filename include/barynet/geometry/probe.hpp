@@ -35,6 +35,8 @@ class Probe {
     data_[2] = thickness, data_[5] = least_spread, data_[3] = spread;
   }
   void close() { data_[2] = -1; }
+  /// Leaves out what lies beyond the plane but outside the ball, when nothing is known to be there.
+  void trust_plane(bool trusted) { data_[6] = trusted ? 1 : 0; }
   void set_limit(Index limit) { data_[4] = static_cast<double>(limit); }
 
   [[nodiscard]] double square() const { return data_[0]; }
@@ -42,6 +44,7 @@ class Probe {
   [[nodiscard]] double thickness() const { return data_[2]; }
   [[nodiscard]] double spread() const { return data_[3]; }
   [[nodiscard]] double least_spread() const { return data_[5]; }
+  [[nodiscard]] bool trusts_plane() const { return data_[6] != 0; }
   [[nodiscard]] bool is_open() const { return data_[2] >= 0; }
   /// How many of the samples in the region to return.
   [[nodiscard]] Index limit() const { return static_cast<Index>(data_[4]); }
@@ -79,7 +82,7 @@ class Probe {
       along += (x[j] - origin[j]) * centre[j];
     }
     const double power = square() * squared - 2 * along - band();
-    if (!Open && power > tilt_squared_norm * squared) return infinity;
+    if ((!Open || trusts_plane()) && power > tilt_squared_norm * squared) return infinity;
     double tilted = 0, swayed = 0, distance = least_square;
     for (Index j = 0; j < d; ++j) {
       tilted += (x[j] - origin[j]) * tilt[j];
@@ -102,7 +105,7 @@ class Probe {
         height += std::max((lower[j] - origin[j]) * normal[j], (upper[j] - origin[j]) * normal[j]);
       }
       if (height < -widest_blur(d)) return infinity;
-      if (height > widest_blur(d))
+      if (height > widest_blur(d) && !trusts_plane())
         return -height / (least_square + squared_gap(query, lower, upper, d));
     }
     const double flattest = square() - tilt_squared_norm;
@@ -113,7 +116,7 @@ class Probe {
           std::min(std::max(centre[j] * stretch, lower[j] - origin[j]), upper[j] - origin[j]);
       power += t * (flattest * t - 2 * centre[j]);
     }
-    if (!Open && power > 0) return infinity;
+    if ((!Open || trusts_plane()) && power > 0) return infinity;
     double nearest = 0, farthest = 0, least_sway = 0, most_sway = 0;
     for (Index j = 0; j < d && Open; ++j) {
       const double low = lower[j] - origin[j];
@@ -137,7 +140,7 @@ class Probe {
   [[nodiscard]] bool ball_lies_in(const Box& box, const Box& extent) const;
 
  private:
-  static constexpr Index scalars = 6;
+  static constexpr Index scalars = 7;
   static constexpr double least_square = 0x1p-600;
 
   template <bool Open>

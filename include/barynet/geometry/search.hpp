@@ -43,6 +43,7 @@ struct Resolution {
 };
 
 class FaceSolver;
+class KnownPlanes;
 
 /// Advances searches against the samples that this rank holds.
 class LocalSolver {
@@ -64,6 +65,7 @@ class LocalSolver {
   Resolution resolution_;
   std::unique_ptr<FaceSolver> quick_;
   std::unique_ptr<FaceSolver> precise_;
+  std::unique_ptr<KnownPlanes> planes_;
   std::vector<Search*> active_;
   std::vector<const Probe*> probes_;
   std::vector<std::vector<Slot>> found_;
