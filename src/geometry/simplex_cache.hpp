@@ -78,9 +78,10 @@ class SimplexCache {
       std::int32_t next = none;
       double lowest = 0;
       for (int k = 0; k <= D; ++k) {
-        const bool better = (weights[k] < lowest) & (neighbours[k] != none);
+        const bool linked = neighbours[k] != none;
+        const bool better = (weights[k] < lowest) & linked;
         next ^= (next ^ neighbours[k]) & -std::int32_t{better};
-        lowest = std::min(lowest, neighbours[k] != none ? weights[k] : 0);
+        lowest = std::min(lowest, linked ? weights[k] : 0);
       }
       return next;
     }
