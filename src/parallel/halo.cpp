@@ -83,9 +83,7 @@ double margin_at(double widest, Index step) {
 Halo plan_halo(const Communicator& communicator, const Decomposition& decomposition,
                MatrixView owned) {
   const int ranks = communicator.size();
-  const Index share = communicator.sum(owned.rows()) / ranks;
-  // A rank with few samples has many queries instead, and room for the copies that spare it rounds.
-  const double wanted = wanted_margin(owned) * (8 * owned.rows() < share ? 4 : 1);
+  const double wanted = wanted_margin(owned);
   Buffer<double> margins = communicator.all_gather<double>({&wanted, 1}).items;
   const Copies copies = wanted_copies(communicator.rank(), decomposition, owned, margins);
 
@@ -105,7 +103,7 @@ Halo plan_halo(const Communicator& communicator, const Decomposition& decomposit
     }
   }
   communicator.sum_each(counts);
-  const Index allowed = share / 3;
+  const Index allowed = communicator.sum(owned.rows()) / ranks / 3;
   const auto chosen_step = [&](int rank) {
     Index step = 0;
     while (step < margin_steps && counts[rank * margin_steps + step] > allowed) ++step;
