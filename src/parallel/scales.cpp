@@ -9,6 +9,26 @@
 #include "barynet/parallel/stand_in.hpp"
 
 namespace barynet {
+namespace {
+
+/// The widest input's range over the narrowest's, without the far samples that sway a deviation.
+double bulk_ratio(MatrixView points) {
+  double widest = 0;
+  double narrowest = infinity;
+  std::vector<double> x(points.rows());
+  for (Index j = 0; j < points.columns() && !x.empty(); ++j) {
+    for (Index i = 0; i < points.rows(); ++i) x[i] = points(i, j);
+    std::ranges::sort(x);
+    const std::size_t trimmed = x.size() / 20;
+    const double bulk = x[x.size() - 1 - trimmed] - x[trimmed];
+    const double range = bulk > 0 ? bulk : x.back() - x.front();
+    widest = std::max(widest, range);
+    if (range > 0) narrowest = std::min(narrowest, range);
+  }
+  return widest / narrowest;
+}
+
+}  // namespace
 
 std::vector<double> spreads(const Communicator& communicator, MatrixView points) {
   // Coordinates are cut to 26 bits, so that the sums are of integers, and exact in any order.
@@ -91,13 +111,13 @@ ScaleChoice choose_scales(const Communicator& communicator, MatrixView points, M
     return {none, "none, as the inputs' spreads are within 4× of each other"};
 
   const std::vector<double> standard = standard_multipliers(spread);
+  const Index wanted = std::min<Index>(16384, (1 << 21) / (points.columns() + values.columns()));
+  const Subsample subsample = shared_subsample(communicator, points, values, wanted);
   // Left so, the narrow inputs would be lost in the rounding of the wide ones' squares.
-  if (widest > 1e7 * narrowest) {
+  if (widest > 1e7 * narrowest && bulk_ratio(subsample.points) > 1e7) {
     return {standard,
             fmt::format("standard, as the inputs' spreads differ {:.2g}-fold", widest / narrowest)};
   }
-  const Index wanted = std::min<Index>(16384, (1 << 21) / (points.columns() + values.columns()));
-  const Subsample subsample = shared_subsample(communicator, points, values, wanted);
   const double unscaled = stand_in_error(subsample, none);
   const double scaled = stand_in_error(subsample, standard);
   const bool leave = unscaled < 0.9 * scaled && scaled > 1e-6;

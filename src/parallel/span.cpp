@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "barynet/parallel/decomposition.hpp"
+#include "barynet/parallel/scales.hpp"
+
 namespace barynet {
 namespace {
 
@@ -16,6 +19,8 @@ class GrowingFlat {
 
   [[nodiscard]] std::span<const double> origin() const { return origin_; }
   [[nodiscard]] const Matrix& axes() const { return axes_; }
+
+  double thickness = 0;  ///< The farthest that any point lies from the finished flat
 
   /// Its squared distance, then its coordinates.
   std::vector<double> farthest(MatrixView points) {
@@ -72,10 +77,25 @@ GrowingFlat span_of(const Communicator& communicator, MatrixView points, double 
     for (Index r = 1; r < offers.rows(); ++r) {
       if (std::ranges::lexicographical_compare(best, offers.row(r))) best = offers.row(r);
     }
+    flat.thickness = std::sqrt(best[0]);
     if (!flat.origin().empty() && best[0] <= tolerance * tolerance) break;
     flat.add(best.subspan(1));
   }
   return flat;
+}
+
+/// About the distance between neighbours where the points are densest, on a flat of this dimension.
+double closest_spacing(const Communicator& communicator, MatrixView points, Index dimension) {
+  const SampleIndex index(shared_subsample(communicator, points, points, 2048).points);
+  const auto total = static_cast<double>(communicator.sum(points.rows()));
+  if (index.held() < 2) return 0;
+  const Neighbours near = index.nearest(index.points(), 2);
+  std::vector<double> squared;
+  for (Index i = 0; i < index.held(); ++i) squared.push_back(near.distances_of(i)[1]);
+  std::ranges::sort(squared);
+  const double thinning = std::min(1.0, 2048 / total);
+  return std::sqrt(squared[squared.size() / 4]) *
+         std::pow(thinning, 1 / static_cast<double>(dimension));
 }
 
 }  // namespace
@@ -88,16 +108,28 @@ bool confine_to_span(const Communicator& communicator, MatrixView mapped, InputM
       4 * std::sqrt(std::inner_product(rounding.begin(), rounding.end(), rounding.begin(), 0.0)) +
       0x1p-50 * static_cast<double>(d);
 
+  // Files hold a few decimals, so a transect or a plane is seldom flat to the last bit. Left as it
+  // is, its simplices would be long slivers, chosen by that rounding.
+  const double loose = std::max(tolerance, 3e-5);
+
   // A few samples usually show that there is no flat.
   std::vector<Index> few;
   for (Index i = 0; i < mapped.rows(); i += 1 + mapped.rows() / 251) few.push_back(i);
-  if (span_of(communicator, select_rows(mapped, few), 1024 * tolerance).axes().rows() == d) {
-    return false;
+  if (span_of(communicator, select_rows(mapped, few), 64 * loose).axes().rows() == d) return false;
+
+  const Box box = global_box(communicator, mapped);
+  double narrowest = infinity;
+  for (Index j = 0; j < d; ++j) narrowest = std::min(narrowest, box.upper[j] - box.lower[j]);
+  // An input that is merely narrow is no rounding, and neither is the inside of a tight cluster.
+  for (const double allowed : {std::max(tolerance, std::min(loose, narrowest / 1000)), tolerance}) {
+    const GrowingFlat flat = span_of(communicator, mapped, allowed);
+    const Index spanned = flat.axes().rows();
+    if (spanned == d || spanned == 0) return false;
+    if (100 * flat.thickness > closest_spacing(communicator, mapped, spanned)) continue;
+    map.confine(flat.origin(), flat.axes(), 2 * std::max(tolerance, flat.thickness));
+    return true;
   }
-  const GrowingFlat flat = span_of(communicator, mapped, tolerance);
-  if (flat.axes().rows() == d || flat.axes().rows() == 0) return false;
-  map.confine(flat.origin(), flat.axes(), 2 * tolerance);
-  return true;
+  return false;
 }
 
 }  // namespace barynet

@@ -207,6 +207,38 @@ TEST(HardGeometry, SamplesThatSpanFewerDimensions) {
   }
 }
 
+TEST(HardGeometry, ATransectWithRoundedCoordinatesIsALine) {
+  const auto transect = [](Index count) {
+    return tabulate(count, 2, [&](Index i, Index j) {
+      const double along = 1000 * static_cast<double>(i) / static_cast<double>(count - 1);
+      return std::round(100 *
+                        (j == 0 ? 5e5 + std::cos(0.7) * along : 5.4e6 + std::sin(0.7) * along)) /
+             100;
+    });
+  };
+  const Target wave = [](auto x) { return std::sin(std::hypot(x[0] - 5e5, x[1] - 5.4e6) / 50); };
+  const Matrix points = transect(201);
+  const Matrix queries = transect(777);
+  const Prediction result = predict_checked(points, evaluate(wave, points), queries);
+  EXPECT_LT(largest_error(result, wave, queries), 0.0013);  // h²/8 times the second derivative
+  EXPECT_EQ(count_status(result, Status::inside), queries.rows());
+}
+
+TEST(HardGeometry, OneFarSampleLeavesTheOthersAlone) {
+  Random random(16);
+  const Matrix near = uniform_points(random, 1000, 2);
+  const Matrix queries = uniform_points(random, 100, 2, 0.2, 0.8);
+  const Matrix values = evaluate(curved, near);
+  const Matrix alone = predict_on(MPI_COMM_WORLD, near, values, queries).values;
+  for (const auto& far : {std::array{1e9, 0.5}, {1e15, 1e15}, {1e20, 1e20}}) {
+    const Matrix with = predict_on(MPI_COMM_WORLD, stacked(near, {far, 2}),
+                                   stacked(values, Matrix(1, 1, 0)), queries)
+                            .values;
+    for (Index i = 0; i < queries.rows(); ++i)
+      ASSERT_NEAR(with(i, 0), alone(i, 0), 1e-12) << far[0];
+  }
+}
+
 TEST(HardGeometry, OutsideQueriesTakeTheNearestHullPointsValue) {
   Random random(12);
   for (const Index d : {1, 2, 3, 4}) {
