@@ -24,6 +24,8 @@ bool follow_closely(const SampleIndex& index, MatrixView queries) {
 OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : given_(queries) {
   const Index d = queries.columns();
   if (queries.rows() < 16 || index.held() == 0 || d < 2 || d > most_packet_dimensions) return;
+  // So few lie too far apart to share their samples.
+  if (queries.rows() <= 1024 && 256 * queries.rows() < index.held()) return;
   if (queries.rows() > 1024 && follow_closely(index, queries)) return;
   sorted_ = sort_spatially(queries, largest_group);
   for (const KdTree::Node& node : sorted_.nodes) {

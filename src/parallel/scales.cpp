@@ -85,7 +85,8 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
     for (Index i = 0; i < x.rows(); ++i) {
       const std::uint64_t hash = hash_point(x.row(i));
       // Repeats of one point share a hash; their values keep them from all coming at once.
-      const std::uint64_t key = mix(hash ^ hash_point(y.row(i)));
+      const std::uint64_t of_values = hash_point(y.row(i));
+      const std::uint64_t key = mix(of_values == hash ? hash : hash ^ of_values);
       if (unit_interval(key) < kept_share) keyed.emplace_back(key, i);
     }
     std::ranges::sort(keyed);
@@ -96,9 +97,9 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
     return Subsample{select_rows(x, rows), select_rows(y, rows)};
   };
   const Subsample own = distinct_rows(points, values, share);
-  return distinct_rows(Matrix(communicator.all_gather(own.points.flat()).items, points.columns()),
-                       Matrix(communicator.all_gather(own.values.flat()).items, values.columns()),
-                       1);
+  const Matrix all_points(communicator.all_gather(own.points.flat()).items, points.columns());
+  const Buffer<double> all_values = communicator.all_gather(own.values.flat()).items;
+  return distinct_rows(all_points, {all_values.data(), all_points.rows(), values.columns()}, 1);
 }
 
 ScaleChoice choose_scales(const Communicator& communicator, MatrixView points, MatrixView values) {

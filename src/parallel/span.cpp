@@ -86,7 +86,8 @@ GrowingFlat span_of(const Communicator& communicator, MatrixView points, double 
 
 /// About the distance between neighbours where the points are densest, on a flat of this dimension.
 double closest_spacing(const Communicator& communicator, MatrixView points, Index dimension) {
-  const SampleIndex index(shared_subsample(communicator, points, points, 2048).points);
+  const SampleIndex index(
+      shared_subsample(communicator, points, {nullptr, points.rows(), 0}, 2048).points);
   const auto total = static_cast<double>(communicator.sum(points.rows()));
   if (index.held() < 2) return 0;
   const Neighbours near = index.nearest(index.points(), 2);
