@@ -23,8 +23,12 @@ std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
     return {std::move(samples), std::move(grid)};
   }
   if (settings.has(option::bounds)) job.console().note("bounds are for a grid, so they are unused");
-  auto table = open_table(job.world(), settings.text(option::queries), job.console());
-  SampleFile samples = open_samples(job, request, table.get());
+  const std::string& location = settings.text(option::queries);
+  auto sample_table = open_table(job.world(), settings.text(option::samples), job.console(),
+                                 hints_for_samples(job.world(), location));
+  auto table =
+      open_table(job.world(), location, job.console(), hints_for_queries(*sample_table, request));
+  SampleFile samples = choose_samples(job, std::move(sample_table), request, table.get());
   const QueryColumns columns = match_columns(*samples.table, samples.columns, *table, request);
   auto queries = file_queries(job, std::move(table), columns, samples.columns);
   return {std::move(samples), std::move(queries)};
@@ -35,7 +39,8 @@ std::unique_ptr<QuerySource> open_queries_for(Job& job, const ModelFile& file) {
   if (!settings.prefers(option::queries, option::grid)) {
     return grid_queries(job, file.columns().input_names);
   }
-  auto table = open_table(job.world(), settings.text(option::queries), job.console());
+  auto table =
+      open_table(job.world(), settings.text(option::queries), job.console(), file.query_hints());
   const QueryColumns columns = file.match(*table, column_request(settings));
   return file_queries(job, std::move(table), columns, file.columns());
 }

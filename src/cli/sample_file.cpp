@@ -38,8 +38,14 @@ ColumnRequest column_request(const Settings& settings) {
 }
 
 SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries) {
+  auto table = open_table(job.world(), job.settings().text(option::samples), job.console());
+  return choose_samples(job, std::move(table), request, queries);
+}
+
+SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened, const ColumnRequest& request,
+                          Table* queries) {
   Settings& settings = job.settings();
-  SampleFile file{open_table(job.world(), settings.text(option::samples), job.console()), {}};
+  SampleFile file{std::move(opened), {}};
   Table& table = *file.table;
   const SampleColumns& columns = file.columns = choose_columns(table, queries, request);
   std::vector<Index> taken = columns.inputs;

@@ -18,6 +18,9 @@ struct SampleFile {
 
 /// Opens it, chooses its columns and says which. `queries` may be null. Collective.
 [[nodiscard]] SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries);
+/// The same for a file that is open already.
+[[nodiscard]] SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened,
+                                        const ColumnRequest& request, Table* queries);
 /// This rank's share of the rows. Collective.
 [[nodiscard]] Samples read_samples(Job& job, const SampleFile& file);
 

@@ -53,7 +53,10 @@ bool Settings::prefers(const Option& first, const Option& second) {
 
 const std::string& Settings::text(const Option& option) const {
   if (has(option)) return find(option)->text;
-  throw bad_input(fmt::format("give --{} {}: {}", option.name, option.placeholder, option.help));
+  // A command may describe a shared option in its own words.
+  const auto own = std::ranges::find(options_, option.name, &Option::name);
+  const Option& wanted = own == options_.end() ? option : *own;
+  throw bad_input(fmt::format("give --{} {}: {}", wanted.name, wanted.placeholder, wanted.help));
 }
 
 bool Settings::flag(const Option& option) const {

@@ -76,21 +76,24 @@ std::pair<double, double> separator_merit(const Head& head) {
   return {numbers / std::max(filled, 1.0), static_cast<double>(agreeing)};
 }
 
+bool is_lone_number(const HeadRecord& record) {
+  const CellKind kind = record.kinds[0];
+  return record.well_quoted && record.cells.size() == 1 &&
+         (kind == CellKind::number || kind == CellKind::missing);
+}
+
 // "1,5" under the header "x" is one number, though commas would split it evenly.
 bool is_one_named_column(const Head& unsplit) {
   return unsplit.cell_count == 1 && unsplit.records.size() > 1 &&
          unsplit.records[0].kinds[0] == CellKind::text &&
          unsplit.records[0].text.find_first_of(", ") == std::string::npos &&
-         std::ranges::all_of(std::span(unsplit.records).subspan(1), [](const HeadRecord& record) {
-           const CellKind kind = record.kinds[0];
-           return record.well_quoted && record.cells.size() == 1 &&
-                  (kind == CellKind::number || kind == CellKind::missing);
-         });
+         std::ranges::all_of(std::span(unsplit.records).subspan(1), is_lone_number);
 }
 
-Head split_best(const InputFile& file, TextPosition start) {
+Head split_best(const InputFile& file, TextPosition start, ReadingHints hints) {
   Head best = read_head(file, ';', start);
   if (is_one_named_column(best)) return best;
+  if (hints.one_comma_column && std::ranges::all_of(best.records, is_lone_number)) return best;
   const auto occurs = [&](std::string_view characters) {
     return std::ranges::any_of(best.body(), [&](const HeadRecord& record) {
       return record.text.find_first_of(characters) != std::string::npos;
@@ -158,17 +161,17 @@ bool Dialect::is_row(std::string_view record) const {
          record[1] != '#' && record.find(separator) != std::string_view::npos;
 }
 
-Dialect detect_dialect(const InputFile& file) {
+Dialect detect_dialect(const InputFile& file, ReadingHints hints) {
   refuse_other_formats(file);
   TextPosition start{file.head(3) == byte_order_mark ? 3 : 0};
   // Excel's hint, which the rows make plain anyway.
   RecordReader reader(file, ',', start, 0);
   if (Record first; reader.next(first) && first.text.starts_with("sep=")) start = reader.position();
 
-  const Head head = split_best(file, start);
+  const Head head = split_best(file, start, hints);
   Dialect dialect;
   dialect.separator = head.separator;
-  find_header(head, file.path(), dialect);
+  find_header(head, file.path(), hints, dialect);
   dialect.mark = detect_mark(head, dialect.data.offset);
   return dialect;
 }

@@ -10,12 +10,16 @@
 
 namespace barynet {
 
+/// What a file's own rows say of a first line such as 0,1, which is pandas' default header.
+enum class Numbering { absent, data, undecided, likely_header, header, indexed_header };
+
 /// How a text table is written, as its first records show.
 struct Dialect {
   char separator = ',';
   DecimalMark mark = DecimalMark::point;
   std::vector<std::string> names;  ///< One per column; empty ones where the file gives none.
   Naming naming = Naming::none;
+  Numbering numbering = Numbering::absent;
   TextPosition data;              ///< Where the rows start.
   Index ignored_lines = 0;        ///< Titles and units above the rows.
   bool hash_starts_rows = false;  ///< The first column is text, where "#12" is no comment.
@@ -24,7 +28,7 @@ struct Dialect {
   [[nodiscard]] bool is_row(std::string_view record) const;
 };
 
-[[nodiscard]] Dialect detect_dialect(const InputFile& file);
+[[nodiscard]] Dialect detect_dialect(const InputFile& file, ReadingHints hints);
 
 [[nodiscard]] bool is_comment(std::string_view record);
 
@@ -51,7 +55,9 @@ struct Head {
   }
 };
 
+[[nodiscard]] Numbering judge_numbering(const Head& head);
+
 /// Sets the dialect's names and the start of its rows.
-void find_header(const Head& head, const std::string& path, Dialect& dialect);
+void find_header(const Head& head, const std::string& path, ReadingHints hints, Dialect& dialect);
 
 }  // namespace barynet

@@ -37,19 +37,14 @@ bool is_whole_number(const std::string& cell) {
   return !cell.empty() && cell.find_first_not_of("0123456789") == std::string::npos;
 }
 
-// pandas numbers unnamed columns from 0. Its index column, or rows that all have decimals, tell
-// that from data.
-bool is_pandas_numbering(const Head& head) {
-  const auto& cells = head.records[0].cells;
-  const Index first = cells[0].empty() ? 1 : 0;
-  for (Index j = first; j < size_of(cells); ++j) {
-    if (cells[j] != std::to_string(j - first)) return false;
+bool takes_numbering_as_header(Numbering numbering, const std::string& path, ReadingHints hints) {
+  if (numbering == Numbering::likely_header && hints.queries && !hints.numbered_header) {
+    throw bad_input(path +
+                    ": the first row could be a query or pandas' column numbers: write its 0 as "
+                    "0.0 if it is a query, or else delete it");
   }
-  if (first == 1 || cells.size() < 3) return first == 1;
-  return head.records.size() > 1 &&
-         std::ranges::none_of(std::span(head.records).subspan(1), [](const HeadRecord& record) {
-           return std::ranges::any_of(record.cells, is_whole_number);
-         });
+  if (numbering == Numbering::undecided) return hints.numbered_header;
+  return numbering != Numbering::absent && numbering != Numbering::data;
 }
 
 enum class LineKind { title, names, units, numbers, sparse_numbers };
@@ -104,7 +99,6 @@ struct HeaderPlace {
 
 HeaderPlace place_header(const Head& head) {
   const auto& records = head.records;
-  if (is_pandas_numbering(head)) return {0, 1};
   std::vector<Index> columns = number_columns(head, head.body());
   // In a short file the body reaches up to the header.
   if (columns.empty() && std::ranges::count(records.back().kinds, CellKind::text) == 0) {
@@ -198,7 +192,7 @@ void read_names(const HeadRecord& header, const std::string& path, Dialect& dial
 
 }  // namespace
 
-void find_header(const Head& head, const std::string& path, Dialect& dialect) {
+void find_header(const Head& head, const std::string& path, ReadingHints hints, Dialect& dialect) {
   if (head.records.empty()) {
     if (!head.comments.empty()) {
       dialect.data = head.comments.back().next;
@@ -208,7 +202,10 @@ void find_header(const Head& head, const std::string& path, Dialect& dialect) {
     if (dialect.names.empty()) throw bad_input(path + " is empty: it has no header and no rows");
     return;
   }
-  const auto [header, first_row] = place_header(head);
+  dialect.numbering = judge_numbering(head);
+  const auto [header, first_row] = takes_numbering_as_header(dialect.numbering, path, hints)
+                                       ? HeaderPlace{0, 1}
+                                       : place_header(head);
   const auto rows = std::span(head.records).subspan(first_row);
   dialect.data = header ? head.records[first_row - 1].next : rows[0].start;
   dialect.ignored_lines = first_row - (header ? 1 : 0);

@@ -89,6 +89,21 @@ QueryColumns match_by_position(const Table& samples, const SampleColumns& chosen
 
 }  // namespace
 
+ReadingHints hints_for_queries(const Table& samples, Index inputs) {
+  const auto is_named_zero = [](const Column& column) { return column.name == "0"; };
+  return {.queries = true,
+          .numbered_header = samples.naming() == Naming::header &&
+                             std::ranges::any_of(samples.columns(), is_named_zero),
+          .one_comma_column = inputs == 1 && samples.has_decimal_commas()};
+}
+
+ReadingHints hints_for_queries(const Table& samples, const ColumnRequest& request) {
+  if (!request.inputs.empty()) return hints_for_queries(samples, size_of(request.inputs));
+  const Index reserved =
+      std::max<Index>(size_of(request.targets), 1) + (request.sample_weights.empty() ? 0 : 1);
+  return hints_for_queries(samples, size_of(usable_columns(samples, request)) - reserved);
+}
+
 QueryColumns match_columns(const Table& samples, const SampleColumns& chosen, Table& queries,
                            const ColumnRequest& request) {
   QueryColumns matched;

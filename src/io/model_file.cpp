@@ -13,9 +13,11 @@ namespace {
 
 class SavedColumns final : public Table {
  public:
-  SavedColumns(std::string name, Naming naming, const std::vector<Column>& columns)
+  SavedColumns(std::string name, Naming naming, bool decimal_commas,
+               const std::vector<Column>& columns)
       : Table(std::move(name)) {
     set_naming(naming);
+    set_decimal_commas(decimal_commas);
     for (const Column& column : columns) add_column(column);
   }
 
@@ -84,7 +86,13 @@ void ModelFile::read_columns() {
     columns.push_back({names[j], static_cast<Column::Kind>(traits[2 * j]),
                        static_cast<Column::Role>(traits[2 * j + 1])});
   }
-  samples_ = std::make_unique<SavedColumns>(path_, static_cast<Naming>(naming[0]), columns);
+  samples_ =
+      std::make_unique<SavedColumns>(path_, static_cast<Naming>(naming[0]),
+                                     file_.dataset("/columns/decimal_commas").has_value(), columns);
+}
+
+ReadingHints ModelFile::query_hints() const {
+  return hints_for_queries(*samples_, size_of(columns_.inputs));
 }
 
 QueryColumns ModelFile::match(Table& queries, ColumnRequest request) const {

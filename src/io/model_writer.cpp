@@ -34,6 +34,7 @@ void ModelWriter::write_columns(const Table& samples, const SampleColumns& chose
   write_texts("/columns/names", names);
   write("/columns/traits", traits, 2);
   write("/columns/naming", std::vector{static_cast<Index>(samples.naming())});
+  if (samples.has_decimal_commas()) write("/columns/decimal_commas", std::vector{Index{1}});
   write("/columns/inputs", chosen.inputs);
   write("/columns/targets", chosen.targets);
   write_texts("/columns/input_names", chosen.input_names);

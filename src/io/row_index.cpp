@@ -10,6 +10,8 @@ struct RangeScan {
   Index start = 0;
   TextPosition end;
   Index rows = 0;
+  Index gaps = 0;
+  Index gaps_above_last_row = 0;
   bool overlong = false;
   std::vector<RowIndex::Landmark> landmarks;
 };
@@ -21,7 +23,12 @@ RangeScan scan_range(const InputFile& file, const Dialect& dialect, Index start,
   RecordReader reader(file, dialect.separator, {start, 0}, limit - start);
   Index next_landmark = start;
   for (Record record; reader.position().offset < limit && reader.next(record);) {
-    if (!dialect.is_row(record.text)) continue;
+    if (!dialect.is_row(record.text)) {
+      const bool has_cells = record.text.find(dialect.separator) != std::string_view::npos;
+      scan.gaps += has_cells && !is_comment(record.text) ? 1 : 0;
+      continue;
+    }
+    scan.gaps_above_last_row = scan.gaps;
     if (record.start.offset >= next_landmark) {
       scan.landmarks.push_back({record.start, scan.rows});
       next_landmark = record.start.offset + spacing;
@@ -72,6 +79,7 @@ RowIndex::RowIndex(const Communicator& world, const InputFile& file, const Diale
   }
   landmarks_ = world.all_gather<Landmark>(scan.landmarks).items;
   rows_ = world.sum(scan.rows);
+  gaps_ = world.sum(first_row + scan.rows < rows_ ? scan.gaps : scan.gaps_above_last_row);
 }
 
 const RowIndex::Landmark& RowIndex::before(Index row) const {

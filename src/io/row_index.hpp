@@ -18,12 +18,15 @@ class RowIndex {
   RowIndex(const Communicator& world, const InputFile& file, const Dialect& dialect);
 
   [[nodiscard]] Index rows() const { return rows_; }
+  /// The skipped lines of separators alone that have a row below them.
+  [[nodiscard]] Index gaps() const { return gaps_; }
   /// The last landmark at or before a row that exists.
   [[nodiscard]] const Landmark& before(Index row) const;
 
  private:
   Buffer<Landmark> landmarks_;
   Index rows_ = 0;
+  Index gaps_ = 0;
 };
 
 }  // namespace barynet

@@ -7,6 +7,7 @@
 
 #include "barynet/io/hdf5.hpp"
 #include "barynet/io/text.hpp"
+#include "dialect.hpp"
 #include "posix_file.hpp"
 #include "table_formats.hpp"
 
@@ -27,6 +28,11 @@ void require_memory(const Table& table, Index rows, Index columns) {
   throw bad_input(fmt::format(
       "{}: one rank's {} rows take {:.0f} GB, but its node has {:.0f} GB: use more nodes",
       table.name(), rows, needed / 1e9, installed / 1e9));
+}
+
+bool holds_hdf5(const std::string& file) {
+  const InputFile readable(file);
+  return has_hdf5_extension(file) || Hdf5File::has_signature(file);
 }
 
 }  // namespace
@@ -71,19 +77,30 @@ void Table::add_column(Column column) {
 }
 
 std::unique_ptr<Table> open_table(const Communicator& world, const std::string& location,
-                                  Reporter& reporter) {
+                                  Reporter& reporter, ReadingHints hints) {
   const Location parts = Location::parse(location);
   std::unique_ptr<Table> table;
   world.together([&] {
-    const InputFile readable(parts.file);
-    if (has_hdf5_extension(parts.file) || Hdf5File::has_signature(parts.file)) {
+    if (holds_hdf5(parts.file)) {
       table = open_hdf5_table(parts);
     } else if (!parts.group.empty()) {
       throw bad_input(
           fmt::format("{} is not HDF5, so it has no group {}", parts.file, parts.group));
     }
   });
-  return table ? std::move(table) : open_text_table(world, parts.file, reporter);
+  return table ? std::move(table) : open_text_table(world, parts.file, reporter, hints);
+}
+
+ReadingHints hints_for_samples(const Communicator& world, const std::string& queries) {
+  const std::string file = Location::parse(queries).file;
+  ReadingHints hints;
+  world.together([&] {
+    if (holds_hdf5(file)) return;
+    const Numbering numbering = detect_dialect(InputFile(file), {}).numbering;
+    hints.numbered_header =
+        numbering == Numbering::header || numbering == Numbering::indexed_header;
+  });
+  return hints;
 }
 
 std::vector<Matrix> read_lists(const Table& table, const std::vector<std::vector<Index>>& lists,

@@ -21,9 +21,12 @@ class TextTable final : public Table {
         dialect_(std::move(dialect)),
         index_(world, file_, dialect_) {
     set_naming(dialect_.naming);
+    set_decimal_commas(dialect_.mark == DecimalMark::comma);
     const std::vector<Column::Kind> kinds = column_kinds(world);
     for (Index j = 0; j < width(); ++j) add_column({dialect_.names[j], kinds[j]});
   }
+
+  [[nodiscard]] Index gaps() const { return index_.gaps(); }
 
   [[nodiscard]] std::string contents() const override {
     if (naming() == Naming::none) return fmt::format("{} columns and no header", width());
@@ -173,15 +176,29 @@ class TextTable final : public Table {
 }  // namespace
 
 std::unique_ptr<Table> open_text_table(const Communicator& world, const std::string& path,
-                                       Reporter& reporter) {
+                                       Reporter& reporter, ReadingHints hints) {
   std::optional<InputFile> file;
   Dialect dialect;
-  world.together([&] { dialect = detect_dialect(file.emplace(path)); });
+  world.together([&] { dialect = detect_dialect(file.emplace(path), hints); });
   if (dialect.ignored_lines > 0) {
     reporter.note(fmt::format("{}: skipped {} line{} of titles or units above the rows", path,
                               dialect.ignored_lines, dialect.ignored_lines == 1 ? "" : "s"));
   }
-  return std::make_unique<TextTable>(world, std::move(*file), std::move(dialect));
+  if (dialect.numbering != Numbering::absent && dialect.numbering != Numbering::indexed_header) {
+    reporter.note(
+        path +
+        (dialect.naming == Naming::header
+             ? ": took the first row as pandas' column numbers; if it is data, write its 0 as 0.0"
+             : ": took the first row as data; if it is pandas' column numbers, delete it"));
+  }
+  auto table = std::make_unique<TextTable>(world, std::move(*file), std::move(dialect));
+  if (table->gaps() > 0) {
+    reporter.note(
+        fmt::format("{}: skipped {} row{} of empty cells, so later rows move up; to keep such a "
+                    "row, write NA in its cells",
+                    path, table->gaps(), table->gaps() == 1 ? "" : "s"));
+  }
+  return table;
 }
 
 }  // namespace barynet

@@ -87,6 +87,17 @@ TEST_F(TextTableTest, OneColumn) {
   EXPECT_THAT(all_numbers(*table_of("7")), ElementsAre(7));
 }
 
+TEST_F(TextTableTest, ColumnNumbersAreToldFromData) {
+  for (const char* text : {"0\n0.0\n0.5\n", "0,1\n1.0,2.5\n1.5,3.5\n", "0,1,2\n0.5,0.25,1.5\n",
+                           "0\n.5\n.2\n.7\n.1\n.9\n.3\n.8\n.4\n"}) {
+    EXPECT_EQ(table_of(text)->naming(), Naming::header) << text;
+  }
+  for (const char* text : {"0,1\n", "0,1\n0.5,1.65\n", "0,1\n0.5,2.0\n1,2.72\n", "0,1\n1,2\n2,4\n",
+                           "0\n.1\n.2\n.3\n.4\n.5\n.6\n.7\n.8\n"}) {
+    EXPECT_EQ(table_of(text)->naming(), Naming::none) << text;
+  }
+}
+
 TEST_F(TextTableTest, MissingCellsAreNan) {
   EXPECT_THAT(all_numbers(*table_of("x,y\n#N/A,1\n2,\nNA,3\n4,NaN\n")),
               ElementsAre(IsNan(), 1, 2, IsNan(), IsNan(), 3, 4, IsNan()));

@@ -37,6 +37,10 @@ struct QueryColumns {
 [[nodiscard]] SampleColumns choose_columns(Table& samples, Table* queries,
                                            const ColumnRequest& request);
 
+/// How to read queries for these samples. `inputs` counts the most that they can have.
+[[nodiscard]] ReadingHints hints_for_queries(const Table& samples, Index inputs);
+[[nodiscard]] ReadingHints hints_for_queries(const Table& samples, const ColumnRequest& request);
+
 /// Finds the samples' inputs and targets in the queries.
 [[nodiscard]] QueryColumns match_columns(const Table& samples, const SampleColumns& chosen,
                                          Table& queries, const ColumnRequest& request);

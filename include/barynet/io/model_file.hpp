@@ -66,6 +66,7 @@ class ModelFile {
   /// Finds them in the queries, as if the samples were at hand. Lists that `request` leaves empty
   /// are those given for training.
   [[nodiscard]] QueryColumns match(Table& queries, ColumnRequest request) const;
+  [[nodiscard]] ReadingHints query_hints() const;
 
   /// A whole dataset, row after row.
   template <class T>

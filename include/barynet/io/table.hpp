@@ -42,6 +42,13 @@ enum class Naming {
   automatic,  ///< The columns of /points and /values.
 };
 
+/// What a run knows from its other file, for text that could be read in two ways.
+struct ReadingHints {
+  bool queries = false;           ///< A row gained or lost would shift every result.
+  bool numbered_header = false;   ///< The other file has pandas' header 0,1,...
+  bool one_comma_column = false;  ///< The samples have one input, and decimal commas.
+};
+
 /// Columns of a text or HDF5 file. Any rank can read any rows without communicating, so a
 /// caller wraps its reads in `Communicator::together`. Columns count from 0.
 class Table {
@@ -53,6 +60,7 @@ class Table {
   [[nodiscard]] bool is_hdf5() const {
     return naming_ == Naming::datasets || naming_ == Naming::automatic;
   }
+  [[nodiscard]] bool has_decimal_commas() const { return decimal_commas_; }
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   /// The column's name, or else "column 3".
   [[nodiscard]] std::string label(Index column) const;
@@ -73,10 +81,12 @@ class Table {
   explicit Table(std::string name) : name_(std::move(name)) {}
   void add_column(Column column);
   void set_naming(Naming naming) { naming_ = naming; }
+  void set_decimal_commas(bool commas) { decimal_commas_ = commas; }
 
  private:
   std::string name_;
   Naming naming_ = Naming::none;
+  bool decimal_commas_ = false;
   std::vector<Column> columns_;
   std::multimap<std::string, Index> by_name_;
 };
@@ -84,7 +94,11 @@ class Table {
 /// Opens FILE or FILE:/group. Collective.
 [[nodiscard]] std::unique_ptr<Table> open_table(const Communicator& world,
                                                 const std::string& location,
-                                                Reporter& reporter = Reporter::silent());
+                                                Reporter& reporter = Reporter::silent(),
+                                                ReadingHints hints = {});
+
+/// From the first rows of the queries at FILE or FILE:/group. Collective.
+[[nodiscard]] ReadingHints hints_for_samples(const Communicator& world, const std::string& queries);
 
 /// A matrix for each list of columns, in one pass over the rows.
 [[nodiscard]] std::vector<Matrix> read_lists(const Table& table,

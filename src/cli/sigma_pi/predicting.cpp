@@ -16,7 +16,8 @@ CodedQueries open_queries(Job& job, const ModelFile& file, std::span<const Colum
                           std::span<const Column> targets) {
   Settings& settings = job.settings();
   if (!settings.prefers(option::queries, option::grid)) return {job, inputs};
-  auto table = open_table(job.world(), settings.text(option::queries), job.console());
+  auto table =
+      open_table(job.world(), settings.text(option::queries), job.console(), file.query_hints());
   ColumnRequest request = column_request(settings);
   request.text_allowed = true;
   const QueryColumns found = file.match(*table, request);
