@@ -19,7 +19,7 @@ class CommandLine(ProgramTest):
             ("predict --sample s.h5", "did you mean --samples?"),
             (PREDICT + "--out r.csv", "did you mean --output?"),
             (PREDICT + "-output r.csv", "did you mean --output?"),
-            (PREDICT + "--count 3", "option of generate"),
+            (PREDICT + "--count 3", "option of suggest, generate, sweep"),
             (PREDICT + "--output", "needs a value"),
             (PREDICT + "--grid 4", "more than once"),
             (PREDICT + "--inputs x1, x2", "without spaces"),
