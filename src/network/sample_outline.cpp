@@ -86,6 +86,24 @@ class OutlineSearch {
     }
   }
 
+  /// Removes and returns the hull's points that lie within the hull of the others.
+  Matrix shed_non_vertices() {
+    Matrix shed(0, map_.inputs());
+    DistributedSamples mesh(Communicator(MPI_COMM_SELF), hull_, multipliers_);
+    if (mesh.total_points() < 2) return shed;
+    std::vector<bool> is_vertex(hull_.rows());
+    const auto note = [&](SparseWeights& piece) {
+      for (Index row = 0; row < piece.rows(); ++row) {
+        is_vertex[piece.queries[row]] = piece.status[row] == Status::outside;
+      }
+    };
+    delaunay_weights(mesh, mesh.map().apply(hull_).points, note, true);
+    Matrix vertices(0, map_.inputs());
+    for (Index i = 0; i < hull_.rows(); ++i) (is_vertex[i] ? vertices : shed).append(hull_.row(i));
+    hull_ = std::move(vertices);
+    return shed;
+  }
+
   /// Calls `visit(row, placement)` for each suspect, against the hull so far and the scaffold.
   void place(const Communicator& communicator, MatrixView suspects, MatrixView scaffold,
              const std::function<void(Index, const Placement&)>& visit) const {
@@ -182,7 +200,10 @@ Outline find_outline(const Communicator& communicator, MatrixView points, const 
     if (placement.spread < too_wide) return;
     cells.enter({grid.cell_of(stretched.row(i))}, placement.spread, stretched.row(i));
   });
-  return {std::move(search.hull()), cells.winners(communicator, points.columns())};
+  Matrix rim = cells.winners(communicator, points.columns());
+  // Vertices get channels first: without one, its corner of the hull is cut off.
+  communicator.together([&] { rim.append(search.shed_non_vertices().flat()); });
+  return {std::move(search.hull()), std::move(rim)};
 }
 
 }  // namespace barynet

@@ -74,6 +74,13 @@ class FewerChannels(ProgramTest):
                 self.assertLess(self.dataset("r.h5", "values")[:, 0].min(), 0)
                 self.assertTrue(np.isnan(self.dataset("r.h5", "bound")).all())
 
+    def test_chosen_channels_include_every_corner_of_a_lattice(self):
+        self.barynet("generate --function x1+2*x2+3*x3 --layout grid --count 125 --output cube.h5")
+        self.barynet("predict --samples cube.h5 --grid 2 --channels 41 --output r.h5")
+        self.assertFalse(self.dataset("r.h5", "status").any())
+        np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], [0, 3, 2, 5, 1, 4, 3, 6],
+                                   0, 1e-8)
+
     def test_weights_and_repeated_points_count_in_the_loss(self):
         self.save_problem()
         self.points[1000:2000] = self.points[:1000]
