@@ -59,6 +59,11 @@ Index PatchBlend::raise(const Footing& footing, const Surface& surface) {
     use_vertices(footing);
     blend(footing, surface, degree, lowered_round);
   }
+  // Between survey lines only a wide patch spans the gap, and degree 2 spans the widest.
+  if (degree_ > 2 && goes_on(2)) {
+    use_nearest(footing);
+    blend(footing, surface, 2, nearest_rounds.back());
+  }
   finish(footing, surface);
   return lowered;
 }

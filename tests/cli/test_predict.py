@@ -31,6 +31,15 @@ class Predict(ProgramTest):
             assert_array_equal(result["X"], queries[:, 0])
             assert_array_equal(result["b"], self.dataset("r.h5", "values")[:, 1])
 
+    def test_a_high_degree_falls_back_to_quadratic_between_survey_lines(self):
+        points = np.mgrid[0:1:30j, 0:1:600j].reshape(2, -1).T
+        queries = self.random.uniform(0.1, 0.9, (200, 2))
+        self.save_hdf5("s.h5", points=points, values=(points ** 2).sum(axis=1))
+        self.save_hdf5("q.h5", points=queries)
+        self.barynet("predict --samples s.h5 --queries q.h5 --degree 5 --output r.h5")
+        np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], (queries ** 2).sum(axis=1),
+                                   0, 1e-8)
+
     def test_a_grid_streams_in_order_on_several_ranks(self):
         self.save_plane()
         self.barynet("predict --samples s.h5 --grid 1500x1400 --write xdmf --output r.h5", 3)
