@@ -95,6 +95,7 @@ class CachingFinder : public GeneralFinder {
  private:
   /// Even with its other lanes idle, the kernel fills a gap in the cache faster than a search.
   bool answer_in_one_lane(Index row) {
+    if (D > 4) return false;  // Too many samples would be gathered for one query.
     if (!(order_ != Order::rejects && uses_cache() && kernels_[0] && typical_ball_ > 0) ||
         lane_failures_ > 8)
       return false;
