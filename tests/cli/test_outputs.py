@@ -1,5 +1,6 @@
 """What an output may replace, and what faults leave behind."""
 
+import glob
 import os
 import resource
 import signal
@@ -93,14 +94,18 @@ class Faults(ProgramTest):
         for name, contents in self.earlier.items():
             self.assertEqual((self.folder / name).read_bytes(), contents)
 
+    def partial_outputs(self):
+        # Unlike Path.glob, this passes over a stale folder that a job removes meanwhile.
+        return set(glob.glob(".*/barynet-*", root_dir=self.folder))
+
     def start(self, arguments, ranks):
         """Returns the job once it has begun its output."""
-        before = set(self.folder.glob(".*/barynet-*"))
+        before = self.partial_outputs()
         job = subprocess.Popen(command(arguments, ranks), cwd=self.folder, stdin=subprocess.DEVNULL,
                                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.addCleanup(job.wait)
         self.addCleanup(job.terminate)
-        while not set(self.folder.glob(".*/barynet-*")) - before:
+        while not self.partial_outputs() - before:
             self.assertIsNone(job.poll())
             time.sleep(0.005)
         return job
