@@ -132,12 +132,7 @@ void DensePricer::choose(Index column, double edge, const Probe& probe, MatrixVi
   }
   Shortlist best;
   best.restart(points, probe.limit());
-  for (const Slot slot : found) {
-    const double* x = points.row(slot).data();
-    best.offer(probe.is_open() ? probe.priority<true>(x, tilt, dimension_)
-                               : probe.priority<false>(x, tilt, dimension_),
-               slot);
-  }
+  for (const Slot slot : found) best.offer(probe.priority(points.row(slot).data(), tilt), slot);
   found.clear();
   for (const auto& entry : best.finish()) found.push_back(entry.slot);
 }

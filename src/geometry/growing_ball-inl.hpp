@@ -112,7 +112,7 @@ class GrowingBall {
   void choose_start(const Search& search) {
     const Probe& last = search.probe;
     // In high dimension the last answer's centre saves half the steps.
-    const bool resume = D == any_dimension && !search.vertices.empty() && !last.is_open();
+    bool resume = D == any_dimension && !search.vertices.empty() && !last.is_open();
     double least = infinity;
     for (const double* x : points_) {
       const double squared = squared_distance(x, last.query(), d_);
@@ -121,17 +121,16 @@ class GrowingBall {
         reference_ = x;
       }
     }
-    double pull = 1;
     if (resume) {
       double squared = 0;
       for (Index j = 0; j < d_; ++j) squared += last.centre()[j] * last.centre()[j];
-      pull = squared < 1e4 * least ? 1 : 0;
+      resume = squared < 1e4 * least;
     }
     // A far query would swamp the heights, and any start will do.
     const bool far = least > 1e4;
     for (Index j = 0; j < d_; ++j) {
-      start_[j] = resume && pull > 0 ? last.origin()[j] + last.centre()[j]
-                                     : (far ? reference_[j] : last.query()[j]);
+      start_[j] =
+          resume ? last.origin()[j] + last.centre()[j] : (far ? reference_[j] : last.query()[j]);
     }
   }
 

@@ -31,7 +31,8 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
   };
   measure();
   // A very narrow axis is not a flat.
-  if (!surroundings_.resolution.lopsided && confine_to_span(communicator, points, map_)) {
+  if (!surroundings_.resolution.lopsided &&
+      confine_to_span(communicator, points, surroundings_.extent, map_)) {
     points = map_.rotate(points);
     measure();
   }

@@ -42,11 +42,7 @@ bool take_answers(DistributedSamples& samples, RemoteRequest& request, Index que
   const Probe& probe = search.probe;
   const Index limit = probe.limit();
   request.admit(
-      question, limit,
-      [&](const double* x) {
-        return probe.is_open() ? probe.priority<true>(x, index.tilt().data(), index.dimension())
-                               : probe.priority<false>(x, index.tilt().data(), index.dimension());
-      },
+      question, limit, [&](const double* x) { return probe.priority(x, index.tilt().data()); },
       guests);
   bool grown = false;
   for (const auto& guest : guests) grown = search.admit(index, {&guest.slot, 1}) || grown;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "barynet/parallel/decomposition.hpp"
+#include "barynet/geometry/sample_index.hpp"
 #include "barynet/parallel/scales.hpp"
 
 namespace barynet {
@@ -101,7 +101,8 @@ double closest_spacing(const Communicator& communicator, MatrixView points, Inde
 
 }  // namespace
 
-bool confine_to_span(const Communicator& communicator, MatrixView mapped, InputMap& map) {
+bool confine_to_span(const Communicator& communicator, MatrixView mapped, const Box& extent,
+                     InputMap& map) {
   const Index d = mapped.columns();
   if (d < 2 || d > most_dimensions) return false;
   const auto rounding = map.rounding();
@@ -118,9 +119,8 @@ bool confine_to_span(const Communicator& communicator, MatrixView mapped, InputM
   for (Index i = 0; i < mapped.rows(); i += 1 + mapped.rows() / 251) few.push_back(i);
   if (span_of(communicator, select_rows(mapped, few), 64 * loose).axes().rows() == d) return false;
 
-  const Box box = global_box(communicator, mapped);
   double narrowest = infinity;
-  for (Index j = 0; j < d; ++j) narrowest = std::min(narrowest, box.upper[j] - box.lower[j]);
+  for (Index j = 0; j < d; ++j) narrowest = std::min(narrowest, extent.upper[j] - extent.lower[j]);
   // An input that is merely narrow is no rounding, and neither is the inside of a tight cluster.
   for (const double allowed : {std::max(tolerance, std::min(loose, narrowest / 1000)), tolerance}) {
     const GrowingFlat flat = span_of(communicator, mapped, allowed);

@@ -94,6 +94,10 @@ class Probe {
                       spread() * length, distance);
   }
 
+  [[nodiscard]] double priority(const double* x, const double* tilt) const {
+    return is_open() ? priority<true>(x, tilt, dimension_) : priority<false>(x, tilt, dimension_);
+  }
+
   /// No point of the box has a lower priority.
   template <bool Open>
   [[nodiscard]] double least_priority(const double* lower, const double* upper, Index d) const {

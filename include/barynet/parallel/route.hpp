@@ -26,8 +26,6 @@ class Route {
   [[nodiscard]] std::span<const Index> arrivals_by_rank() const { return received_; }
   /// The source row of each row sent, in the order of the replies from `collect`.
   [[nodiscard]] std::span<const std::uint32_t> sources() const { return sources_; }
-  /// How many go to each rank.
-  [[nodiscard]] std::span<const Index> departures_by_rank() const { return sent_; }
 
   /// The result has room for `spare_rows` more.
   template <class T>
