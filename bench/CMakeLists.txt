@@ -1,6 +1,8 @@
 add_executable(library_benchmark EXCLUDE_FROM_ALL library.cpp)
 target_include_directories(library_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(library_benchmark PRIVATE barynet::barynet)
+add_executable(library_calls EXCLUDE_FROM_ALL library_calls.cpp)
+target_link_libraries(library_calls PRIVATE barynet::barynet)
 
 # CGAL is under the GPL: its driver is built only on request, and never installed.
 set(CGAL_DO_NOT_WARN_ABOUT_CMAKE_BUILD_TYPE ON)

@@ -2,22 +2,15 @@
 // Usage: library_benchmark [DIMENSION SAMPLES]. Exits 1 if single queries miss their target.
 #include <petscsys.h>
 
-#include <chrono>
 #include <cstdio>
 #include <string>
 
 #include "barynet/network/model.hpp"
+#include "stopwatch.hpp"
 #include "support/point_sets.hpp"
 
 namespace barynet {
 namespace {
-
-template <class Work>
-double seconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 /// Microseconds a query, when `predict` gets `batch` of them at a time: the best of three passes.
 double time_queries(Model& model, MatrixView queries, Index batch) {

@@ -23,6 +23,16 @@ from harness.runner import Runner, barynet_command
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
 
+def add_common_options(parser: argparse.ArgumentParser, repeats: int) -> None:
+    add = parser.add_argument
+    add("--repeats", type=int, default=repeats,
+        help="runs of each command; the fastest counts (default: %(default)s)")
+    add("--timeout", type=float, default=600, help="seconds for one run (default: %(default)s)")
+    add("--build", type=Path, default=BUILD, help="barynet's build folder")
+    add("--scratch", type=Path, default=Path.home() / ".cache" / "barynet-bench",
+        help="where inputs and any peers' results are kept (default: %(default)s)")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -32,15 +42,10 @@ def make_parser() -> argparse.ArgumentParser:
         help="barynet: compare with the peers' last results; inputs: generate them and print "
              "barynet's commands")
     add("--all-peers", action="store_true", help="also run peers without a target, which are slow")
-    add("--repeats", type=int, default=3, help="runs of each command; the fastest counts "
-                                               "(default: %(default)s)")
-    add("--timeout", type=float, default=600, help="seconds for one run (default: %(default)s)")
     add("--python", default=sys.executable, help="the interpreter that runs the Python peers")
     add("--delaunay-sparse", type=Path, metavar="LIBRARY",
         help="a shared library of DelaunaySparse with its C binding")
-    add("--build", type=Path, default=BUILD, help="barynet's build folder")
-    add("--scratch", type=Path, default=Path.home() / ".cache" / "barynet-bench",
-        help="where inputs and the peers' results are kept (default: %(default)s)")
+    add_common_options(parser, repeats=3)
     return parser
 
 

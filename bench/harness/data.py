@@ -5,6 +5,7 @@ import inspect
 import tempfile
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import h5py
 import numpy as np
@@ -22,6 +23,7 @@ class Data:
     placement: shapes.Placement = shapes.in_cube
     function: shapes.Function = shapes.waves
     suffix: str = ".h5"
+    seed: ClassVar[int] = 1
 
     def folder(self, scratch: Path) -> Path:
         """Named after the generators' source too, so that editing one makes new inputs."""
@@ -40,7 +42,7 @@ class Data:
         return samples, self.queries if isinstance(self.queries, str) else queries
 
     def generate(self, folder: Path) -> None:
-        random = np.random.default_rng(1)
+        random = np.random.default_rng(self.seed)
         points = self.layout(random, self.samples, self.dimension)
         write_table(folder / f"samples{self.suffix}", points, self.function(points))
         if isinstance(self.queries, int):
