@@ -31,4 +31,4 @@ install(DIRECTORY docs examples TYPE DOC COMPONENT program)
 install(DIRECTORY input jobs DESTINATION ${CMAKE_INSTALL_DATADIR}/barynet
   USE_SOURCE_PERMISSIONS COMPONENT program
   # These build from a checkout.
-  REGEX "/(setup|quickstart|test)\\.sh$|/__pycache__$" EXCLUDE)
+  REGEX "/(setup|quickstart|test|sanitize)\\.sh$|/__pycache__$" EXCLUDE)

@@ -5,6 +5,8 @@
 #include <csignal>
 #include <filesystem>
 
+#include "barynet/io/text.hpp"
+
 namespace barynet {
 namespace {
 
@@ -14,9 +16,7 @@ constexpr const char* identity_path = "/identity";
 constexpr const char* arrays_group = "/progress/";
 
 /// Another version may choose other channels.
-Index program_identity() {
-  return static_cast<Index>(std::hash<std::string_view>()(BARYNET_VERSION) >> 1);
-}
+Index program_identity() { return static_cast<Index>(text_digest(BARYNET_VERSION) >> 1); }
 
 }  // namespace
 
@@ -73,7 +73,7 @@ void CheckpointFile::open_existing() {
   }
 }
 
-Output CheckpointFile::new_output() const { return {world_, destination_, {"checkpoint", {}}}; }
+Output CheckpointFile::new_output() const { return {world_, destination_, "checkpoint"}; }
 
 Checkpoint::Request CheckpointFile::request() {
   const Request own = stop_signalled != 0                       ? Request::stop
@@ -86,16 +86,10 @@ void CheckpointFile::save(const Arrays& arrays) {
   resumed_.reset();
   Output output = new_output();
   Hdf5File file = Hdf5File::create(world_, output.staged_path(), output.name());
-  const auto write = [&](const std::string& path, ElementType type, const void* own, Index count) {
-    const Rows rows{world_.sum_before(count), count};
-    Hdf5Dataset dataset = file.create_dataset(path, type, {world_.sum(count)});
-    world_.together([&] { dataset.write(rows, type, own); });
-  };
   const std::array identity{fingerprint_, program_identity()};
-  write(identity_path, ElementType::integer(), identity.data(), world_.rank() == 0 ? 2 : 0);
-  for (const auto& [name, own] : arrays) {
-    write(arrays_group + name, ElementType::real(), own.data(), size_of(own));
-  }
+  file.write_shares(world_, identity_path, std::span(identity).first(world_.rank() == 0 ? 2 : 0));
+  for (const auto& [name, own] : arrays)
+    file.write_shares<double>(world_, arrays_group + name, own);
   file.close();
   output.commit();
   last_saved_ = Clock::now();

@@ -11,18 +11,7 @@
 namespace barynet {
 namespace {
 
-// No user's table has this target, so the header shows that a CSV file is ours to replace.
 constexpr const char* generated_target = "formula";
-
-bool is_generated_header(std::string_view line) {
-  const std::vector<std::string> names = split(line, ',');
-  const auto is_target = [](const std::string& name) { return name.starts_with(generated_target); };
-  const Index targets = std::ranges::count_if(names, is_target);
-  std::vector<std::string> expected = automatic_input_names(size_of(names) - targets);
-  std::ranges::copy(automatic_target_names(targets, generated_target),
-                    std::back_inserter(expected));
-  return targets > 0 && names == expected;
-}
 
 PointLayout given_points(Settings& settings, const Bounds& bounds) {
   const Layout layout = given_layout(settings);
@@ -30,8 +19,7 @@ PointLayout given_points(Settings& settings, const Bounds& bounds) {
     const Index count = settings.integer(option::count, 1, max_points);
     return PointLayout::with_count(layout, bounds, count, given_seed(settings));
   }
-  const double spacing = settings.number(option::spacing);
-  if (spacing <= 0) throw settings.fault(option::spacing, "it must be above 0");
+  const double spacing = settings.positive_number(option::spacing, settings.text(option::spacing));
   return PointLayout::with_spacing(layout, bounds, spacing, given_seed(settings));
 }
 
@@ -46,7 +34,7 @@ void run_generate(Job& job) {
   settings.resolve(option::dimension, std::to_string(d));
   settings.resolve(option::bounds, bounds_text(bounds));
 
-  TableWriter table(job.world(), job.destination(), {"samples", is_generated_header}, layout.size(),
+  TableWriter table(job.world(), job.destination(), "samples", layout.size(),
                     {{"/points", automatic_input_names(d), {d}},
                      {"/values", automatic_target_names(c, generated_target), {c}}});
   Index undefined = 0;

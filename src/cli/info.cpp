@@ -3,16 +3,18 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <sstream>
 
 #include "barynet/io/table.hpp"
 #include "barynet/io/text.hpp"
 #include "batches.hpp"
+#include "deck.hpp"
 #include "method.hpp"
 #include "sigma_pi/commands.hpp"
 #include "simplex_store.hpp"
 #include "sweep_file.hpp"
-#include "tuned_deck.hpp"
 
 namespace barynet {
 namespace {
@@ -27,25 +29,19 @@ std::string comment_line(std::string text) {
   return "# " + text + "\n";
 }
 
+std::string comment_lines(const std::string& text) {
+  std::istringstream lines(text);
+  std::string comments;
+  for (std::string line; std::getline(lines, line);) comments += comment_line(line);
+  return comments;
+}
+
 struct ColumnRanges {
   Index rows = 0;
   std::vector<double> least;
   std::vector<double> most;
   std::vector<Index> absent;
 };
-
-// A column of categories such as 2, 3 and 5more is no fault in a file that is only described.
-Matrix numbers_or_nan(const Table& table, const std::vector<Index>& columns, Rows rows) {
-  if (table.is_hdf5()) return table.read_numbers(columns, rows);
-  const TextCells cells = table.read_text(columns, rows);
-  Matrix numbers(rows.count, size_of(columns));
-  for (Index i = 0; i < numbers.rows(); ++i) {
-    for (Index k = 0; k < numbers.columns(); ++k) {
-      numbers(i, k) = parse_number(cells(i, k)).value_or(missing);
-    }
-  }
-  return numbers;
-}
 
 ColumnRanges measure_columns(Job& job, const Table& table, const std::vector<Index>& columns) {
   const Index width = size_of(columns);
@@ -122,13 +118,30 @@ std::string describe_run(const Hdf5File& file) {
 std::string describe_saved_model(Job& job, const std::string& path) {
   const SavedModel model = open_model(job.world(), path);
   const SampleColumns& columns = model.file->columns();
-  std::string text =
-      comment_line(fmt::format("method {}; inputs {}; targets {}", method_name(model.method),
-                               listed(columns.input_names), listed(columns.target_names)));
-  std::istringstream lines(model.method == Method::sigma_pi
-                               ? sigma_pi::describe_model(job.world(), *model.file)
-                               : describe_network(job.world(), *model.file));
-  for (std::string line; std::getline(lines, line);) text += comment_line(line);
+  return comment_line(fmt::format("method {}; inputs {}; targets {}", method_name(model.method),
+                                  listed(columns.input_names), listed(columns.target_names))) +
+         comment_lines(model.method == Method::sigma_pi
+                           ? sigma_pi::describe_model(job.world(), *model.file)
+                           : describe_network(job.world(), *model.file));
+}
+
+constexpr std::string_view tuned_deck_mark = "# A barynet deck, digest";
+
+bool starts_as_tuned_deck(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string head(tuned_deck_mark.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(head.data(), size_of(head));
+  return head == tuned_deck_mark;
+}
+
+/// The file's text if `tune` wrote it, edited or not; or else nothing.
+std::string read_tuned_deck(const Communicator& world, const std::string& path) {
+  std::string text;
+  world.together([&] {
+    if (world.rank() == 0 && starts_as_tuned_deck(path)) text = read_deck_file(path);
+  });
+  world.broadcast(text);
   return text;
 }
 
@@ -156,8 +169,7 @@ void run_info(Job& job) {
   }
   if (kind == "sweep") {
     const auto cases = read_sweep(job.world(), Location::parse(name).file);
-    std::istringstream lines(cases ? SweepTable(*cases).text() : "");
-    for (std::string line; std::getline(lines, line);) text += comment_line(line);
+    if (cases) text += comment_lines(SweepTable(*cases).text());
     return print_once(job.world(), text + run);
   }
   if (table->is_hdf5()) text += comment_line("it has " + table->contents());

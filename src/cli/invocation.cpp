@@ -120,7 +120,6 @@ void store_command_line(const Command& command, const std::vector<std::string>& 
 }
 
 std::string path_from_deck(const std::string& deck, std::string path) {
-  if (path == "-") return path;
   std::ranges::replace(path, '\\', '/');  // As written on Windows.
   const char* home = std::getenv("HOME");
   if (path.starts_with("~/") && home != nullptr) return home + path.substr(1);
@@ -158,7 +157,8 @@ void store_deck(const Command& command, const std::string& deck, const std::stri
     if (!seen.emplace(specific, entry.key).second) throw fault(entry.key + " is set twice");
     std::string value = entry.bare && option->kind == Option::Kind::flag ? "true" : entry.value;
     if (value.empty()) throw fault(entry.key + " needs a value");
-    if (option->names_file(value)) value = path_from_deck(deck, value);
+    value = with_paths(*option, value,
+                       [&](auto path) { return path_from_deck(deck, std::move(path)); });
     invocation.settings.offer(entry.key, {value, entry.origin, priority + (specific ? 1 : 0)});
   }
 }
@@ -175,6 +175,15 @@ std::string shell_word(const std::string& word) {
 }
 
 }  // namespace
+
+std::string Invocation::petsc_deck_lines() const {
+  std::string lines;
+  for (const std::string& word : petsc_arguments) {
+    if (!is_single_dashed(word)) lines.back() = ' ';
+    lines += word + '\n';
+  }
+  return lines;
+}
 
 Invocation parse_invocation(const Communicator& world, const Command& command,
                             std::span<const std::string> words) {

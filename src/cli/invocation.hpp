@@ -18,6 +18,11 @@ struct Invocation {
   /// Options of other commands that a deck holds.
   std::vector<std::string> ignored{};
   std::string command_line{};
+
+  [[nodiscard]] bool writes_standard_output() const {
+    return settings.has(option::output) && settings.text(option::output) == "-";
+  }
+  [[nodiscard]] std::string petsc_deck_lines() const;
 };
 
 /// `words` follow the command's name. Rank 0 reads the decks. Collective.

@@ -31,6 +31,11 @@ Destination Job::destination() const {
   return {settings.text(option::output), settings.flag(option::overwrite), std::move(inputs)};
 }
 
+void Job::print_report(std::string_view text) {
+  if (!invocation_.writes_standard_output()) return print_once(world_, text);
+  console_.note(text.substr(0, text.size() - 1));
+}
+
 RunRecord Job::record() {
   RunRecord run;
   std::string deck = fmt::format("[{}]\n", command_.name);
@@ -39,12 +44,7 @@ RunRecord Job::record() {
     // Leave to destroy one file must not pass to whoever reuses the deck.
     if (name != option::overwrite.name) deck += deck_line(name, value);
   }
-  std::string petsc;
-  for (const std::string& word : invocation_.petsc_arguments) {
-    const bool name = word.size() > 1 && word[0] == '-' && std::isalpha(word[1]) != 0;
-    petsc += (petsc.empty() ? "" : name ? "\n" : " ") + word;
-  }
-  run.attributes["deck"] = petsc.empty() ? deck : deck + petsc + "\n";
+  run.attributes["deck"] = deck + invocation_.petsc_deck_lines();
   run.attributes.emplace("version", std::string(BARYNET_VERSION));
   run.attributes["command"] = std::string(command_.name);
   run.attributes["command_line"] = invocation_.command_line;

@@ -20,6 +20,8 @@ class Job {
 
   /// From --output and --overwrite, with every input file protected.
   [[nodiscard]] Destination destination() const;
+  /// On standard output, unless the output goes there. Collective.
+  void print_report(std::string_view text);
   /// The options as resolved, the versions, and what each rank has used so far. Collective.
   [[nodiscard]] RunRecord record();
 

@@ -45,9 +45,7 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
     return print_once(world, command_help(command, has("sigma-pi") || has("--method=sigma-pi")));
 
   Invocation invocation = parse_invocation(world, command, std::span(words).subspan(1));
-  const Settings& settings = invocation.settings;
-  runtime.start_petsc(invocation.petsc_arguments,
-                      settings.has(option::output) && settings.text(option::output) == "-");
+  runtime.start_petsc(invocation.petsc_arguments, invocation.writes_standard_output());
   Job(world, command, std::move(invocation)).run();
 }
 

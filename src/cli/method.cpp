@@ -33,13 +33,19 @@ SavedModel open_model(const Communicator& world, const std::string& path) {
                               in_quotes(model.file->method())));
 }
 
+void refuse_simplex_options(Job& job) {
+  for (const Option& option : options_of({option::write}, option::training_group)) {
+    if (job.settings().changed(option)) {
+      throw job.settings().fault(option, "it needs --method simplex");
+    }
+  }
+  note_unused(job, option::model_group, "by --method sigma-pi");
+}
+
 void note_unused(Job& job, std::span<const Option> options, std::string_view reason) {
   std::vector<std::string> names;
   for (const Option& option : options) {
-    const Settings& settings = job.settings();
-    if (settings.given(option) && settings.text(option) != option.fallback) {
-      names.push_back(fmt::format("--{}", option.name));
-    }
+    if (job.settings().changed(option)) names.push_back(fmt::format("--{}", option.name));
   }
   if (!names.empty()) job.console().note(fmt::format("unused {}: {}", reason, listed(names)));
 }

@@ -31,6 +31,8 @@ struct SavedModel {
 /// Collective.
 [[nodiscard]] SavedModel open_model(const Communicator& world, const std::string& path);
 
+/// For a sigma-pi run. Options that would change nothing only get a note.
+void refuse_simplex_options(Job& job);
 /// Says which of `options` the user gave in vain, and why.
 void note_unused(Job& job, std::span<const Option> options, std::string_view reason);
 

@@ -20,9 +20,7 @@ Scale given_scale(const Settings& settings) {
   }
   Scale scale{Scale::Rule::given, {}};
   for (const std::string& part : parts) {
-    if (scale.multipliers.emplace_back(settings.number(option::scale, part)) <= 0) {
-      throw settings.fault(option::scale, "multipliers must be above 0");
-    }
+    scale.multipliers.push_back(settings.positive_number(option::scale, part));
   }
   return scale;
 }
@@ -32,9 +30,9 @@ std::vector<std::string> per_axis(const Settings& settings, const Option& option
                                   std::vector<std::string> parts, Index dimension) {
   if (parts.size() == 1) return std::vector(dimension, parts[0]);
   if (size_of(parts) == dimension) return parts;
-  throw settings.fault(
-      option, fmt::format("it has {} axes, but there {} {} input{}", parts.size(),
-                          dimension == 1 ? "is" : "are", dimension, dimension == 1 ? "" : "s"));
+  throw settings.fault(option,
+                       fmt::format("it has {} axes, but there {} {}", parts.size(),
+                                   dimension == 1 ? "is" : "are", counted(dimension, "input")));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ struct Option {
     input,  ///< A file that is read. Like an output, a deck's is relative to the deck.
     output,
     count_or_input,
+    inputs,  ///< Files between commas
   };
 
   std::string_view name;
@@ -21,7 +22,7 @@ struct Option {
   Kind kind = Kind::value;
 
   [[nodiscard]] constexpr bool names_file(std::string_view value) const {
-    if (kind != Kind::count_or_input) return kind == Kind::input || kind == Kind::output;
+    if (kind != Kind::count_or_input) return kind != Kind::value && kind != Kind::flag;
     return value != fallback &&
            value.find_first_not_of("0123456789eE+-.,") != std::string_view::npos;
   }

@@ -11,6 +11,23 @@
 #include "barynet/io/text.hpp"
 
 namespace barynet {
+namespace {
+
+std::vector<std::string> paths_in(const Option& option, const std::string& value) {
+  if (!option.names_file(value) || value == "-") return {};
+  return option.kind == Option::Kind::inputs ? split(value, ',') : std::vector{value};
+}
+
+}  // namespace
+
+std::string with_paths(const Option& option, const std::string& value,
+                       const std::function<std::string(std::string)>& change) {
+  std::vector<std::string> paths = paths_in(option, value);
+  for (std::string& path : paths) {
+    if (!path.empty()) path = change(path);
+  }
+  return paths.empty() ? value : fmt::format("{}", fmt::join(paths, ","));
+}
 
 Settings::Settings(std::vector<Option> options) : options_(std::move(options)) {
   for (const Option& option : options_) {
@@ -36,6 +53,10 @@ bool Settings::has(const Option& option) const { return find(option) != nullptr;
 
 bool Settings::given(const Option& option) const {
   return has(option) && find(option)->priority > 0;
+}
+
+bool Settings::changed(const Option& option) const {
+  return given(option) && text(option) != option.fallback;
 }
 
 bool Settings::prefers(const Option& first, const Option& second) {
@@ -98,6 +119,11 @@ double Settings::number(const Option& option, std::string_view part) const {
   throw fault(option, in_quotes(part) + " is not a number");
 }
 
+double Settings::positive_number(const Option& option, std::string_view part) const {
+  if (const double value = number(option, part); value > 0) return value;
+  throw fault(option, in_quotes(part) + " must be above 0");
+}
+
 Index Settings::position_among(const Option& option, std::string_view part,
                                const std::vector<std::string>& names) const {
   const auto found = std::ranges::find(names, lowercase(part));
@@ -117,9 +143,8 @@ std::vector<std::pair<std::string, std::string>> Settings::resolved() const {
     if (option.kind == Option::Kind::flag) {
       entries.emplace_back(option.name, flag(option) ? "true" : "false");
     } else if (has(option)) {
-      const bool path = option.names_file(text(option)) && text(option) != "-";
-      entries.emplace_back(option.name,
-                           path ? std::filesystem::absolute(text(option)).string() : text(option));
+      const auto absolute = [](const std::string& path) { return std::filesystem::absolute(path); };
+      entries.emplace_back(option.name, with_paths(option, text(option), absolute));
     }
   }
   return entries;
@@ -128,8 +153,9 @@ std::vector<std::pair<std::string, std::string>> Settings::resolved() const {
 std::vector<std::string> Settings::input_files() const {
   std::vector<std::string> files;
   for (const Option& option : options_) {
-    if (option.kind != Option::Kind::output && has(option) && option.names_file(text(option))) {
-      files.push_back(Location::parse(text(option)).file);
+    if (option.kind == Option::Kind::output || !has(option)) continue;
+    for (const std::string& path : paths_in(option, text(option))) {
+      files.push_back(Location::parse(path).file);
     }
   }
   return files;

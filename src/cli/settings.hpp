@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <string>
@@ -17,6 +18,10 @@ struct Setting {
   int priority = 0;      ///< 0 for a default; later decks and the command line are higher.
 };
 
+/// The value, with each path that it holds put through `change`.
+[[nodiscard]] std::string with_paths(const Option& option, const std::string& value,
+                                     const std::function<std::string(std::string)>& change);
+
 /// A command's options, from all sources. Each getter says what is wrong with a bad value.
 class Settings {
  public:
@@ -33,6 +38,8 @@ class Settings {
   [[nodiscard]] bool has(const Option& option) const;
   /// Whether the user gave it, as opposed to its default.
   [[nodiscard]] bool given(const Option& option) const;
+  /// Whether the user gave it a value other than its default.
+  [[nodiscard]] bool changed(const Option& option) const;
   /// Of two options that stand for each other, whether the first holds. The other is dropped.
   [[nodiscard]] bool prefers(const Option& first, const Option& second);
 
@@ -50,6 +57,7 @@ class Settings {
                               Index most) const;
   [[nodiscard]] double number(const Option& option) const { return number(option, text(option)); }
   [[nodiscard]] double number(const Option& option, std::string_view part) const;
+  [[nodiscard]] double positive_number(const Option& option, std::string_view part) const;
   template <class T>
   [[nodiscard]] T choice(const Option& option, Choices<T> choices) const {
     return choice(option, text(option), choices);

@@ -12,20 +12,10 @@ namespace {
 
 std::string group_path(Index number) { return fmt::format("/network/{}/", number + 1); }
 
-template <class T>
-void write_shares(const Communicator& world, ModelWriter& writer, const std::string& path,
-                  std::span<const T> own, std::vector<Index> row_shape = {}) {
-  const Index count = size_of(own) / (row_shape.empty() ? 1 : row_shape[0]);
-  const Rows rows{world.sum_before(count), count};
-  row_shape.insert(row_shape.begin(), world.sum(count));
-  Hdf5Dataset dataset = writer.hdf5().create_dataset(path, element_type_of<T>, row_shape);
-  world.together([&] { dataset.write(rows, element_type_of<T>, own.data()); });
-}
-
 void write_group(const Communicator& world, const TargetGroup& group, const ModelOptions& options,
                  const std::string& path, ModelWriter& writer) {
   const auto write = [&](const char* name, MatrixView own) {
-    write_shares(world, writer, path + name, own.flat(), {own.columns()});
+    writer.hdf5().write_shares(world, path + name, own.flat(), {own.columns()});
   };
   writer.write(path + "targets", group.targets);
   writer.write(path + "loss_history", group.loss_history);
@@ -34,9 +24,9 @@ void write_group(const Communicator& world, const TargetGroup& group, const Mode
   write("coefficients", channel_coefficients(world.handle(), group, options));
   if (group.fitted) return;
   if (group.samples.weights.columns() > 0) {
-    write_shares(world, writer, path + "sample_weights", group.samples.weights.flat());
+    writer.hdf5().write_shares(world, path + "sample_weights", group.samples.weights.flat());
   }
-  write_shares<Index>(world, writer, path + "sample_rows", group.rows.all());
+  writer.hdf5().write_shares<Index>(world, path + "sample_rows", group.rows.all());
 }
 
 /// Reads what is the same on all ranks, and this rank's share of the rest. It does not communicate.

@@ -22,9 +22,8 @@ void run_suggest(Job& job) {
   const SampleFile file = open_samples(job, column_request(settings), nullptr);
   const std::vector<std::string>& names = file.columns.input_names;
   if (settings.has(option::bounds)) request.bounds = given_bounds(settings, size_of(names));
-  // A user's own list of queries has the inputs' names too. The last column marks a file as ours.
   TableWriter table(
-      job.world(), job.destination(), {"suggestions", {}}, request.count,
+      job.world(), job.destination(), "suggestions", request.count,
       {{"/points", names, {size_of(names)}}, {"", {"suggestion"}, {}, ElementType::integer()}});
 
   const Matrix places =

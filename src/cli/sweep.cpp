@@ -9,7 +9,8 @@
 namespace barynet {
 namespace {
 
-constexpr Option merge_option{"merge", "FILES", "take finished cases from these files or folders"};
+constexpr Option merge_option{"merge", "FILES", "take finished cases from these files or folders",
+                              "", Option::Kind::inputs};
 
 std::vector<std::string> files_in(const Communicator& world, const std::string& folder) {
   std::vector<std::string> files;
@@ -42,10 +43,7 @@ std::vector<SweepCase> cases_to_merge(Job& job) {
 
 void publish_sweep(Job& job, const SweepTable& table) {
   write_sweep(job, table);
-  std::string text = table.text();
-  if (job.destination().path != "-") return print_once(job.world(), text);
-  text.pop_back();
-  job.console().note(text);
+  job.print_report(table.text());
 }
 
 void join_pieces(Job& job) {

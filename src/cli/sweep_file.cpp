@@ -144,7 +144,7 @@ std::vector<SweepCase> read_text_sweep(const std::string& path) {
 }
 
 TableWriter sweep_writer(Job& job, Index rows, const SweepColumns& columns) {
-  return {job.world(), job.destination(), {sweep_kind, is_sweep_header}, rows, columns.fields};
+  return {job.world(), job.destination(), sweep_kind, rows, columns.fields};
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "barynet/core/hash.hpp"
 #include "barynet/io/text.hpp"
 #include "option_values.hpp"
 
@@ -87,15 +86,7 @@ Index study_digest(const Settings& settings) {
         option::basis, option::outside, option::scale, option::time, option::quadrature}) {
     text += '\n' + settings.text(shared);
   }
-  std::uint64_t digest = 0;
-  for (const unsigned char c : text) digest = mix(digest ^ c);
-  return static_cast<Index>(digest >> 16);
-}
-
-double positive_number(const Settings& settings, const Option& option, std::string_view part) {
-  const double number = settings.number(option, part);
-  if (number <= 0) throw settings.fault(option, "it must be above 0");
-  return number;
+  return static_cast<Index>(text_digest(text) >> 16);
 }
 
 /// The step of a grid with these counts on its axes; their geometric mean, if they differ.
@@ -126,7 +117,7 @@ Sizes swept_sizes(Settings& settings, const Bounds& bounds) {
   }
   if (settings.has(option::side)) throw settings.fault(option::side, "it goes with --count");
   for (const std::string& part : settings.list(option::spacing)) {
-    const double spacing = positive_number(settings, option::spacing, part);
+    const double spacing = settings.positive_number(option::spacing, part);
     const PointLayout points =
         PointLayout::with_spacing(layout, bounds, spacing, given_seed(settings));
     const std::vector<Index> counts = Grid::counts_for_spacing(bounds, spacing);
@@ -146,7 +137,7 @@ std::set<double> cube_sides(Settings& settings, std::span<const ModelOptions> ne
   }
   std::set<double> sides;
   for (const std::string& part : settings.list(option::side)) {
-    sides.insert(positive_number(settings, option::side, part));
+    sides.insert(settings.positive_number(option::side, part));
   }
   return sides;
 }

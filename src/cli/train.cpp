@@ -6,19 +6,10 @@
 namespace barynet {
 namespace {
 
-void refuse_training_options(const Settings& settings) {
-  for (const Option& option : option::training_group) {
-    if (settings.given(option) && settings.text(option) != option.fallback) {
-      throw settings.fault(option, "it needs --method simplex");
-    }
-  }
-}
-
 void run_train(Job& job) {
   const Settings& settings = job.settings();
   if (given_method(settings) == Method::sigma_pi) {
-    refuse_training_options(settings);
-    note_unused(job, option::model_group, "by the sigma-pi method");
+    refuse_simplex_options(job);
     return sigma_pi::run_train(job);
   }
   const ModelOptions options = training_options(settings);

@@ -40,10 +40,7 @@ Index fingerprint(const Communicator& world, const Samples& samples, const Model
 
 }  // namespace
 
-bool has_fewer_channels(const Settings& settings) {
-  return settings.has(option::channels) &&
-         settings.text(option::channels) != option::channels.fallback;
-}
+bool has_fewer_channels(const Settings& settings) { return settings.changed(option::channels); }
 
 ModelOptions training_options(const Settings& settings) {
   ModelOptions options = model_options(settings);

@@ -4,7 +4,6 @@
 #include "barynet/study/tuning.hpp"
 #include "deck.hpp"
 #include "training_run.hpp"
-#include "tuned_deck.hpp"
 
 namespace barynet {
 namespace {
@@ -83,8 +82,7 @@ void run_tune(Job& job) {
                   settings.given(option::outside), settings.given(held_channels)};
 
   job.console().phase("open");
-  const Destination destination = job.destination();
-  Output output(job.world(), destination, tuned_deck_kind(destination.path));
+  Output output(job.world(), job.destination(), "deck");
   if (output.is_hdf5()) throw settings.fault(deck_output, "a deck is text: end its name in .ini");
   const SampleFile file = open_samples(job, column_request(settings), nullptr);
   const Tuning tuning =
@@ -98,7 +96,7 @@ void run_tune(Job& job) {
     deck += "# " + line + "\n";
     if (!output.is_standard_output()) job.console().note(line);
   }
-  output.write_text(sealed_deck(deck + "\n" + source_lines(settings) + choices));
+  output.write_sealed_text("# A ", ", from tune", deck + "\n" + source_lines(settings) + choices);
   output.commit();
   for (const DeckEntry& entry : parse_deck(output.is_standard_output() ? "" : choices, "")) {
     job.console().note(entry.key + " = " + entry.value);

@@ -13,12 +13,7 @@ namespace {
 void run_validate(Job& job) {
   Settings& settings = job.settings();
   if (given_method(settings) == Method::sigma_pi) {
-    note_unused(job, option::model_group, "by --method sigma-pi");
-    for (const Option& own : {option::write, option::channels, option::sample_weights}) {
-      if (settings.given(own) && settings.text(own) != own.fallback) {
-        throw settings.fault(own, "it needs --method simplex");
-      }
-    }
+    refuse_simplex_options(job);
     return sigma_pi::run_validate(job);
   }
   if (has_fewer_channels(settings)) {
@@ -59,12 +54,7 @@ void run_validate(Job& job) {
 
   if (result) result->commit(record_with(job, model));
   note_lowered(job, model);
-  const std::string text = report.text(job.world());
-  if (writes && job.destination().path == "-") {
-    job.console().note(text.substr(0, text.size() - 1));
-  } else {
-    print_once(job.world(), text);
-  }
+  job.print_report(report.text(job.world()));
 }
 
 }  // namespace

@@ -72,8 +72,7 @@ Index last_column(Table& samples, Table* queries, const ColumnList& usable, std:
 }
 
 void require_sound(const Table& samples, const SampleColumns& chosen, bool text_allowed) {
-  ColumnList all = chosen.targets;
-  all.insert(all.end(), chosen.inputs.begin(), chosen.inputs.end());
+  ColumnList all = joined(chosen.targets, chosen.inputs);
   if (chosen.weights) all.push_back(*chosen.weights);
   std::set<Index> seen;
   for (const Index j : all) {

@@ -43,6 +43,11 @@ ColumnList columns_in_role(const Table& table, Column::Role role) {
   return columns_where(table, [&](const Column& column) { return column.role == role; });
 }
 
+ColumnList joined(ColumnList first, const ColumnList& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 ColumnList without(ColumnList list, const ColumnList& removed) {
   const std::set<Index> gone(removed.begin(), removed.end());
   std::erase_if(list, [&](Index j) { return gone.contains(j); });

@@ -11,6 +11,7 @@ using ColumnList = std::vector<Index>;
 /// The columns that may be taken without being named.
 [[nodiscard]] ColumnList usable_columns(const Table& table, const ColumnRequest& request);
 [[nodiscard]] ColumnList columns_in_role(const Table& table, Column::Role role);
+[[nodiscard]] ColumnList joined(ColumnList first, const ColumnList& second);
 [[nodiscard]] ColumnList without(ColumnList list, const ColumnList& removed);
 /// Whether the two tables' names say which columns correspond. If not, positions do.
 [[nodiscard]] bool names_correspond(const Table& samples, const Table& queries);

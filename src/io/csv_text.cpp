@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "barynet/io/text.hpp"
-#include "records.hpp"
 
 namespace barynet {
 namespace {
@@ -68,12 +67,6 @@ std::string csv_header(std::span<const Field> fields) {
   }
   if (!line.empty()) line.pop_back();
   return line;
-}
-
-std::vector<std::string> csv_header_cells(std::string_view line) {
-  CellSplitter splitter(',');
-  if (!splitter.split(line)) return {};
-  return {splitter.cells().begin(), splitter.cells().end()};
 }
 
 void append_csv_rows(std::span<const Field> fields, std::span<const FieldRows> batch, Rows rows,

@@ -8,7 +8,4 @@ namespace barynet {
 void append_csv_rows(std::span<const Field> fields, std::span<const FieldRows> batch, Rows rows,
                      Buffer<char>& text);
 
-/// The names in a header that `csv_header` wrote.
-[[nodiscard]] std::vector<std::string> csv_header_cells(std::string_view line);
-
 }  // namespace barynet

@@ -134,7 +134,9 @@ void refuse_other_formats(const InputFile& file) {
   if (start.starts_with("PK\3\4") || start.starts_with("\xd0\xcf\x11\xe0")) {
     throw bad_input(file.path() + " is a spreadsheet or an archive: save the table as CSV");
   }
-  if (start.find('\0') != std::string::npos) {
+  // A zero further down is reported with its line and column.
+  if (const std::size_t zero = start.find('\0');
+      zero != std::string::npos && (zero < 4 || zero < start.find('\n'))) {
     throw bad_input(file.path() +
                     ", line 1, column 1: the file is UTF-16, compressed or binary, not UTF-8 "
                     "text: save it as CSV in UTF-8");

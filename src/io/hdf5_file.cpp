@@ -140,6 +140,15 @@ Hdf5Dataset Hdf5File::create_dataset(const std::string& path, ElementType type,
   return {Hdf5Handle(check_write(dataset, name_)), name_};
 }
 
+void Hdf5File::write_shares(const Communicator& world, const std::string& path, ElementType type,
+                            const void* own, Index count, std::vector<Index> shape) {
+  for (const Index extent : shape) count /= extent;
+  const Rows rows{world.sum_before(count), count};
+  shape.insert(shape.begin(), world.sum(count));
+  Hdf5Dataset dataset = create_dataset(path, type, std::move(shape));
+  world.together([&] { dataset.write(rows, type, own); });
+}
+
 void Hdf5File::link(const std::string& existing, const std::string& path) {
   const Hdf5Handle links = making_groups();
   check_write(H5Lcreate_hard(handle_, existing.c_str(), handle_, path.c_str(), links, H5P_DEFAULT),

@@ -49,11 +49,6 @@ QueryColumns match_in_step(const SampleColumns& chosen, const ColumnList& in_sam
   return matched;
 }
 
-ColumnList joined(ColumnList first, const ColumnList& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 QueryColumns match_by_position(const Table& samples, const SampleColumns& chosen,
                                const Table& queries, const ColumnRequest& request) {
   const ColumnList& inputs = chosen.inputs;
@@ -82,9 +77,9 @@ QueryColumns match_by_position(const Table& samples, const SampleColumns& chosen
       if (list->size() == offered.size()) return match_in_step(chosen, *list, offered);
     }
   }
-  throw bad_input(fmt::format("{} does not match the {} input{} of {} ({}); it has {}",
-                              queries.name(), inputs.size(), inputs.size() == 1 ? "" : "s",
-                              samples.name(), listed(chosen.input_names), queries.contents()));
+  throw bad_input(fmt::format("{} does not match the {} of {} ({}); it has {}", queries.name(),
+                              counted(size_of(inputs), "input"), samples.name(),
+                              listed(chosen.input_names), queries.contents()));
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "barynet/io/model_file.hpp"
 #include "barynet/io/text.hpp"
 
@@ -10,7 +8,7 @@ Output model_output(const Communicator& world, const Destination& destination) {
   if (!has_hdf5_extension(destination.path)) {
     throw bad_input("a model is an HDF5 file: give --output NAME.h5");
   }
-  return {world, destination, {"model", [](std::string_view /*line*/) { return false; }}};
+  return {world, destination, "model"};
 }
 
 }  // namespace
@@ -45,13 +43,6 @@ void ModelWriter::write_columns(const Table& samples, const SampleColumns& chose
 
 void ModelWriter::write_texts(const std::string& path, std::span<const std::string> texts) {
   write(path, zero_terminated(texts));
-}
-
-void ModelWriter::write(const std::string& path, ElementType type, const void* elements, Index rows,
-                        Index width) {
-  Hdf5Dataset dataset =
-      file_->create_dataset(path, type, width == 1 ? std::vector{rows} : std::vector{rows, width});
-  world_.together([&] { dataset.write({0, world_.rank() == 0 ? rows : 0}, type, elements); });
 }
 
 void ModelWriter::commit(const RunRecord& run) {

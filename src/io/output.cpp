@@ -5,33 +5,16 @@
 
 #include <filesystem>
 
-#include "barynet/io/limits.hpp"
 #include "barynet/io/table.hpp"
+#include "ownership.hpp"
 #include "run_group.hpp"
 #include "staging.hpp"
+#include "xdmf.hpp"
 
 namespace barynet {
 namespace {
 
-// Why an existing file may not be replaced without --overwrite, or "" if it may.
-std::string reason_to_keep(const std::string& path, const OutputKind& kind) {
-  const std::string foreign = fmt::format("is not a barynet {} file", kind.name);
-  try {
-    if (!has_hdf5_extension(path)) {
-      const std::string head = InputFile(path).head(max_line_bytes / 16);
-      const std::string_view first_line = std::string_view(head).substr(0, head.find('\n'));
-      const bool owned = kind.owns_first_line && kind.owns_first_line(first_line);
-      return owned ? "" : foreign + " as barynet left it";
-    }
-    const Hdf5File file = Hdf5File::open(path);
-    if (output_kind(file) != kind.name) return foreign;
-    return has_original_contents(file) ? "" : "has contents that barynet did not write";
-  } catch (const Error&) {
-    return foreign;
-  }
-}
-
-void require_replaceable(const Destination& destination, const OutputKind& kind) {
+void require_replaceable(const Destination& destination, std::string_view kind) {
   const std::string& path = destination.path;
   std::error_code ignored;
   const auto status = std::filesystem::status(path, ignored);
@@ -58,7 +41,7 @@ void require_replaceable(const Destination& destination, const OutputKind& kind)
 
 }  // namespace
 
-Output::Output(const Communicator& world, Destination destination, OutputKind kind)
+Output::Output(const Communicator& world, Destination destination, std::string kind)
     : world_(world), destination_(std::move(destination)), kind_(std::move(kind)) {
   if (is_standard_output()) return;
   world_.together([&] {
@@ -105,6 +88,11 @@ void Output::write_text(std::string_view text) const {
   });
 }
 
+void Output::write_sealed_text(std::string_view comment_start, std::string_view comment_end,
+                               std::string_view text) const {
+  write_text(fmt::format("{}{}{}\n{}", comment_start, seal_for(kind_, text), comment_end, text));
+}
+
 void Output::annotate(std::string object, std::string name, Attribute value) {
   annotations_.push_back({std::move(object), std::move(name), std::move(value)});
 }
@@ -119,10 +107,12 @@ void Output::commit(const RunRecord& run) {
       Hdf5File file = Hdf5File::update(staged_path_, name());
       for (const auto& [object, name, value] : annotations_)
         file.set_attribute(object, name, value);
-      write_run_group(file, kind_.name, run, arrays, world_.size());
+      write_run_group(file, kind_, run, arrays, world_.size());
       file.close();
     }
     require_replaceable(destination_, kind_);  // The user may have saved a file there meanwhile.
+    if (stamped_) stamp_file(staged_path_, staging_->output(), kind_);
+    if (is_hdf5()) remove_xdmf_of(name());
     staging_->publish();
     staging_.reset();
   });

@@ -29,6 +29,7 @@ InputFile::InputFile(std::string path)
     throw bad_input(path_ + " is a pipe or a device: save its contents to a file first");
   }
   size_ = status.st_size;
+  modified_ = status.st_mtim;
 }
 
 void InputFile::read(Index offset, Index bytes, char* into) const {

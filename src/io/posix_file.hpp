@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,6 +35,7 @@ class InputFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] std::timespec modified() const { return modified_; }
   void read(Index offset, Index bytes, char* into) const;
   /// At most that many bytes from the file's start.
   [[nodiscard]] std::string head(Index bytes) const;
@@ -42,6 +44,7 @@ class InputFile {
   std::string path_;
   Descriptor descriptor_;
   Index size_ = 0;
+  std::timespec modified_{};
 };
 
 /// A new file or standard output, written in order by one rank.

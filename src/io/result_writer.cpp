@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
 #include "barynet/io/table.hpp"
 #include "barynet/io/text.hpp"
-#include "csv_text.hpp"
 #include "weights_writer.hpp"
 #include "xdmf.hpp"
 
@@ -67,37 +65,6 @@ std::vector<Field> result_fields(const ResultLayout& layout, const Destination& 
   return fields;
 }
 
-// The columns before status and bound, if only barynet's extras follow those.
-std::optional<std::set<std::string>> leading_columns(std::string_view header) {
-  std::vector<std::string> names = csv_header_cells(header);
-  while (!names.empty() &&
-         (names.back().ends_with("_interval") || names.back().ends_with("_agreement") ||
-          names.back().find("_gradient_") != std::string::npos)) {
-    names.pop_back();
-  }
-  if (names.size() < 4 || names.back() != "bound" || names.end()[-2] != "status") return {};
-  return std::set(names.begin(), names.end() - 2);
-}
-
-bool is_automatic_name(std::string_view name) {
-  const std::string_view stem = name.substr(0, name.find_first_of("0123456789"));
-  return stem.size() < name.size() && (stem == "x" || stem == "value");
-}
-
-// A header with all of this result's columns and more has had those added, unless barynet named
-// them.
-OutputKind result_kind(const std::vector<Field>& fields) {
-  return {"result", [header = csv_header(fields)](std::string_view line) {
-            const auto theirs = leading_columns(line);
-            const auto ours = leading_columns(header);
-            if (!theirs || !ours || !std::ranges::includes(*theirs, *ours)) return bool(theirs);
-            return std::ranges::all_of(*theirs, [&](const std::string& name) {
-              return ours->contains(name) || is_automatic_name(name) ||
-                     name.ends_with("_predicted");
-            });
-          }};
-}
-
 FieldRows echoed_rows(const EchoedColumn& echoed, const QueryBatch& queries) {
   if (echoed.part == EchoedColumn::Part::others) return {&queries.others, echoed.column};
   const bool input = echoed.part == EchoedColumn::Part::points;
@@ -109,8 +76,7 @@ FieldRows echoed_rows(const EchoedColumn& echoed, const QueryBatch& queries) {
 ResultWriter::ResultWriter(const Communicator& world, const Destination& destination,
                            ResultLayout layout)
     : layout_(checked_layout(std::move(layout), destination)),
-      table_(world, destination, result_kind(result_fields(layout_, destination)), layout_.queries,
-             result_fields(layout_, destination)) {
+      table_(world, destination, "result", layout_.queries, result_fields(layout_, destination)) {
   if (layout_.extras.weights) {
     weights_ = std::make_unique<WeightsWriter>(world, table_, layout_.queries, layout_.samples);
   }

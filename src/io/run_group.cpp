@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "barynet/core/hash.hpp"
+#include "barynet/io/text.hpp"
 
 namespace barynet {
 namespace {
@@ -10,19 +10,17 @@ namespace {
 constexpr const char* digest_name = "contents_digest";
 
 Index contents_digest(const Hdf5File& file) {
-  std::uint64_t digest = 0;
-  const auto add = [&](const std::string& name) {
-    for (const char c : name + '\n') digest = mix(digest ^ static_cast<unsigned char>(c));
-  };
   std::vector<std::string> objects = file.objects("/");
   objects.emplace_back("/");
+  std::string contents;
   for (const std::string& object : objects) {
-    add(object);
+    contents += object + '\n';
+    if (const auto dataset = file.dataset(object)) contents += dataset->shape_text() + '\n';
     for (const std::string& name : file.attribute_names(object)) {
-      if (name != digest_name) add(name);
+      if (name != digest_name) contents += name + '\n';
     }
   }
-  return static_cast<Index>(digest >> 1);
+  return static_cast<Index>(text_digest(contents) >> 1);
 }
 
 }  // namespace

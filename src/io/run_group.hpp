@@ -16,7 +16,7 @@ struct PerRankArray {
 /// Writes /run, which must come last: it records what the file holds.
 void write_run_group(Hdf5File& file, const std::string& kind, const RunRecord& run,
                      std::span<const PerRankArray> arrays, Index ranks);
-/// Whether the file's objects and attributes are still those that barynet wrote.
+/// Whether the file's objects, shapes and attributes are still those that barynet wrote.
 [[nodiscard]] bool has_original_contents(const Hdf5File& file);
 
 }  // namespace barynet

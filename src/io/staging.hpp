@@ -19,6 +19,7 @@ class StagingFolder {
   ~StagingFolder();
 
   [[nodiscard]] std::string file() const;
+  [[nodiscard]] const std::filesystem::path& output() const { return output_; }
   /// Gives the file the output's name, in one step.
   void publish() const;
 

@@ -103,6 +103,18 @@ ReadingHints hints_for_samples(const Communicator& world, const std::string& que
   return hints;
 }
 
+Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows rows) {
+  if (table.is_hdf5()) return table.read_numbers(columns, rows);
+  const TextCells cells = table.read_text(columns, rows);
+  Matrix numbers(rows.count, size_of(columns));
+  for (Index i = 0; i < numbers.rows(); ++i) {
+    for (Index k = 0; k < numbers.columns(); ++k) {
+      numbers(i, k) = parse_number(cells(i, k)).value_or(missing);
+    }
+  }
+  return numbers;
+}
+
 std::vector<Matrix> read_lists(const Table& table, const std::vector<std::vector<Index>>& lists,
                                Rows rows) {
   std::vector<Matrix> parts;

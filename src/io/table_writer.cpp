@@ -12,17 +12,13 @@
 namespace barynet {
 namespace {
 
-Output table_output(const Communicator& world, const Destination& destination, OutputKind kind,
-                    std::span<const Field> fields) {
+Output table_output(const Communicator& world, const Destination& destination, std::string kind) {
   const std::string extension =
       lowercase(std::filesystem::path(destination.path).extension().string());
   if (!has_hdf5_extension(destination.path) && extension != ".csv" && extension != ".txt" &&
       extension != ".dat" && !extension.empty()) {
     throw bad_input(
         fmt::format("cannot write {}: end the name in .h5 for HDF5, or in .csv", destination.path));
-  }
-  if (!kind.owns_first_line) {
-    kind.owns_first_line = [header = csv_header(fields)](auto line) { return line == header; };
   }
   return {world, destination, std::move(kind)};
 }
@@ -58,16 +54,17 @@ void write_field(Hdf5Dataset& dataset, ElementType type, Rows rows, const FieldR
 
 }  // namespace
 
-TableWriter::TableWriter(const Communicator& world, const Destination& destination, OutputKind kind,
-                         Index rows, std::vector<Field> fields)
+TableWriter::TableWriter(const Communicator& world, const Destination& destination,
+                         std::string kind, Index rows, std::vector<Field> fields)
     : world_(world),
       fields_(std::move(fields)),
       rows_(rows),
-      output_(table_output(world, destination, std::move(kind), fields_)) {
+      output_(table_output(world, destination, std::move(kind))) {
   output_.require_space(static_cast<double>(rows) * least_row_bytes(fields_, output_.is_hdf5()));
   if (output_.is_hdf5()) {
     create_datasets();
   } else {
+    output_.stamp_on_commit();
     csv_ = std::make_unique<CsvWriter>(world_, output_, fields_);
   }
 }

@@ -8,6 +8,8 @@
 #include <cwctype>
 #include <numeric>
 
+#include "barynet/core/hash.hpp"
+
 namespace barynet {
 namespace {
 
@@ -93,6 +95,12 @@ bool is_utf8_text(std::string_view text) {
   return true;
 }
 
+std::uint64_t text_digest(std::string_view text) {
+  std::uint64_t digest = 0;
+  for (const unsigned char byte : text) digest = mix(digest ^ byte);
+  return digest;
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 60;
   // The conversion drops a character that the cut has split.
@@ -100,6 +108,10 @@ std::string in_quotes(std::string_view text) {
   std::ranges::replace_if(
       shown, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
   return fmt::format("\"{}{}\"", shown, text.size() > longest ? "..." : "");
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string listed(std::span<const std::string> names) {

@@ -6,6 +6,7 @@
 
 #include "barynet/io/text.hpp"
 #include "row_index.hpp"
+#include "summary_rows.hpp"
 #include "table_formats.hpp"
 
 namespace barynet {
@@ -27,6 +28,7 @@ class TextTable final : public Table {
   }
 
   [[nodiscard]] Index gaps() const { return index_.gaps(); }
+  void drop_last_rows(Index count) { dropped_rows_ = count; }
 
   [[nodiscard]] std::string contents() const override {
     if (naming() == Naming::none) return fmt::format("{} columns and no header", width());
@@ -36,7 +38,7 @@ class TextTable final : public Table {
   }
 
   [[nodiscard]] Index count_rows(std::span<const Index> /*columns*/) const override {
-    return index_.rows();
+    return index_.rows() - dropped_rows_;
   }
 
   [[nodiscard]] Matrix read_numbers(std::span<const Index> columns, Rows rows) const override {
@@ -98,8 +100,8 @@ class TextTable final : public Table {
       return;
     }
     throw fault(line, std::min(count, width()),
-                fmt::format("the row has {} cell{}, but the table has {} column{}", count,
-                            count == 1 ? "" : "s", width(), width() == 1 ? "" : "s"));
+                fmt::format("the row has {}, but the table has {}", counted(count, "cell"),
+                            counted(width(), "column")));
   }
 
   template <class Visit>
@@ -171,6 +173,7 @@ class TextTable final : public Table {
   InputFile file_;
   Dialect dialect_;
   RowIndex index_;
+  Index dropped_rows_ = 0;
 };
 
 }  // namespace
@@ -181,8 +184,8 @@ std::unique_ptr<Table> open_text_table(const Communicator& world, const std::str
   Dialect dialect;
   world.together([&] { dialect = detect_dialect(file.emplace(path), hints); });
   if (dialect.ignored_lines > 0) {
-    reporter.note(fmt::format("{}: skipped {} line{} of titles or units above the rows", path,
-                              dialect.ignored_lines, dialect.ignored_lines == 1 ? "" : "s"));
+    reporter.note(fmt::format("{}: skipped {} of titles or units above the rows", path,
+                              counted(dialect.ignored_lines, "line")));
   }
   if (dialect.numbering != Numbering::absent && dialect.numbering != Numbering::indexed_header) {
     reporter.note(
@@ -194,9 +197,14 @@ std::unique_ptr<Table> open_text_table(const Communicator& world, const std::str
   auto table = std::make_unique<TextTable>(world, std::move(*file), std::move(dialect));
   if (table->gaps() > 0) {
     reporter.note(
-        fmt::format("{}: skipped {} row{} of empty cells, so later rows move up; to keep such a "
+        fmt::format("{}: skipped {} of empty cells, so later rows move up; to keep such a "
                     "row, write NA in its cells",
-                    path, table->gaps(), table->gaps() == 1 ? "" : "s"));
+                    path, counted(table->gaps(), "row")));
+  }
+  if (const Index count = count_summary_rows(world, *table); count > 0) {
+    table->drop_last_rows(count);
+    reporter.note(fmt::format("{}: skipped {} of totals or means below the rows", path,
+                              counted(count, "row")));
   }
   return table;
 }

@@ -4,11 +4,18 @@
 
 #include <filesystem>
 
+#include "barynet/io/limits.hpp"
+#include "ownership.hpp"
+#include "posix_file.hpp"
+
 namespace barynet {
 namespace {
 
-constexpr std::string_view xdmf_first_line =
-    R"(<?xml version="1.0" encoding="UTF-8"?><!-- barynet result -->)";
+constexpr const char* xdmf_kind = "XDMF";
+
+std::filesystem::path xdmf_path(std::filesystem::path result) {
+  return result.replace_extension(".xdmf");
+}
 
 std::string xml_escaped(std::string_view text) {
   std::string escaped;
@@ -51,26 +58,33 @@ std::string xdmf_text(const std::string& file, const ResultLayout& layout) {
   }
   add("status", item("/status", std::to_string(m), R"(NumberType="UChar" Precision="1")"));
   add("bound", item("/bound", std::to_string(m)));
-  return fmt::format(R"({}
-<Xdmf Version="2.0"><Domain><Grid Name="result" GridType="Uniform">
+  return fmt::format(R"(<Xdmf Version="2.0"><Domain><Grid Name="result" GridType="Uniform">
   <Topology TopologyType="Polyvertex" NumberOfElements="{}" NodesPerElement="1"/>
   <Geometry GeometryType="{}">{}</Geometry>
 {}</Grid></Domain></Xdmf>
 )",
-                     xdmf_first_line, m, d == 2 ? "XY" : "XYZ",
-                     item("/points", fmt::format("{} {}", m, d)), attributes);
+                     m, d == 2 ? "XY" : "XYZ", item("/points", fmt::format("{} {}", m, d)),
+                     attributes);
 }
 
 }  // namespace
 
 Output stage_xdmf(const Communicator& world, Destination result, const ResultLayout& layout) {
-  std::filesystem::path path = result.path;
-  const std::string text = xdmf_text(path.filename(), layout);
-  result.path = path.replace_extension(".xdmf");
-  Output output(world, std::move(result),
-                {"XDMF", [](std::string_view line) { return line == xdmf_first_line; }});
-  output.write_text(text);
+  const std::string text = xdmf_text(std::filesystem::path(result.path).filename(), layout);
+  result.path = xdmf_path(result.path);
+  Output output(world, std::move(result), xdmf_kind);
+  output.write_sealed_text(R"(<?xml version="1.0" encoding="UTF-8"?><!-- )", " -->", text);
   return output;
+}
+
+void remove_xdmf_of(const std::filesystem::path& result) {
+  const std::string path = xdmf_path(result);
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored) || !reason_to_keep(path, xdmf_kind).empty()) return;
+  // NAME.h5 and NAME.hdf5 would both have NAME.xdmf.
+  const std::string source = fmt::format(">{}:/", xml_escaped(result.filename().string()));
+  if (InputFile(path).head(max_line_bytes).find(source) == std::string::npos) return;
+  std::filesystem::remove(path, ignored);
 }
 
 }  // namespace barynet

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "barynet/io/result_writer.hpp"
 
 namespace barynet {
@@ -8,5 +10,8 @@ namespace barynet {
 /// points. Collective.
 [[nodiscard]] Output stage_xdmf(const Communicator& world, Destination result,
                                 const ResultLayout& layout);
+
+/// Removes the XDMF that describes this HDF5 file, unless the user wrote or edited it.
+void remove_xdmf_of(const std::filesystem::path& result);
 
 }  // namespace barynet

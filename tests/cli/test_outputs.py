@@ -50,14 +50,85 @@ class Replacing(ProgramTest):
             with self.hdf5("r.h5", "a") as file:
                 add(file)
             self.refused(PREDICT + "r.h5", "contents that barynet did not write")
-        for header in "x1,x2,value,status,bound,mine", "x1,x2,value,mine,status,bound":
-            self.save("r.csv", header + "\n")
-            self.refused(PREDICT + "r.csv", "--overwrite")
+
+    def test_a_result_with_a_longer_dataset_is_kept(self):
+        self.barynet(PREDICT + "r.h5")
+        with self.hdf5("r.h5", "a") as file:
+            del file["bound"]
+            file["bound"] = np.zeros(10)
+        self.refused(PREDICT + "r.h5", "contents that barynet did not write")
+
+    def test_a_csv_that_is_edited_or_only_looks_like_ours_is_kept(self):
+        path = self.folder / "t.csv"
+        for run in (PREDICT, GENERATE, "validate --samples s.h5 --output ",
+                    "suggest --samples s.h5 --count 2 --output ",
+                    "sweep --function paper-1d --count 5,9 --output "):
+            with self.subTest(run):
+                self.barynet(run + "t.csv --overwrite")
+                self.barynet(run + "t.csv", ranks=2)
+                ours = path.read_text()
+                header, *rows = ours.splitlines(keepends=True)
+                with path.open("a") as file:
+                    file.write(rows[0])
+                self.refused(run + "t.csv", "as barynet left it", "--overwrite")
+                self.assertEqual(path.read_text(), ours + rows[0])
+                path.unlink()
+                path.write_text(header + rows[1])
+                self.refused(run + "t.csv", "--overwrite")
+        self.assertEqual(self.files(), ["s.h5", "t.csv"])
+
+    def test_a_csv_with_one_digit_changed_is_kept(self):
+        self.barynet(PREDICT + "r.csv")
+        self.save("r.csv", self.text("r.csv").replace("3", "4", 1))
+        self.refused(PREDICT + "r.csv", "--overwrite")
+
+    def test_a_csv_stays_ours_when_renamed_or_reached_through_a_link(self):
+        self.barynet(PREDICT + "r.csv")
+        (self.folder / "r.csv").rename(self.folder / "moved.csv")
+        (self.folder / "r.csv").symlink_to("moved.csv")
+        self.barynet("predict --samples s.h5 --grid 2 --write interval --output r.csv")
+        self.barynet(PREDICT + "moved.csv")
+
+    def test_a_file_system_without_extended_attributes(self):
+        (self.folder / "ram").mkdir()
+
+        def in_ramfs(script):
+            return subprocess.run(["sh", "-c", 'unshare -rm sh -c "$0" sh "$@"',
+                                   f"mount -t ramfs ramfs ram && {script}",
+                                   *command(PREDICT + "ram/r.csv")],
+                                  cwd=self.folder, text=True, capture_output=True, timeout=60)
+
+        if in_ramfs("true").returncode != 0:
+            self.skipTest("no file system can be mounted here")
+        done = in_ramfs('"$@" && "$@" && ls -A ram && echo 1,2 >> ram/r.csv && "$@"')
+        self.assertEqual(sorted(done.stdout.split()), [".r.csv.barynet", "r.csv"], done.stderr)
+        self.assertIn("--overwrite", done.stderr)
+
+    def test_an_xdmf_goes_with_the_result_that_it_describes(self):
+        for rerun in PREDICT + "r.h5", GENERATE + "r.h5 --overwrite":
+            self.barynet(PREDICT + "r.h5 --write xdmf")
+            self.barynet(PREDICT + "r.h5 --write xdmf,interval")
+            self.barynet(PREDICT + "r.hdf5")
+            self.barynet(PREDICT + "r.csv")
+            self.refused(PREDICT + "r.h5 --scale 1,2,3")
+            self.assertIn("value_interval", self.text("r.xdmf"))
+            self.barynet(rerun, ranks=2)
+            self.assertEqual(self.files(), ["r.csv", "r.h5", "r.hdf5", "s.h5"])
+
+    def test_an_edited_xdmf_is_kept(self):
+        self.barynet(PREDICT + "r.h5 --write xdmf")
+        edited = self.text("r.xdmf").replace('Name="value"', 'Name="depth"')
+        self.save("r.xdmf", edited)
+        self.refused(PREDICT + "r.h5 --write xdmf", "r.xdmf", "--overwrite")
+        self.barynet(PREDICT + "r.h5")
+        self.assertEqual(self.text("r.xdmf"), edited)
 
     def test_an_input_is_never_replaced(self):
         (self.folder / "link.h5").symlink_to("s.h5")
         self.refused(PREDICT + "link.h5 --overwrite", "is an input")
         self.refused("predict --samples s.h5:/ --grid 3 --output ./s.h5 --overwrite", "is an input")
+        self.barynet("sweep --function paper-1d --count 5 --output a.h5")
+        self.refused("sweep --merge s.h5,a.h5 --output a.h5", "is an input")
 
     def test_bad_places_are_refused_before_the_work(self):
         self.refused(LONG_RUN + "absent/r.h5", "does not exist", ranks=2)

@@ -165,6 +165,8 @@ class Files(SweepTest):
         completed = self.barynet(f"sweep {' '.join(options)} --merge pieces/piece-2.h5")
         self.assertIn("skipping 1 ", completed.stderr)
         self.assertEqual(completed.stdout, whole)
+        self.save("decks/join.ini", "merge = ../pieces/piece-1.h5, ../pieces\n")
+        self.assertEqual(self.barynet("sweep --config decks/join.ini").stdout, whole)
         self.barynet(f"{PARABOLA} --count 5 --output pieces/other.csv")
         self.refused("sweep --merge pieces", "different sweeps")
 

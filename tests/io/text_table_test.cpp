@@ -80,6 +80,18 @@ TEST_F(TextTableTest, TextAndIndexColumnsAreNotNumbers) {
   }
 }
 
+TEST_F(TextTableTest, TotalsBelowTheRowsAreNoSamples) {
+  const std::string rows = "site,x,y,z\na,0.5,2,1500\nb,-1.25,3,100000\n";
+  for (const char* summary :
+       {"Total,-0.75,5,101500\n", ",,,\nTOTAL:,,,101500\n", "Average,-0.375,2.5,50750\n",
+        "Sum,-0.8,5,1.01e5\nMean,-0.4,3,5e4\n"}) {
+    EXPECT_EQ(all_numbers(*table_of(rows + summary)), clean_numbers) << summary;
+  }
+  for (const char* sample : {"Total,1,4,900\n", "Average,1,2.5,900\n", "c,-0.75,5,101500\n"}) {
+    EXPECT_EQ(table_of(rows + sample)->count_rows({}), 3) << sample;
+  }
+}
+
 TEST_F(TextTableTest, OneColumn) {
   EXPECT_THAT(all_numbers(*table_of("x\n1,5\n2,25\n")), ElementsAre(1.5, 2.25));
   EXPECT_THAT(all_numbers(*table_of("1,5\n2,25\n")), ElementsAre(1, 5, 2, 25));
@@ -130,6 +142,7 @@ TEST_F(TextTableTest, BadCellsNameTheFileLineAndColumn) {
            {"x,site\n1,a\n2,Z\xfcrich\n", R"(line 3, column "site": the text is not UTF-8)"},
            {"x,H\xf6he\n1,2\n", "line 1, column 2: the text is not UTF-8"},
            {"\xff\xfex\0,\0y\0"s, "UTF-16"},
+           {"x,site\n1,a\n2,b\0c\n"s, R"(line 3, column "site": the text is not UTF-8)"},
            {"x,n\n1,\"a\nb\"\n2,\"open\n3,c\n", R"(line 4, column "n": a quote is unpaired)"},
            {"x,y\n1,2\nx,y\n3,4\n5,6\n", R"(line 3, column "x")"},
            {"", "is empty"},

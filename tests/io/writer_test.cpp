@@ -14,7 +14,7 @@ TEST_F(WriterTest, UnevenBatchesReadBackExactlyAndInOrder) {
   Matrix all(rows, 2);
   for (Index k = 0; k < 2 * rows; ++k) all.flat()[k] = std::ldexp(0.1 * k, k % 2000 - 1070);
   for (const char* name : {"t.csv", "t.h5"}) {
-    TableWriter writer(world, {path(name), false, {}}, {"samples", {}}, rows,
+    TableWriter writer(world, {path(name), false, {}}, "samples", rows,
                        {{"/points", {"a", "b"}, {2}}});
     Index done = 0;
     for (const Index batch : {Index{1}, Index{0}, rows - 1}) {
@@ -34,7 +34,7 @@ TEST_F(WriterTest, UnevenBatchesReadBackExactlyAndInOrder) {
 TEST_F(WriterTest, TextStaysText) {
   TextCells cells(2);
   for (const char* cell : {"#1", "-3", "@cmd", "a,\"b\""}) cells.push_back(cell);
-  TableWriter writer(world, {path("t.csv"), false, {}}, {"samples", {}}, 2,
+  TableWriter writer(world, {path("t.csv"), false, {}}, "samples", 2,
                      {{.columns = {"=1+1", "<a>&"}}});
   writer.append(world.rank() == 0 ? 2 : 0, std::array{FieldRows{&cells}});
   writer.commit({});
@@ -45,7 +45,7 @@ TEST_F(WriterTest, TextStaysText) {
 
 TEST_F(WriterTest, AnOutputThatIsNotCommittedLeavesNothing) {
   {
-    const Output output(world, {path("deck.ini"), false, {}}, {"deck", {}});
+    const Output output(world, {path("deck.ini"), false, {}}, "deck");
     output.write_text("degree = 2\n");
   }
   world.barrier();
@@ -53,7 +53,7 @@ TEST_F(WriterTest, AnOutputThatIsNotCommittedLeavesNothing) {
 }
 
 TEST_F(WriterTest, AFileSavedDuringTheRunIsKept) {
-  Output output(world, {path("deck.ini"), false, {}}, {"deck", {}});
+  Output output(world, {path("deck.ini"), false, {}}, "deck");
   output.write_text("ours");
   save("deck.ini", "the user's");
   EXPECT_THAT(refusal([&] { output.commit(); }), testing::HasSubstr("--overwrite"));

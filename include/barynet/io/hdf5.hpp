@@ -29,6 +29,11 @@ struct ElementType {
   static constexpr ElementType text(Index bytes) { return {Kind::text, bytes}; }
 };
 
+template <class T>
+inline constexpr ElementType element_type_of = sizeof(T) == 1          ? ElementType::byte()
+                                               : std::is_integral_v<T> ? ElementType::integer()
+                                                                       : ElementType::real();
+
 /// Owns an HDF5 identifier.
 class Hdf5Handle {
  public:
@@ -96,6 +101,12 @@ class Hdf5File {
   void create_group(const std::string& path);
   /// Creates missing groups on the way. Elements are undefined until written.
   Hdf5Dataset create_dataset(const std::string& path, ElementType type, std::vector<Index> shape);
+  /// Creates a dataset of every rank's elements, in rank order. Collective.
+  template <class T>
+  void write_shares(const Communicator& world, const std::string& path, std::span<const T> own,
+                    std::vector<Index> row_shape = {}) {
+    write_shares(world, path, element_type_of<T>, own.data(), size_of(own), std::move(row_shape));
+  }
   /// Gives an object a second path.
   void link(const std::string& existing, const std::string& path);
 
@@ -115,6 +126,8 @@ class Hdf5File {
  private:
   Hdf5File(Hdf5Handle handle, std::string name, bool shared)
       : handle_(std::move(handle)), name_(std::move(name)), shared_(shared) {}
+  void write_shares(const Communicator& world, const std::string& path, ElementType type,
+                    const void* own, Index count, std::vector<Index> shape);
 
   Hdf5Handle handle_;
   std::string name_;

@@ -13,11 +13,6 @@
 
 namespace barynet {
 
-template <class T>
-inline constexpr ElementType element_type_of = sizeof(T) == 1          ? ElementType::byte()
-                                               : std::is_integral_v<T> ? ElementType::integer()
-                                                                       : ElementType::real();
-
 /// Writes a model of any method. Every member is collective.
 class ModelWriter {
  public:
@@ -30,7 +25,9 @@ class ModelWriter {
   /// Stores Index, double or char elements that all ranks hold, `width` to a row.
   template <class T>
   void write(const std::string& path, const std::vector<T>& elements, Index width = 1) {
-    write(path, element_type_of<T>, elements.data(), size_of(elements) / width, width);
+    file_->write_shares(world_, path,
+                        std::span(elements).first(world_.rank() == 0 ? elements.size() : 0),
+                        width == 1 ? std::vector<Index>{} : std::vector{width});
   }
   /// Stores them as bytes, each ending in a zero.
   void write_texts(const std::string& path, std::span<const std::string> texts);
@@ -41,9 +38,6 @@ class ModelWriter {
   void commit(const RunRecord& run);
 
  private:
-  void write(const std::string& path, ElementType type, const void* elements, Index rows,
-             Index width);
-
   Communicator world_;
   Output output_;
   std::optional<Hdf5File> file_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,21 +17,15 @@ struct Destination {
   std::vector<std::string> inputs;  ///< Files that must never be replaced.
 };
 
-/// What an output is. It replaces an existing file only if that is of the same kind.
-struct OutputKind {
-  std::string name;
-  /// Whether a text file with this first line is such an output, with nothing added.
-  std::function<bool(std::string_view)> owns_first_line;
-};
-
 class StagingFolder;
 
 /// A file that appears whole or not at all. It is written at `staged_path` and takes its name on
 /// `commit`. Without that, nothing is left behind.
 class Output {
  public:
-  /// Refuses a destination that cannot or must not be written. Collective.
-  Output(const Communicator& world, Destination destination, OutputKind kind);
+  /// Refuses a destination that cannot or must not be written. An existing file must be barynet's
+  /// output of the same `kind`, such as "result", with nothing added. Collective.
+  Output(const Communicator& world, Destination destination, std::string kind);
   Output(Output&&) noexcept;
   ~Output();
 
@@ -45,10 +38,15 @@ class Output {
   void require_space(double bytes) const;
   /// Makes rank 0's `text` the whole of a text output. Collective.
   void write_text(std::string_view text) const;
+  /// The same, below a comment that proves the text unedited to a later run.
+  void write_sealed_text(std::string_view comment_start, std::string_view comment_end,
+                         std::string_view text) const;
+  /// For text with no room for such a comment: the proof is kept outside the file.
+  void stamp_on_commit() { stamped_ = true; }
   /// Sets an HDF5 attribute on commit, to rank 0's value.
   void annotate(std::string object, std::string name, Attribute value);
-  /// Adds /run to an HDF5 output and gives the file its name. The staged file must be closed.
-  /// Collective.
+  /// Adds /run to an HDF5 output and gives the file its name. The XDMF of a result that it replaces
+  /// is removed. The staged file must be closed. Collective.
   void commit(const RunRecord& run = {});
 
  private:
@@ -60,7 +58,8 @@ class Output {
 
   Communicator world_;
   Destination destination_;
-  OutputKind kind_;
+  std::string kind_;
+  bool stamped_ = false;
   std::string staged_path_;
   std::vector<Annotation> annotations_;
   std::unique_ptr<StagingFolder> staging_;  // On rank 0 alone.

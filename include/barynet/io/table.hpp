@@ -100,6 +100,9 @@ class Table {
 /// From the first rows of the queries at FILE or FILE:/group. Collective.
 [[nodiscard]] ReadingHints hints_for_samples(const Communicator& world, const std::string& queries);
 
+/// As `Table::read_numbers`, but a word among a text file's numbers is NaN, and no error.
+[[nodiscard]] Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows rows);
+
 /// A matrix for each list of columns, in one pass over the rows.
 [[nodiscard]] std::vector<Matrix> read_lists(const Table& table,
                                              const std::vector<std::vector<Index>>& lists,

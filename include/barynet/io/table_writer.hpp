@@ -36,8 +36,7 @@ class CsvWriter;
 /// Writes rows to HDF5 or CSV, batch by batch, from all ranks. Every member is collective.
 class TableWriter {
  public:
-  /// By default a kind owns the CSV files that have these fields' header.
-  TableWriter(const Communicator& world, const Destination& destination, OutputKind kind,
+  TableWriter(const Communicator& world, const Destination& destination, std::string kind,
               Index rows, std::vector<Field> fields);
   ~TableWriter();
 

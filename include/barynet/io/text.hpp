@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,12 +18,16 @@ namespace barynet {
 [[nodiscard]] std::vector<char> zero_terminated(std::span<const std::string> texts);
 [[nodiscard]] std::vector<std::string> split_at_zeros(std::span<const char> bytes);
 [[nodiscard]] bool is_utf8_text(std::string_view text);
+/// The same on every machine. It shows accidents, not forgeries.
+[[nodiscard]] std::uint64_t text_digest(std::string_view text);
 
 /// A finite number with a decimal point, in any spelling that tables may use.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 
 /// A user's text for a message: in quotes, on one line, and cut short if long.
 [[nodiscard]] std::string in_quotes(std::string_view text);
+/// Such as "1 row" or "2 rows".
+[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 /// Names for a message, with the middle of a long list left out.
 [[nodiscard]] std::string listed(std::span<const std::string> names);
 /// The name that takes the fewest edits to reach from `word`.
