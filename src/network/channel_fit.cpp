@@ -43,22 +43,37 @@ void fill_untouched(const Communicator& communicator, MatrixView channels,
   });
 }
 
-/// Sums by simplex are found about as fast as a checkpoint is read, so only whole rows are saved.
 LeastSquares pose_problem(Placing placing, const ScaledExamples& examples, FitProgress& progress,
                           Index number) {
   const Index count = placing.examples.rows();
-  const bool crowded =
-      has_crowded_simplices(placing.channels, placing.communicator.max(count), placing.options);
-  Design design = crowded ? Design() : progress.saved_design(number, count);
-  placing.pause = [&] {
-    if (!progress.is_due()) return;
-    if (!crowded) progress.keep_design(number, design, count);
-    progress.save();
+  const Index channels = placing.channels.rows();
+  const auto pause_after = [&](const auto& keep) {
+    placing.pause = [&progress, keep] {
+      if (progress.is_due()) keep(), progress.save();
+    };
   };
-  if (crowded) return sum_by_simplex(placing, examples);
-  complete_design(placing, design);
-  progress.keep_design(number, design, count);
-  return weigh_rows(std::move(design), examples, placing.channels.rows());
+  // Work that was saved goes on in its own form, whatever suits the present ranks.
+  const bool summed =
+      progress.holds_sums(number) ||
+      (!progress.holds_design(number) &&
+       is_crowded(placing.channels, placing.communicator.max(count), placing.options.degree));
+  if (!summed) {
+    Design design = progress.saved_design(number, count);
+    pause_after([&] { progress.keep_design(number, design, count); });
+    complete_design(placing, design);
+    progress.keep_design(number, design, count);
+    return weigh_rows(std::move(design), examples, channels);
+  }
+  if (has_small_simplices(placing.channels.columns(), placing.options)) {
+    pause_after([] {});  // These sums are found about as fast as a checkpoint is read.
+    return sum_by_simplex(placing, examples);
+  }
+  LeastSquares problem = LeastSquares::summed(channels, size_of(examples.scales()));
+  progress.add_saved_sums(number, count, problem);
+  pause_after([&] { progress.keep_sums(number, problem, count); });
+  complete_sums(placing, examples, problem);
+  progress.keep_sums(number, problem, count);
+  return problem;
 }
 
 void fit_group(const Communicator& communicator, MatrixView channels, Samples samples,

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "barynet/network/training.hpp"
+#include "weight_sums.hpp"
 
 namespace barynet {
 
@@ -16,12 +17,15 @@ struct Design {
   Buffer<PetscInt> columns;
   Buffer<double> entries;
 
-  [[nodiscard]] Index rows() const { return size_of(examples); }
-  void end_row(Index example);
-};
+  struct Entry {
+    Slot column;
+    double value;
+  };
 
-/// Whether a row of Φ is just the barycentric coordinates in a Delaunay simplex.
-[[nodiscard]] bool is_barycentric(const ModelOptions& options);
+  [[nodiscard]] Index rows() const { return size_of(starts) - 1; }
+  /// Sorts the entries, and appends them.
+  void add_row(std::span<Entry> row);
+};
 
 /// The work of finding each example's weights. Every rank holds all the channels, so examples stay
 /// where they are.
@@ -36,6 +40,11 @@ struct Placing {
   /// Calls `place` on runs of `count` items. It must not communicate, and returns how many examples
   /// it found outside the channels' hull. Collective.
   void in_batches(Index count, const std::function<Index(Share)>& place) const;
+
+  /// Gets rows of Φ, whose slots are channels, and the example of each.
+  using Sink = std::function<void(const WeightRows&, std::span<const Index> examples)>;
+  /// Finds the rows of the examples that are not yet `placed`, and appends those. Collective.
+  void find_rows(Buffer<Index>& placed, const Sink& sink) const;
 };
 
 /// Adds the rows that `design` lacks. Collective.

@@ -7,12 +7,13 @@ namespace barynet {
 ExampleLoss::ExampleLoss(const ExampleMatrix& phi, Matrix targets, double constant, double offset)
     : phi_(phi),
       targets_(std::move(targets)),
-      constant_(std::max(0.0, phi.communicator().sum(constant))),
+      constant_(phi.communicator().sum(constant)),
       offset_(offset) {
   const auto batch = static_cast<PetscInt>(targets_.columns());
-  check(MatCreateMAIJ(phi.matrix(), batch, batched_phi_.out()));
+  if (!is_summed()) check(MatCreateMAIJ(phi.matrix(), batch, batched_phi_.out()));
   if (phi.gram() != nullptr) check(MatCreateMAIJ(phi.gram(), batch, batched_gram_.out()));
-  check(MatCreateVecs(batched_phi_, unknowns_.out(), residuals_.out()));
+  check(
+      MatCreateVecs(is_summed() ? batched_gram_ : batched_phi_, unknowns_.out(), residuals_.out()));
   for (OwnedVec* vector : {&hessian_slopes_, &work_, &slopes_, &last_unknowns_, &last_gradient_}) {
     check(VecDuplicate(unknowns_, vector->out()));
   }
@@ -76,23 +77,43 @@ PetscErrorCode ExampleLoss::map_unknowns(Vec at, Vec values, Vec slopes) const {
   return VecRestoreArrayRead(at, &x);
 }
 
-PetscErrorCode ExampleLoss::evaluate(Tao /*tao*/, Vec at, double* loss, Vec gradient,
-                                     void* context) {
-  auto& self = *static_cast<ExampleLoss*>(context);
-  PetscCall(self.map_unknowns(at, self.work_, self.slopes_));
-  PetscCall(MatMult(self.batched_phi_, self.work_, self.residuals_));
+PetscErrorCode ExampleLoss::measure_rows(Vec gradient, double& loss) {
+  PetscCall(MatMult(batched_phi_, work_, residuals_));
   double* residuals = nullptr;
-  const double* targets = self.targets_.data();
+  const double* targets = targets_.data();
   double sum = 0;
-  PetscCall(VecGetArray(self.residuals_, &residuals));
+  PetscCall(VecGetArray(residuals_, &residuals));
 #pragma omp simd reduction(+ : sum)
-  for (Index k = 0; k < size_of(self.targets_.flat()); ++k) {
+  for (Index k = 0; k < size_of(targets_.flat()); ++k) {
     residuals[k] -= targets[k];
     sum += residuals[k] * residuals[k];
   }
-  PetscCall(VecRestoreArray(self.residuals_, &residuals));
-  *loss = self.phi_.communicator().sum(sum) / 2 + self.constant_;
-  PetscCall(MatMultTranspose(self.batched_phi_, self.residuals_, gradient));
+  loss = sum / 2;
+  PetscCall(VecRestoreArray(residuals_, &residuals));
+  return MatMultTranspose(batched_phi_, residuals_, gradient);
+}
+
+PetscErrorCode ExampleLoss::measure_sums(Vec gradient, double& loss) {
+  PetscCall(MatMult(batched_gram_, work_, gradient));
+  double* slopes = nullptr;
+  const double* y = nullptr;
+  PetscCall(VecGetArray(gradient, &slopes));
+  PetscCall(VecGetArrayRead(work_, &y));
+  for (Index k = 0; const double moment : targets_.flat()) {
+    loss += y[k] * (slopes[k] / 2 - moment);
+    slopes[k++] -= moment;
+  }
+  PetscCall(VecRestoreArrayRead(work_, &y));
+  return VecRestoreArray(gradient, &slopes);
+}
+
+PetscErrorCode ExampleLoss::evaluate(Tao /*tao*/, Vec at, double* loss, Vec gradient,
+                                     void* context) {
+  auto& self = *static_cast<ExampleLoss*>(context);
+  double own = 0;
+  PetscCall(self.map_unknowns(at, self.work_, self.slopes_));
+  PetscCall(self.is_summed() ? self.measure_sums(gradient, own) : self.measure_rows(gradient, own));
+  *loss = self.phi_.communicator().sum(own) + self.constant_;
   PetscCall(VecPointwiseMult(gradient, gradient, self.slopes_));
   return self.smooth(at, gradient, *loss);
 }
@@ -100,7 +121,7 @@ PetscErrorCode ExampleLoss::evaluate(Tao /*tao*/, Vec at, double* loss, Vec grad
 /// Near the minimum, a step changes the loss by less than the rounding of its sum, and line
 /// searches would stop half way through the digits. There, the change comes from the gradients.
 PetscErrorCode ExampleLoss::smooth(Vec at, Vec gradient, double& loss) {
-  if (std::abs(loss - last_loss_) < 1e-9 * loss) {
+  if (std::abs(loss - last_loss_) < 1e-9 * std::max(loss, constant_)) {
     double twice_change = 0;
     PetscCall(VecAYPX(last_unknowns_, -1, at));
     PetscCall(VecAXPY(last_gradient_, 1, gradient));
@@ -136,9 +157,15 @@ PetscErrorCode ExampleLoss::multiply(Mat hessian, Vec in, Vec out) {
 PetscErrorCode ExampleLoss::diagonal(Mat hessian, Vec out) {
   ExampleLoss* self = nullptr;
   PetscCall(MatShellGetContext(hessian, &self));
-  std::vector<double> norms(self->phi_.channels().size());
-  PetscCall(MatGetColumnNorms(self->phi_.matrix(), NORM_2, norms.data()));
-  const Share own = self->phi_.own_columns();
+  const ExampleMatrix& phi = self->phi_;
+  const Share own = phi.own_columns();
+  std::vector<double> norms(phi.channels().size());
+  if (!self->is_summed()) PetscCall(MatGetColumnNorms(phi.matrix(), NORM_2, norms.data()));
+  for (Index i = own.first; i < own.first + own.count && self->is_summed(); ++i) {
+    const auto column = static_cast<PetscInt>(i);
+    PetscCall(MatGetValue(phi.gram(), column, column, &norms[i]));
+    norms[i] = std::sqrt(norms[i]);
+  }
   double* entries = nullptr;
   PetscCall(VecGetArrayWrite(out, &entries));
   for (const double norm : std::span(norms).subspan(own.first, own.count)) {

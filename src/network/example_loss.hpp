@@ -16,14 +16,15 @@ class ExampleLoss {
   /// Far above any fitted value, so that the loss is all but quadratic in x.
   static constexpr double usual_offset = 0x1p40;
 
-  /// `targets` has a row for each of this rank's rows of Φ, and `constant` is this rank's part of
-  /// what no channels can fit. Collective.
+  /// `targets` has a row for each of this rank's rows of Φ. If there is only ΦᵀΦ, it holds Φᵀt
+  /// instead, and `constant` is this rank's part of ½ |t|². Collective.
   ExampleLoss(const ExampleMatrix& phi, Matrix targets, double constant,
               double offset = usual_offset);
   ExampleLoss(const ExampleLoss&) = delete;
   ExampleLoss& operator=(const ExampleLoss&) = delete;
 
   [[nodiscard]] Index targets() const { return targets_.columns(); }
+  [[nodiscard]] bool is_summed() const { return phi_.matrix() == nullptr; }
   [[nodiscard]] Vec unknowns() const { return unknowns_; }
   /// The values of this rank's channels, without the offset, at `unknowns`.
   [[nodiscard]] Matrix values() const;
@@ -39,6 +40,9 @@ class ExampleLoss {
  private:
   /// Sets y and dy/dx.
   PetscErrorCode map_unknowns(Vec at, Vec values, Vec slopes) const;
+  /// The gradient in y, which is in `work_`, and this rank's part of the loss.
+  PetscErrorCode measure_rows(Vec gradient, double& loss);
+  PetscErrorCode measure_sums(Vec gradient, double& loss);
   PetscErrorCode smooth(Vec at, Vec gradient, double& loss);
   static PetscErrorCode multiply(Mat hessian, Vec in, Vec out);
   static PetscErrorCode diagonal(Mat hessian, Vec out);

@@ -10,10 +10,12 @@ namespace barynet {
 /// examples are plentiful.
 class ExampleMatrix {
  public:
-  /// Takes the problem's rows. Collective.
+  /// Takes the problem's rows or its ΦᵀΦ. In the latter case, the problem's targets become Φᵀt at
+  /// this rank's columns. Collective.
   ExampleMatrix(const Communicator& communicator, LeastSquares& problem);
 
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
+  /// Null if the problem was summed.
   [[nodiscard]] Mat matrix() const { return matrix_; }
   /// ΦᵀΦ, or null where that would cost more than going through Φ each time.
   [[nodiscard]] Mat gram() const { return gram_; }
@@ -27,9 +29,9 @@ class ExampleMatrix {
   }
 
  private:
-  void drop_untouched_channels(std::span<const double> touches);
-  void scale_columns(std::span<const double> masses);
-  void assemble();
+  void scale_columns(Index all_channels);
+  void assemble_rows();
+  void assemble_sums(Matrix& moments);
 
   Communicator communicator_;
   Design design_;

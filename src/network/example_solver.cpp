@@ -9,6 +9,8 @@ namespace {
 
 // With targets in [−1, 1] and masses that sum to one, this is a hundred roundings or so.
 constexpr double gradient_tolerance = 2e-14;
+// Normal equations bring the rounding of their sums.
+constexpr double summed_tolerance = 1e-13;
 // Solvers that use no Hessian crawl, or lose their way, before they get that far.
 constexpr double first_order_tolerance = 1e-9;
 // A search that can go no further has still converged if the gradient is below this.
@@ -19,13 +21,14 @@ struct Watch {
   const std::function<bool()>& interrupt;
   Reporter& reporter;
   std::vector<double>& history;
+  double tolerance;
   bool interrupted = false;
   double first_norm = 0;
 
   void report(double norm) {
     first_norm = std::max(first_norm, norm);
-    if (!(norm > gradient_tolerance)) return;
-    const double share = std::log(first_norm / norm) / std::log(first_norm / gradient_tolerance);
+    if (!(norm > tolerance)) return;
+    const double share = std::log(first_norm / norm) / std::log(first_norm / tolerance);
     reporter.progress(static_cast<Index>(1000 * share), 1000);
   }
 
@@ -35,7 +38,7 @@ struct Watch {
     double norm = 0;
     PetscInt iteration = 0;
     PetscCall(TaoGetSolutionStatus(tao, &iteration, &loss, &norm, nullptr, nullptr, nullptr));
-    if (iteration > 0 || self.history.empty()) self.history.push_back(loss);
+    if (iteration > 0 || self.history.empty()) self.history.push_back(std::max(loss, 0.0));
     self.report(norm);
     PetscCall(TaoDefaultConvergenceTest(tao, nullptr));
     TaoConvergedReason reason{};
@@ -67,7 +70,7 @@ void set_up_linear_solver(Tao tao, KSP linear, Watch& watch) {
   PC preconditioner = nullptr;
   check(KSPGetPC(linear, &preconditioner));
   check(PCSetType(preconditioner, PCNONE));
-  check(KSPSetTolerances(linear, 1e-5, gradient_tolerance / 4, PETSC_DEFAULT, 20'000));
+  check(KSPSetTolerances(linear, 1e-5, watch.tolerance / 4, PETSC_DEFAULT, 20'000));
   check(KSPSetApplicationContext(linear, &watch));
   // PETSc frees this itself, since its versions differ in how they pass it to be freed.
   void* usual_test = nullptr;
@@ -91,7 +94,7 @@ void configure(Tao tao, Index targets, Watch& watch) {
   check(TaoGetKSP(tao, &linear));
   if (linear != nullptr) set_up_linear_solver(tao, linear, watch);
   if (type != TAONLS) check(TaoSetMaximumIterations(tao, 2000));
-  const double tolerance = linear != nullptr ? gradient_tolerance : first_order_tolerance;
+  const double tolerance = linear != nullptr ? watch.tolerance : first_order_tolerance;
   check(TaoSetTolerances(tao, tolerance * std::sqrt(static_cast<double>(targets)), 0, 0));
   check(TaoSetConvergenceTest(tao, Watch::after_iteration, &watch));
   check(TaoSetFromOptions(tao));
@@ -101,7 +104,8 @@ void configure(Tao tao, Index targets, Watch& watch) {
 
 bool minimise(ExampleLoss& loss, const std::function<bool()>& interrupt, Reporter& reporter,
               std::vector<double>& history) {
-  Watch watch{interrupt, reporter, history};
+  Watch watch{interrupt, reporter, history,
+              loss.is_summed() ? summed_tolerance : gradient_tolerance};
   OwnedTao tao;
   check(TaoCreate(PetscObjectComm(reinterpret_cast<PetscObject>(loss.unknowns())), tao.out()));
   loss.attach(tao);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "design.hpp"
+#include "least_squares.hpp"
 
 namespace barynet {
 
@@ -22,10 +22,16 @@ class FitProgress {
 
   [[nodiscard]] GroupProgress& group(Index number) { return groups_[number]; }
 
+  [[nodiscard]] bool holds_design(Index number) const;
   /// The saved rows of Φ for a group, given how many of its examples this rank has.
   [[nodiscard]] Design saved_design(Index number, Index examples) const;
   /// From now on, saves include these rows of Φ.
   void keep_design(Index number, const Design& design, Index examples);
+
+  // The same for the normal equations.
+  [[nodiscard]] bool holds_sums(Index number) const;
+  void add_saved_sums(Index number, Index examples, LeastSquares& problem) const;
+  void keep_sums(Index number, const LeastSquares& problem, Index examples);
 
   /// Whether it is time to call `save`.
   [[nodiscard]] bool is_due();
@@ -33,13 +39,18 @@ class FitProgress {
   void save();
 
  private:
+  [[nodiscard]] Index saved_length(Index number, std::string_view name) const;
+  /// A saved array has runs of `width` numbers, and each goes to one rank.
+  [[nodiscard]] Matrix saved_share(Index number, std::string_view name, Index width) const;
+  /// This rank's `count` numbers of a saved array.
+  [[nodiscard]] Buffer<double> saved_part(Index number, std::string_view name, Index count) const;
+
   Communicator communicator_;
   Checkpoint* checkpoint_;
   Checkpoint::Request request_ = Checkpoint::Request::none;
   std::vector<GroupProgress> groups_;
-  Index design_group_ = -1;
-  Buffer<double> lengths_;  // By example; 0 for a row not yet found
-  Buffer<double> terms_;    // Channel and weight, in turn
+  Index kept_group_ = -1;
+  std::map<std::string, Buffer<double>> kept_;  // Its rows of Φ or normal equations
 };
 
 }  // namespace barynet

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "design.hpp"
+#include "gram_matrix.hpp"
 
 namespace barynet {
 
@@ -30,6 +30,24 @@ class ScaledExamples {
     return weights_.empty() ? per_weight_ : per_weight_ * weights_[example];
   }
 
+  /// Sets the shares and targets of the examples at `first` + `offsets`, and adds their ½ share·t²
+  /// to `constants`. In a loop of their own, the reads from all over memory overlap.
+  template <class Offsets>
+  void gather(const Offsets& offsets, Index first, Buffer<double>& shares, Matrix& targets,
+              std::span<double> constants) const {
+    shares.resize(offsets.size());
+    targets.reshape(size_of(offsets), values_.columns());
+    for (Index i = 0; i < targets.rows(); ++i) shares[i] = share(first + offsets[i]);
+    for (Index j = 0; j < targets.columns(); ++j) {
+      double squares = 0;
+      for (Index i = 0; i < targets.rows(); ++i) {
+        const double value = targets(i, j) = target(first + offsets[i], j);
+        squares += shares[i] * value * value;
+      }
+      constants[j] += squares / 2;
+    }
+  }
+
  private:
   MatrixView values_;
   std::span<const double> weights_;
@@ -37,15 +55,21 @@ class ScaledExamples {
   std::vector<TargetScale> scales_;
 };
 
-/// This rank's part of the loss: for target j, ½ |rows · y − targets_j|² + constants_j.
+/// This rank's part of the loss. For target j it is ½ |rows · y − targets_j|². Summed into normal
+/// equations, it is ½ yᵀΦᵀΦ y − y · Φᵀt_j + constants_j, and the products are in `gram`.
 struct LeastSquares {
   LeastSquares(Index channels, Index target_count)
       : targets(0, target_count),
         constants(target_count, 0),
         masses(channels, 0),
         touches(channels, 0) {}
+  /// Normal equations of no examples.
+  [[nodiscard]] static LeastSquares summed(Index channels, Index target_count);
 
-  Design rows;
+  [[nodiscard]] bool is_summed() const { return gram.channels() > 0; }
+
+  Design rows;  ///< Once summed, it only lists the examples
+  GramMatrix gram;
   Matrix targets;
   std::vector<double> constants;
   /// For each channel: the examples' shares times its weights in them, and its largest weight.
@@ -56,5 +80,11 @@ struct LeastSquares {
 /// One row for each example: its row of Φ, times the root of its share.
 [[nodiscard]] LeastSquares weigh_rows(Design design, const ScaledExamples& examples,
                                       Index channels);
+
+/// Whether a rank has so many examples that the normal equations are smaller than its rows of Φ.
+[[nodiscard]] bool is_crowded(MatrixView channels, Index examples_per_rank, int degree);
+
+/// Adds to the normal equations the examples that they lack. Collective.
+void complete_sums(const Placing& placing, const ScaledExamples& examples, LeastSquares& problem);
 
 }  // namespace barynet

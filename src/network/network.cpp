@@ -8,6 +8,7 @@
 #include "input_layer.hpp"
 #include "output_layer.hpp"
 #include "refinement.hpp"
+#include "weight_export.hpp"
 
 namespace barynet {
 
@@ -60,12 +61,15 @@ Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) {
     image.status.resize(count, Status::inside);
     off_span = route.forward<Status>(image.status);
   }
+  Pass pass{options_.outside, extras, leave_out};
   std::optional<WeightExport> weights;
-  if (extras.weights) weights.emplace(*samples_, rows_, row_weights_);
+  if (extras.weights) {
+    weights.emplace(*samples_, rows_, row_weights_);
+    pass.weights = [&](WeightRows& rows) { weights->add(rows); };
+  }
+  Prediction result = answer(route.forward(std::move(image.points)), off_span, pass);
   queries_owned_ += route.arrivals();
-
-  Prediction result = answer(route.forward(std::move(image.points)), off_span,
-                             weights ? &*weights : nullptr, {extras, leave_out});
+  queries_lowered_ += pass.lowered;
   result.values = route.backward(std::move(result.values), count);
   result.gradients = route.backward(std::move(result.gradients), count);
   result.interval = route.backward(std::move(result.interval), count);
@@ -78,21 +82,25 @@ Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) {
   return result;
 }
 
-void Network::calibrate_intervals() {
-  // Every sample needs a residual, even one outside the others' hull.
-  const Outside outside = options_.outside;
-  if (outside == Outside::nan) options_.outside = Outside::project;
-  const Index lowered = queries_lowered_;
-  intervals_.emplace(*samples_, gains_, deviations_,
-                     [&](MatrixView points, const WeightSink& sink) {
-                       return answer(points, {}, nullptr, {{}, true, sink}).values;
-                     });
-  queries_lowered_ = lowered;
-  options_.outside = outside;
+Index Network::weigh(MatrixView queries, const RowSink& sink) {
+  Pass pass{reaching_rule()};
+  pass.weights = [&](WeightRows& rows) {
+    for (Slot& slot : rows.slots) slot = samples_->index().tree().rows[slot];
+    sink(rows);
+  };
+  const InputMap::Image image = samples_->map().apply(queries);
+  return std::ranges::count(answer(image.points, image.status, pass).status, Status::outside);
 }
 
-Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
-                           WeightExport* weights, const Pass& pass) {
+void Network::calibrate_intervals() {
+  intervals_.emplace(*samples_, gains_, deviations_,
+                     [&](MatrixView points, const WeightSink& sink) {
+                       Pass pass{reaching_rule(), {}, true, sink};
+                       return answer(points, {}, pass).values;
+                     });
+}
+
+Prediction Network::answer(MatrixView queries, std::span<const Status> off_span, Pass& pass) {
   const Index count = queries.rows();
   Prediction result;
   result.values = Matrix(count, size_of(targets_));
@@ -106,7 +114,8 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
   }
   if (pass.extras.interval) result.interval = Matrix(count, size_of(targets_));
   StencilFinder finder(*samples_, gains_, pass.leave_out);
-  Refinement refinement(finder, slopes_, options_, bounded, off_span, result, weights);
+  Refinement refinement(finder, slopes_, {options_.basis, options_.degree, pass.outside, bounded},
+                        off_span, result, pass.weights);
 
   Index answered = 0;
   const auto take = [&](SparseWeights& piece) {
@@ -117,10 +126,9 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
     }
     samples_->fill_guests(gains_, piece.slots);
     sum_channels(piece, gains_, result.values);
-    if (bounded) bound_errors(piece, *samples_, result.bound);
-    apply_outside_rule(piece, result);
-    if (weights != nullptr) weights->add(piece);
-    if (options_.basis == Basis::delaunay) refinement.apply(piece);
+    if (bounded) ErrorBound(*samples_).set(piece, result.bound);
+    apply_outside_rule(pass.outside, piece, result);
+    refinement.apply(piece);
     if (pass.extras.interval) intervals_->measure(finder, piece, result);
     if (pass.watch) pass.watch(piece);
     reporter_->progress(answered += piece.rows(), count);
@@ -131,16 +139,16 @@ Prediction Network::answer(MatrixView queries, std::span<const Status> off_span,
   } else {
     input_weights(*samples_, queries, options_, take);
   }
-  queries_lowered_ += refinement.lowered();
+  pass.lowered = refinement.lowered();
   return result;
 }
 
-void Network::apply_outside_rule(SparseWeights& piece, Prediction& result) const {
+void Network::apply_outside_rule(Outside rule, SparseWeights& piece, Prediction& result) const {
   for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row) {
     const Index query = piece.queries[row];
     result.status[query] = Status::outside;
     if (!input_extrapolates(options_)) result.bound[query] = missing;
-    if (options_.outside != Outside::nan) continue;
+    if (rule != Outside::nan) continue;
     std::ranges::fill(result.values.row(query), missing);
     std::fill_n(piece.weights.begin() + row * piece.width, piece.width, 0);
   }

@@ -7,7 +7,7 @@
 #include "intervals.hpp"
 #include "left_out.hpp"
 #include "slopes.hpp"
-#include "target_groups.hpp"
+#include "weight_sums.hpp"
 
 namespace barynet {
 
@@ -20,6 +20,9 @@ class Network {
 
   /// Results for this network's targets alone. Collective.
   [[nodiscard]] Prediction predict(MatrixView queries, Extras extras, bool leave_out = false);
+  /// On one rank, shows `sink` the weights at complete queries, with the channels' rows in place of
+  /// slots. Returns how many queries are outside the hull.
+  Index weigh(MatrixView queries, const RowSink& sink);
 
   [[nodiscard]] const std::vector<Index>& targets() const { return targets_; }
   [[nodiscard]] const DistributedSamples& samples() const { return *samples_; }
@@ -28,19 +31,25 @@ class Network {
   [[nodiscard]] Index queries_lowered() const { return queries_lowered_; }
 
  private:
-  /// What `answer` is to do beyond the values.
+  /// How `answer` is to go about the values, and what it is to do beyond them.
   struct Pass {
+    Outside outside;
     Extras extras{};
     bool leave_out = false;
     WeightSink watch{};  ///< Sees each piece, if not empty
+    RowSink weights{};   ///< Likewise the final weights
+    Index lowered = 0;   ///< Set to how many queries got less than the full degree
   };
 
+  /// The outside rule for work that needs a value at every point.
+  [[nodiscard]] Outside reaching_rule() const {
+    return options_.outside == Outside::nan ? Outside::project : options_.outside;
+  }
   void calibrate_intervals();
   /// Results, in their order, at queries that are in search coordinates and on their own rank.
   /// `off_span` marks, if not empty, those that the map found to be outside.
-  Prediction answer(MatrixView queries, std::span<const Status> off_span, WeightExport* weights,
-                    const Pass& pass);
-  void apply_outside_rule(SparseWeights& piece, Prediction& result) const;
+  Prediction answer(MatrixView queries, std::span<const Status> off_span, Pass& pass);
+  void apply_outside_rule(Outside rule, SparseWeights& piece, Prediction& result) const;
 
   ModelOptions options_;
   Reporter* reporter_;

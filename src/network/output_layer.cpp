@@ -26,32 +26,36 @@ void sum_channels(const SparseWeights& piece, MatrixView gains, Matrix& values) 
   }
 }
 
-void bound_errors(const SparseWeights& piece, const DistributedSamples& samples,
-                  std::span<double> bounds) {
-  const InputMap& map = samples.map();
-  const MatrixView points = samples.index().points();
-  const std::vector<double> units = map.axis_units();
-  std::vector<double> offset(units.empty() ? map.dimension() : 0);
-  std::vector<double> user(units.empty() ? map.inputs() : 0);
-  const auto squared_length = [&](const double* x, const double* query) {
-    double sum = 0;
-    for (Index j = 0; j < size_of(units); ++j) sum += std::pow((x[j] - query[j]) * units[j], 2);
-    if (!units.empty()) return sum;
-    for (Index j = 0; j < size_of(offset); ++j) offset[j] = x[j] - query[j];
-    map.offset_to_user(offset.data(), user.data());
-    return std::inner_product(user.begin(), user.end(), user.begin(), 0.0);
-  };
+ErrorBound::ErrorBound(const DistributedSamples& samples)
+    : map_(samples.map()),
+      points_(samples.index().points()),
+      units_(map_.axis_units()),
+      offset_(units_.empty() ? map_.dimension() : 0),
+      user_(units_.empty() ? map_.inputs() : 0) {}
+
+double ErrorBound::squared_length(const double* x, const double* query) {
+  double sum = 0;
+  for (Index j = 0; j < size_of(units_); ++j) sum += std::pow((x[j] - query[j]) * units_[j], 2);
+  if (!units_.empty()) return sum;
+  for (Index j = 0; j < size_of(offset_); ++j) offset_[j] = x[j] - query[j];
+  map_.offset_to_user(offset_.data(), user_.data());
+  return std::inner_product(user_.begin(), user_.end(), user_.begin(), 0.0);
+}
+
+double ErrorBound::of(std::span<const double> query, std::span<const Slot> slots,
+                      std::span<const double> weights) {
+  double sum = 0;
+  for (Index k = 0; k < size_of(slots); ++k)
+    sum += std::abs(weights[k]) * squared_length(points_.row(slots[k]).data(), query.data());
+  return sum / 2;
+}
+
+void ErrorBound::set(const SparseWeights& piece, std::span<double> bounds) {
   Index row =
-      units.empty() ? 0 : bound_simplices(piece, points.data(), units.data(), bounds.data());
-  for (; row < piece.rows(); ++row) {
-    double sum = 0;
-    for (Index k = 0; k < piece.width; ++k) {
-      sum +=
-          std::abs(piece.weights_of(row)[k]) *
-          squared_length(points.row(piece.slots_of(row)[k]).data(), piece.points.row(row).data());
-    }
-    bounds[piece.queries[row]] = sum / 2;
-  }
+      units_.empty() ? 0 : bound_simplices(piece, points_.data(), units_.data(), bounds.data());
+  for (; row < piece.rows(); ++row)
+    bounds[piece.queries[row]] =
+        of(piece.points.row(row), piece.slots_of(row), piece.weights_of(row));
 }
 
 }  // namespace barynet

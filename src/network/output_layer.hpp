@@ -8,8 +8,25 @@ namespace barynet {
 /// weights must sum to one.
 void sum_channels(const SparseWeights& piece, MatrixView gains, Matrix& values);
 
-/// Sets the piece's entries of `bounds` to ½ Σ |λ| |x − q|², in the user's units.
-void bound_errors(const SparseWeights& piece, const DistributedSamples& samples,
-                  std::span<double> bounds);
+/// ½ Σ |λ| |x − q|², in the user's units.
+class ErrorBound {
+ public:
+  /// It serves until a guest is added.
+  explicit ErrorBound(const DistributedSamples& samples);
+
+  [[nodiscard]] double of(std::span<const double> query, std::span<const Slot> slots,
+                          std::span<const double> weights);
+  /// Sets the piece's entries of `bounds`.
+  void set(const SparseWeights& piece, std::span<double> bounds);
+
+ private:
+  double squared_length(const double* x, const double* query);
+
+  const InputMap& map_;
+  MatrixView points_;
+  std::vector<double> units_;  // Empty if the map turns the axes
+  std::vector<double> offset_;
+  std::vector<double> user_;
+};
 
 }  // namespace barynet

@@ -174,8 +174,8 @@ void PatchBlend::blend(const Footing& footing, const Surface& surface, int degre
       if (surface.weights == nullptr) continue;
       const auto [row, centre, place] = uses_[use];
       const double share = left_[row] * shares_[place] * patches_.trust[use];
+      patches_.weights(use, 0) += 1;  // For the centre's own value
       surface.weights->add(row, stencils.of(i), patches_.weights.row(use), share);
-      surface.weights->add(row, centre, share);
     }
   }
   std::erase_if(open_, [&](Index row) {
@@ -235,8 +235,8 @@ void PatchBlend::finish(const Footing& footing, const Surface& surface) {
       double& gradient = (*surface.gradients)(row, j);
       gradient = left_[row] * gradient + patch_gradients_(row, j);
     }
-    if (surface.weights != nullptr) {
-      surface.weights->add(row, piece.slots_of(row), piece.weights_of(row), left_[row] - 1);
+    if (surface.weights != nullptr && left_[row] != 0) {
+      surface.weights->add(row, piece.slots_of(row), piece.weights_of(row), left_[row]);
     }
   }
 }

@@ -18,8 +18,7 @@ void check_degree(Index dimension, int degree);
 /// query and blind to the values.
 class PatchBlend {
  public:
-  /// The linear interpolant at the feet, which `raise` alters, and where the change of weights
-  /// goes.
+  /// The linear interpolant at the feet, which `raise` alters, and where the new weights go.
   struct Surface {
     Matrix& values;     ///< By query
     Matrix* gradients;  ///< By row, in search coordinates; or null

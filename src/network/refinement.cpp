@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "barynet/basis/dual_basis.hpp"
+#include "output_layer.hpp"
 
 namespace barynet {
 namespace {
@@ -25,26 +26,32 @@ SparseWeights part_of(const SparseWeights& piece, Share share) {
 
 }  // namespace
 
-Refinement::Refinement(StencilFinder& finder, Slopes& slopes, const ModelOptions& options,
-                       bool bounded, std::span<const Status> off_span, Prediction& result,
-                       WeightExport* weights)
+Refinement::Refinement(StencilFinder& finder, Slopes& slopes, Rules rules,
+                       std::span<const Status> off_span, Prediction& result, const RowSink& sink)
     : finder_(finder),
       slopes_(slopes),
-      options_(options),
-      bounded_(bounded),
+      rules_(rules),
       off_span_(off_span),
       result_(result),
-      export_(weights),
+      sink_(sink),
       wants_gradients_(result.gradients.columns() > 0),
-      patches_(finder_, options.degree) {}
+      patches_(finder_, rules.degree) {}
 
 void Refinement::apply(const SparseWeights& piece) {
-  if (options_.degree == 1 && options_.outside != Outside::extrapolate && !wants_gradients_) return;
+  const bool plain =
+      rules_.degree == 1 && rules_.outside != Outside::extrapolate && !wants_gradients_;
+  if (plain || rules_.basis != Basis::delaunay) {
+    if (!sink_) return;
+    WeightRows rows(piece);
+    return sink_(rows);
+  }
   const Index d = finder_.points().columns();
   const Index stencil =
-      options_.degree > 1 ? widest_stencil(d, options_.degree) / 2 : Slopes::stencil(d);
+      rules_.degree > 1 ? widest_stencil(d, rules_.degree) / 2 : Slopes::stencil(d);
   const Index per_vertex = stencil + result_.values.columns() * (wants_gradients_ ? d + 1 : 1);
-  const Index rows = std::max<Index>(1, part_budget / (piece.width * per_vertex));
+  // Weights pass through memory several times, and so should stay in cache.
+  const Index rows =
+      std::clamp<Index>(part_budget / (piece.width * per_vertex), 1, sink_ ? 2048 : part_budget);
   const auto parts =
       static_cast<int>(finder_.samples().communicator().max((piece.rows() + rows - 1) / rows));
   if (parts == 1) return apply_part(piece);
@@ -56,25 +63,28 @@ void Refinement::apply_part(const SparseWeights& piece) {
   const Footing footing(piece, finder_.points(), wants_gradients_);
   const Index columns = wants_gradients_ ? result_.values.columns() * footing.dimension() : 0;
   gradients_ = fitted_ = twists_ = Matrix(piece.rows(), columns, 0);
-  if (export_ != nullptr) changes_.restart(piece.rows());
-  if (options_.outside == Outside::extrapolate) {
+  if (sink_) weights_.restart(piece.rows());
+  if (rules_.outside == Outside::extrapolate) {
     onward_.restart(piece.rows());
     unreached_.assign(piece.rows(), false);
   }
   slopes_.visit(finder_, slope_uses(footing), piece,
                 [&](const SlopeFit& fit, auto uses) { continue_along(footing, fit, uses); });
   if (wants_gradients_) start_gradients(footing);
-  if (options_.degree > 1) {
+  if (rules_.degree > 1) {
     lowered_ += patches_.raise(footing, {result_.values, wants_gradients_ ? &gradients_ : nullptr,
-                                         export_ != nullptr ? &changes_ : nullptr});
+                                         sink_ ? &weights_ : nullptr});
+  } else if (sink_) {
+    for (Index row = 0; row < piece.rows(); ++row)
+      weights_.add(row, piece.slots_of(row), piece.weights_of(row), 1);
   }
-  if (options_.outside == Outside::extrapolate) extrapolate(footing);
+  if (rules_.outside == Outside::extrapolate) extrapolate(footing);
   if (wants_gradients_) finish_gradients(footing);
-  if (export_ != nullptr) export_->add(changes_.listed(piece));
+  if (sink_) sink_(weights_.merged(piece, finder_.points().rows()));
 }
 
 bool Refinement::extrapolates(const Footing& footing, Index row) const {
-  return options_.outside == Outside::extrapolate && footing.is_outside(row);
+  return rules_.outside == Outside::extrapolate && footing.is_outside(row);
 }
 
 /// Slopes carry a query beyond the hull, and give the gradient across a face that holds one.
@@ -122,37 +132,35 @@ void Refinement::continue_along(const Footing& footing, const SlopeFit& fit,
 
 void Refinement::extrapolate(const Footing& footing) {
   const SparseWeights& piece = footing.piece();
-  const InputMap& map = finder_.samples().map();
   const MatrixView gains = finder_.gains();
-  std::vector<double> offset(map.dimension());
-  std::vector<double> user(map.inputs());
+  const WeightRows& rises = onward_.merged(piece, finder_.points().rows());
   for (Index row = 0; row < piece.rows(); ++row) {
     if (!footing.is_outside(row)) continue;
-    const Index query = piece.queries[row];
-    const auto terms = onward_.merged(row);
+    const auto slots = rises.slots_of(row);
+    const auto weights = rises.weights_of(row);
     for (Index j = 0; j < gains.columns(); ++j) {
       // The weights sum to zero, so differences keep a common offset out of the rounding.
       double rise = 0;
-      for (const auto [slot, weight] : terms)
-        rise += weight * (gains(slot, j) - gains(terms[0].slot, j));
-      result_.values(query, j) += rise;
+      for (Index k = 1; k < size_of(slots); ++k)
+        rise += weights[k] * (gains(slots[k], j) - gains(slots[0], j));
+      result_.values(piece.queries[row], j) += rise;
     }
-    if (export_ != nullptr) {
-      for (const auto [slot, weight] : terms) changes_.add(row, slot, weight);
-    }
-    if (!bounded_ || unreached_[row] ||
-        (!off_span_.empty() && off_span_[query] != Status::inside)) {
-      continue;
-    }
-    onward_.add(row, piece.slots_of(row), piece.weights_of(row), 1);
-    double sum = 0;
-    for (const auto [slot, weight] : onward_.merged(row)) {
-      for (Index j = 0; j < size_of(offset); ++j)
-        offset[j] = finder_.points()(slot, j) - piece.points(row, j);
-      map.offset_to_user(offset.data(), user.data());
-      sum += std::abs(weight) * dot(user.data(), user.data(), size_of(user));
-    }
-    result_.bound[query] = sum / 2;
+    if (sink_) weights_.add(row, slots, weights, 1);
+    if (rules_.bounded) onward_.add(row, piece.slots_of(row), piece.weights_of(row), 1);
+  }
+  if (rules_.bounded) bound_extrapolation(footing);
+}
+
+void Refinement::bound_extrapolation(const Footing& footing) {
+  const SparseWeights& piece = footing.piece();
+  const WeightRows& rows = onward_.merged(piece, finder_.points().rows());
+  ErrorBound bound(finder_.samples());
+  for (Index row = 0; row < piece.rows(); ++row) {
+    const Index query = piece.queries[row];
+    const bool off_span = !off_span_.empty() && off_span_[query] != Status::inside;
+    if (!footing.is_outside(row) || unreached_[row] || off_span) continue;
+    result_.bound[query] =
+        bound.of(piece.points.row(row), rows.slots_of(row), rows.weights_of(row));
   }
 }
 

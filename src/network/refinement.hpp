@@ -3,7 +3,6 @@
 #include "barynet/network/options.hpp"
 #include "patch_blend.hpp"
 #include "slopes.hpp"
-#include "weight_export.hpp"
 
 namespace barynet {
 
@@ -11,10 +10,17 @@ namespace barynet {
 /// One serves one batch of queries.
 class Refinement {
  public:
-  /// Gradients are found if `result` has columns for them, and the change of weights goes to
-  /// `weights` unless that is null. `off_span` marks, if not empty, queries off the samples' span.
-  Refinement(StencilFinder& finder, Slopes& slopes, const ModelOptions& options, bool bounded,
-             std::span<const Status> off_span, Prediction& result, WeightExport* weights);
+  struct Rules {
+    Basis basis;
+    int degree;
+    Outside outside;
+    bool bounded;  ///< Whether the error bound holds for these gains
+  };
+
+  /// Gradients are found if `result` has columns for them, and the final weights go to `sink`
+  /// unless that is empty. `off_span` marks, if not empty, queries off the samples' span.
+  Refinement(StencilFinder& finder, Slopes& slopes, Rules rules, std::span<const Status> off_span,
+             Prediction& result, const RowSink& sink);
 
   /// Alters the piece's rows of the result, which hold the linear interpolant. Collective.
   void apply(const SparseWeights& piece);
@@ -28,23 +34,23 @@ class Refinement {
   [[nodiscard]] Buffer<Use> slope_uses(const Footing& footing) const;
   void continue_along(const Footing& footing, const SlopeFit& fit, std::span<const Use> uses);
   void extrapolate(const Footing& footing);
+  void bound_extrapolation(const Footing& footing);
   void start_gradients(const Footing& footing);
   void finish_gradients(const Footing& footing);
 
   StencilFinder& finder_;
   Slopes& slopes_;
-  const ModelOptions& options_;
-  bool bounded_;  // Whether the error bound holds for these gains
+  Rules rules_;
   std::span<const Status> off_span_;
   Prediction& result_;
-  WeightExport* export_;
+  const RowSink& sink_;
   bool wants_gradients_;
   PatchBlend patches_;
   Index lowered_ = 0;
 
   // By row of the part at hand.
   WeightSums onward_;  // The weights of the rise from the foot to the query
-  WeightSums changes_;
+  WeightSums weights_;
   std::vector<bool> unreached_;
   Matrix gradients_;
   Matrix fitted_;  // The vertices' slopes, blended

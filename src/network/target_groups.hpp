@@ -4,7 +4,6 @@
 
 #include "barynet/network/model.hpp"
 #include "barynet/parallel/communicator.hpp"
-#include "weight_export.hpp"
 
 namespace barynet {
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "barynet/parallel/decomposition.hpp"
 #include "barynet/parallel/scales.hpp"
 #include "channel_fit.hpp"
 #include "private_communicator.hpp"

@@ -35,12 +35,39 @@ void map_each(std::span<const double> in, double* out) {
 void exp_each(std::span<const double> in, double* out) { map_each<false>(in, out); }
 void log_magnitude_each(std::span<const double> in, double* out) { map_each<true>(in, out); }
 
+void column_products(MatrixView block, Index count, Matrix& products) {
+  const hn::CappedTag<double, product_tile / 2> tag;
+  const auto lanes = static_cast<Index>(hn::Lanes(tag));
+  const Index width = block.columns();
+  products.reshape(count + 3, width);
+  for (Index i = 0; i < count; i += 4) {
+    for (Index k = i / product_tile * product_tile; k < width; k += 2 * lanes) {
+      hn::Vec<decltype(tag)> sums[4][2];
+      for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(tag);
+      const double* row = block.data();
+      for (Index r = 0; r < block.rows(); ++r, row += width) {
+        const auto low = hn::LoadU(tag, row + k);
+        const auto high = hn::LoadU(tag, row + k + lanes);
+        for (Index a = 0; a < 4; ++a) {
+          sums[a][0] = hn::MulAdd(hn::Set(tag, row[i + a]), low, sums[a][0]);
+          sums[a][1] = hn::MulAdd(hn::Set(tag, row[i + a]), high, sums[a][1]);
+        }
+      }
+      for (Index a = 0; a < 4; ++a) {
+        hn::StoreU(sums[a][0], tag, &products(i + a, k));
+        hn::StoreU(sums[a][1], tag, &products(i + a, k + lanes));
+      }
+    }
+  }
+}
+
 }  // namespace barynet::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace barynet {
 
+HWY_EXPORT(column_products);
 HWY_EXPORT(exp_each);
 HWY_EXPORT(log_magnitude_each);
 
@@ -48,6 +75,10 @@ void exp_each(std::span<const double> in, double* out) { HWY_DYNAMIC_DISPATCH(ex
 
 void log_magnitude_each(std::span<const double> in, double* out) {
   HWY_DYNAMIC_DISPATCH(log_magnitude_each)(in, out);
+}
+
+void column_products(MatrixView block, Index count, Matrix& products) {
+  HWY_DYNAMIC_DISPATCH(column_products)(block, count, products);
 }
 
 }  // namespace barynet

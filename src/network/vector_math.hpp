@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "barynet/core/matrix.hpp"
+
 namespace barynet {
 
 /// out = exp(in), for arguments up to 700; they may be one array.
@@ -9,5 +11,11 @@ void exp_each(std::span<const double> in, double* out);
 
 /// out = ln |in|, but 0 for 0; they may be one array.
 void log_magnitude_each(std::span<const double> in, double* out);
+
+inline constexpr Index product_tile = 8;
+
+/// The products of the first `count` columns with themselves and with each later one, as a row for
+/// each. The block's width is a multiple of `product_tile`.
+void column_products(MatrixView block, Index count, Matrix& products);
 
 }  // namespace barynet

@@ -10,6 +10,7 @@ WeightExport::WeightExport(const DistributedSamples& samples, const SampleRows& 
 
 void WeightExport::append_terms(Slot owned, Buffer<Term>& terms) const {
   const KdTree& tree = samples_.index().tree();
+  if (tree.repeats.empty()) return terms.push_back({rows_[tree.rows[owned]], 1});
   const auto repeats = tree.repeats_of(owned);
   const auto weight = [&](Index row) { return row_weights_.empty() ? 1 : row_weights_[row]; };
   double total = weight(tree.rows[owned]);
@@ -19,9 +20,9 @@ void WeightExport::append_terms(Slot owned, Buffer<Term>& terms) const {
     terms.push_back({rows_[repeat.row], weight(repeat.row) / total});
 }
 
-void WeightExport::add(const SparseWeights& piece) {
+void WeightExport::add(const WeightRows& rows) {
   std::vector<Slot> foreign;
-  for (const Slot slot : piece.slots) {
+  for (const Slot slot : rows.slots) {
     if (!samples_.owns(slot)) foreign.push_back(slot);
   }
   std::ranges::sort(foreign);
@@ -34,43 +35,41 @@ void WeightExport::add(const SparseWeights& piece) {
   }
   replies = route.backward(std::move(replies), size_of(foreign));
 
-  Buffer<Term> own;
-  for (Index i = 0; i < size_of(piece.slots); ++i) {
-    if (piece.weights[i] == 0) continue;
-    const Slot slot = piece.slots[i];
-    own.clear();
-    if (samples_.owns(slot)) append_terms(slot, own);
-    const std::span<const Term> terms =
-        own.empty() ? replies.row(std::ranges::lower_bound(foreign, slot) - foreign.begin()) : own;
-    for (const auto [row, share] : terms) {
-      entries_.emplace_back(piece.queries[i / piece.width], Term{row, share * piece.weights[i]});
+  Buffer<Term>& terms = lists_.items;
+  for (Index row = 0; row < rows.rows(); ++row) {
+    for (Index k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
+      const Slot slot = rows.slots[k];
+      const Index first = size_of(terms);
+      if (samples_.owns(slot)) {
+        append_terms(slot, terms);
+      } else {
+        const auto reply = replies.row(std::ranges::lower_bound(foreign, slot) - foreign.begin());
+        terms.insert(terms.end(), reply.begin(), reply.end());
+      }
+      for (Term& term : std::span(terms).subspan(first)) term.weight *= rows.weights[k];
     }
+    std::ranges::sort(std::span(terms).subspan(lists_.starts.back()), {}, &Term::row);
+    lists_.end_row();
+    queries_.push_back(rows.queries[row]);
   }
 }
 
 SampleWeights WeightExport::finish(const Route& route, Index queries) {
-  Route::Lists<Term> lists{Buffer<Index>(route.arrivals() + 2, 0), Buffer<Term>(entries_.size())};
-  for (const auto& entry : entries_) ++lists.starts[entry.first + 2];
+  Route::Lists<Term> lists{Buffer<Index>(route.arrivals() + 1, 0),
+                           Buffer<Term>(lists_.items.size())};
+  for (Index i = 0; i < size_of(queries_); ++i)
+    lists.starts[queries_[i] + 1] = size_of(lists_.row(i));
   std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
-  for (const auto& [query, term] : entries_) lists.items[lists.starts[query + 1]++] = term;
-  lists.starts.pop_back();
-  entries_ = {};
+  for (Index i = 0; i < size_of(queries_); ++i)
+    std::ranges::copy(lists_.row(i), lists.items.begin() + lists.starts[queries_[i]]);
+  lists_ = {};
   lists = route.backward(std::move(lists), queries);
 
-  SampleWeights weights{{}, Buffer<Index>(1, 0), {}, {}};
-  for (Index i = 0; i < queries; ++i) {
-    const auto terms = std::span(lists.items).subspan(lists.starts[i], lists.row(i).size());
-    std::ranges::sort(terms, {}, &Term::row);
-    for (Index k = 0; k < size_of(terms); ++k) {
-      if (k > 0 && terms[k].row == terms[k - 1].row) {
-        weights.data.back() += terms[k].weight;
-      } else {
-        weights.indices.push_back(terms[k].row);
-        weights.data.push_back(terms[k].weight);
-      }
-    }
-    weights.indptr.push_back(size_of(weights.indices));
-  }
+  SampleWeights weights{{}, std::move(lists.starts), {}, {}};
+  weights.indices.resize(lists.items.size());
+  weights.data.resize(lists.items.size());
+  std::ranges::transform(lists.items, weights.indices.begin(), &Term::row);
+  std::ranges::transform(lists.items, weights.data.begin(), &Term::weight);
   return weights;
 }
 

@@ -2,6 +2,7 @@
 
 #include "barynet/network/training.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
+#include "weight_sums.hpp"
 
 namespace barynet {
 
@@ -13,8 +14,8 @@ class WeightExport {
   WeightExport(const DistributedSamples& samples, const SampleRows& rows,
                MatrixView row_weights = {});
 
-  /// Collective.
-  void add(const SparseWeights& piece);
+  /// Each query comes once. Collective.
+  void add(const WeightRows& rows);
 
   /// The weights of the `queries` rows that `route` brought, back on their own ranks. Collective.
   [[nodiscard]] SampleWeights finish(const Route& route, Index queries);
@@ -29,7 +30,8 @@ class WeightExport {
   const DistributedSamples& samples_;
   Buffer<Index> rows_;          // Of the rows that this rank owns
   Buffer<double> row_weights_;  // Likewise
-  std::vector<std::pair<std::uint32_t, Term>> entries_;
+  Route::Lists<Term> lists_;    // In the order of `queries_`
+  Buffer<std::uint32_t> queries_;
 };
 
 }  // namespace barynet

@@ -1,33 +1,59 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "barynet/geometry/sparse_weights.hpp"
 
 namespace barynet {
 
+/// For some queries, every weight that makes up the result: one for each slot, and none zero.
+struct WeightRows {
+  WeightRows() = default;
+  explicit WeightRows(const SparseWeights& piece);
+
+  Buffer<std::uint32_t> queries;
+  Buffer<Index> starts = Buffer<Index>(1, 0);
+  Buffer<Slot> slots;
+  Buffer<double> weights;
+
+  [[nodiscard]] Index rows() const { return size_of(queries); }
+  [[nodiscard]] Index length(Index row) const { return starts[row + 1] - starts[row]; }
+  [[nodiscard]] std::span<const Slot> slots_of(Index row) const {
+    return std::span(slots).subspan(starts[row], length(row));
+  }
+  [[nodiscard]] std::span<const double> weights_of(Index row) const {
+    return std::span(weights).subspan(starts[row], length(row));
+  }
+};
+
+/// It may alter the rows.
+using RowSink = std::function<void(WeightRows&)>;
+
 /// Weights on slots for each of a piece's rows, added up from many contributions.
 class WeightSums {
  public:
-  struct Term {
-    Slot slot;
-    double weight;
-  };
-
   /// Empties the rows.
   void restart(Index rows);
-  void add(Index row, Slot slot, double weight) { rows_[row].push_back({slot, weight}); }
   /// Adds `factor` times these weights.
   void add(Index row, std::span<const Slot> slots, std::span<const double> weights, double factor);
 
-  /// The row with one term for each slot.
-  std::span<const Term> merged(Index row);
-  /// Every row's terms, one to a row of the result, under the piece's queries.
-  [[nodiscard]] SparseWeights listed(const SparseWeights& piece);
+  /// The sums, under the piece's queries, until the next call. Slots are below `slot_count`.
+  WeightRows& merged(const SparseWeights& piece, Index slot_count);
 
  private:
-  std::vector<std::vector<Term>> rows_;
-  std::vector<std::uint32_t> places_;  // Of each slot, from 1, in the row being merged
+  struct Run {
+    Index first;
+    Index length;
+    Index next;  // In the same row, or −1
+    double factor;
+  };
+
+  Buffer<Index> last_runs_;  // By row
+  Buffer<Run> runs_;
+  Buffer<Slot> slots_;
+  Buffer<double> weights_;
+  WeightRows merged_;
 };
 
 }  // namespace barynet
