@@ -16,25 +16,31 @@ AxisUnits AxisUnits::of(const Box& extent, std::span<const double> rounding) {
   return units;
 }
 
-Sites::Sites(MatrixView samples, const SparseWeights& delaunay, SiteRules rules)
-    : delaunay(delaunay), rules(rules), places(delaunay.points) {
-  for (Index site = 0; site < delaunay.rows(); ++site) {
-    if (delaunay.status[site] == Status::inside) continue;
-    const auto slots = delaunay.slots_of(site);
-    const auto weights = delaunay.weights_of(site);
-    const auto base = samples.row(slots[std::ranges::max_element(weights) - weights.begin()]);
-    const auto place = places.row(site);
-    std::ranges::fill(place, 0);
-    for (Index k = 0; k < delaunay.width; ++k) {
+Matrix feet_of(const SparseWeights& piece, MatrixView samples) {
+  Matrix feet = piece.points;
+  for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row) {
+    const auto slots = piece.slots_of(row);
+    const auto weights = piece.weights_of(row);
+    const auto heaviest = std::ranges::max_element(weights);
+    if (*heaviest == 0) continue;
+    const auto base = samples.row(slots[heaviest - weights.begin()]);
+    const auto foot = feet.row(row);
+    std::ranges::fill(foot, 0);
+    for (Index k = 0; k < piece.width; ++k) {
       if (weights[k] == 0) continue;
-      for (Index j = 0; j < size_of(place); ++j) {
-        place[j] += weights[k] * (samples(slots[k], j) - base[j]);
-      }
+      for (Index j = 0; j < size_of(foot); ++j)
+        foot[j] += weights[k] * (samples(slots[k], j) - base[j]);
     }
-    for (Index j = 0; j < size_of(place); ++j) place[j] += base[j];
+    for (Index j = 0; j < size_of(foot); ++j) foot[j] += base[j];
   }
-  points = rules.extrapolate ? delaunay.points : places;
+  return feet;
 }
+
+Sites::Sites(MatrixView samples, const SparseWeights& delaunay, SiteRules rules)
+    : delaunay(delaunay),
+      rules(rules),
+      places(feet_of(delaunay, samples)),
+      points(rules.extrapolate ? delaunay.points : places) {}
 
 void Sites::steady_places(const AxisUnits& units) {
   constexpr double steps = 0x1p36;

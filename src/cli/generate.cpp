@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* generated_target = "formula";
 
-PointLayout given_points(Settings& settings, const Bounds& bounds) {
+PointLayout given_points(Settings& settings, const Box& bounds) {
   const Layout layout = given_layout(settings);
   if (settings.prefers(option::count, option::spacing)) {
     const Index count = settings.integer(option::count, 1, max_points);
@@ -28,8 +28,7 @@ void run_generate(Job& job) {
   const Function function = given_function(settings);
   const Index d = function.dimension();
   const Index c = function.targets();
-  const Bounds bounds =
-      settings.has(option::bounds) ? given_bounds(settings, d) : function.bounds();
+  const Box bounds = settings.has(option::bounds) ? given_bounds(settings, d) : function.bounds();
   const PointLayout layout = given_points(settings, bounds);
   settings.resolve(option::dimension, std::to_string(d));
   settings.resolve(option::bounds, bounds_text(bounds));

@@ -73,8 +73,8 @@ ResultLayout requested_outputs(const Settings& settings) {
   return layout;
 }
 
-Bounds given_bounds(const Settings& settings, Index dimension) {
-  Bounds bounds;
+Box given_bounds(const Settings& settings, Index dimension) {
+  Box bounds;
   for (const std::string& range :
        per_axis(settings, option::bounds, settings.list(option::bounds), dimension)) {
     const std::vector<std::string> ends = split(range, ':');
@@ -91,7 +91,7 @@ Bounds given_bounds(const Settings& settings, Index dimension) {
   return bounds;
 }
 
-std::string bounds_text(const Bounds& bounds) {
+std::string bounds_text(const Box& bounds) {
   std::vector<std::string> ranges;
   for (Index j = 0; j < bounds.dimension(); ++j) {
     ranges.push_back(fmt::format("{}:{}", bounds.lower[j], bounds.upper[j]));

@@ -14,8 +14,8 @@ namespace barynet {
 [[nodiscard]] ResultLayout requested_outputs(const Settings& settings);
 
 /// From --bounds, which must be given.
-[[nodiscard]] Bounds given_bounds(const Settings& settings, Index dimension);
-[[nodiscard]] std::string bounds_text(const Bounds& bounds);
+[[nodiscard]] Box given_bounds(const Settings& settings, Index dimension);
+[[nodiscard]] std::string bounds_text(const Box& bounds);
 [[nodiscard]] std::vector<Index> grid_counts(const Settings& settings, Index dimension);
 
 /// From --function and --dimension, or else the number of ranges in --bounds.

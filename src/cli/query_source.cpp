@@ -23,7 +23,7 @@ class GridQueries final : public QuerySource {
   }
 
   [[nodiscard]] bool needs_bounds() const override { return !grid_; }
-  void set_bounds(const Bounds& bounds) override {
+  void set_bounds(const Box& bounds) override {
     grid_.emplace(counts_, bounds);
     settings_.resolve(option::bounds, bounds_text(bounds));
   }

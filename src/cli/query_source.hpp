@@ -20,7 +20,7 @@ class QuerySource {
 
   /// Whether this is a grid that waits for the samples' box.
   [[nodiscard]] virtual bool needs_bounds() const { return false; }
-  virtual void set_bounds(const Bounds& /*bounds*/) {}
+  virtual void set_bounds(const Box& /*bounds*/) {}
 
   /// Collective.
   [[nodiscard]] QueryBatch read(const Communicator& world, Rows rows) const;

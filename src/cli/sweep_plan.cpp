@@ -55,7 +55,7 @@ Study given_study(Settings& settings, const ModelOptions& options) {
   Function function = given_function(settings);
   if (function.targets() != 1) throw settings.fault(option::function, "a sweep takes one formula");
   const Index d = function.dimension();
-  Bounds bounds = settings.has(option::bounds) ? given_bounds(settings, d) : function.bounds();
+  Box bounds = settings.has(option::bounds) ? given_bounds(settings, d) : function.bounds();
   for (Index j = 0; j < d && !settings.has(option::side); ++j) {
     if (bounds.lower[j] == bounds.upper[j]) {
       throw settings.fault(option::bounds, "each range needs a length above 0");
@@ -90,7 +90,7 @@ Index study_digest(const Settings& settings) {
 }
 
 /// The step of a grid with these counts on its axes; their geometric mean, if they differ.
-double mean_step(const Bounds& bounds, const std::vector<double>& counts) {
+double mean_step(const Box& bounds, const std::vector<double>& counts) {
   const auto step = [&](Index j) { return (bounds.upper[j] - bounds.lower[j]) / (counts[j] - 1); };
   double logarithms = 0;
   for (Index j = 0; j < bounds.dimension(); ++j) logarithms += std::log(step(j) / step(0));
@@ -100,7 +100,7 @@ double mean_step(const Bounds& bounds, const std::vector<double>& counts) {
 /// The samples and their h, by their number.
 using Sizes = std::map<Index, std::pair<PointLayout, double>>;
 
-Sizes swept_sizes(Settings& settings, const Bounds& bounds) {
+Sizes swept_sizes(Settings& settings, const Box& bounds) {
   const Layout layout = given_layout(settings);
   const Index d = bounds.dimension();
   Sizes sizes;
@@ -162,7 +162,7 @@ SweepPlan plan_sweep(Settings& settings) {
   const std::set<double> sides = cube_sides(settings, networks);
   SweepPlan plan{given_study(settings, networks[0]), !sides.empty(), {}};
   const Index d = plan.study.bounds.dimension();
-  const Bounds unit_cube{std::vector(d, -0.5), std::vector(d, 0.5)};
+  const Box unit_cube{std::vector(d, -0.5), std::vector(d, 0.5)};
   const Index study = study_digest(settings);
   for (const auto& [count, size] :
        swept_sizes(settings, plan.at_centre ? unit_cube : plan.study.bounds)) {

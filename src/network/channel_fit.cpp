@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "barynet/network/channels.hpp"
 #include "channel_choice.hpp"
 #include "network.hpp"
 #include "petsc.hpp"
@@ -160,29 +159,6 @@ void check_extras_of_fewer_channels(Extras extras) {
         "intervals come from leaving samples out one by one, which needs a channel for each: leave "
         "out --channels");
   }
-}
-
-Matrix channel_coefficients(MPI_Comm communicator, const TargetGroup& group,
-                            const ModelOptions& options) {
-  Matrix gains = group.samples.values;
-  if (!group.fitted) {
-    const DistributedSamples samples(Communicator(communicator), group.samples.points,
-                                     options.scale.multipliers);
-    Matrix merged = samples.merge(std::move(gains), group.samples.weights);
-    ModelOptions at_the_end = options;
-    at_the_end.time = 1;
-    targets_to_gains(samples.communicator(), merged.flat(), at_the_end);
-    const KdTree& tree = samples.index().tree();
-    Buffer<Slot> slots(samples.to_owners().arrivals());
-    for (Slot slot = 0; slot < samples.index().held(); ++slot) {
-      if (!samples.owns(slot)) continue;
-      slots[tree.rows[slot]] = slot;
-      for (const KdTree::Repeat& repeat : tree.repeats_of(slot)) slots[repeat.row] = slot;
-    }
-    gains = samples.to_owners().backward(select_rows(merged, slots), group.samples.points.rows());
-  }
-  for (double& gain : gains.flat()) gain = coefficient_of(gain, options.layers);
-  return gains;
 }
 
 }  // namespace barynet

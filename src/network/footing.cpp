@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "barynet/basis/dual_basis.hpp"
+#include "barynet/basis/sites.hpp"
 
 namespace barynet {
 namespace {
@@ -17,31 +18,10 @@ Index first_vertex(const SparseWeights& piece, Index row) {
   return std::ranges::find_if(weights, has_weight) - weights.begin();
 }
 
-void find_foot(const SparseWeights& piece, Index row, MatrixView points, double* foot) {
-  const Index d = points.columns();
-  const Index first = first_vertex(piece, row);
-  if (piece.status[row] == Status::inside || first == piece.width) {
-    std::ranges::copy(piece.points.row(row), foot);
-    return;
-  }
-  const auto slots = piece.slots_of(row);
-  const auto base = points.row(slots[first]);
-  std::fill_n(foot, d, 0);
-  for (Index k = 0; k < piece.width; ++k) {
-    const double weight = piece.weights_of(row)[k];
-    for (Index j = 0; j < d && weight != 0; ++j)
-      foot[j] += weight * (points(slots[k], j) - base[j]);
-  }
-  add_multiple(1, base.data(), foot, d);
-}
-
 }  // namespace
 
 Footing::Footing(const SparseWeights& piece, MatrixView points, bool gradients)
-    : piece_(piece), feet_(piece.points) {
-  for (Index row = 0; row < rows(); ++row) {
-    if (is_outside(row)) find_foot(piece, row, points, feet_.row(row).data());
-  }
+    : piece_(piece), feet_(feet_of(piece, points)) {
   if (!gradients) return;
   ascents_ = Matrix(rows() * piece.width, dimension(), 0);
   std::vector<double> edges(piece.width * dimension());

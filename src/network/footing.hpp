@@ -17,7 +17,6 @@ class Footing {
   [[nodiscard]] bool is_outside(Index row) const { return piece_.status[row] == Status::outside; }
   /// How many vertices have weight. None do if the query is to get no value.
   [[nodiscard]] Index vertices(Index row) const;
-  /// The points that the weights reproduce: the queries or, outside, the hull's nearest points.
   [[nodiscard]] MatrixView feet() const { return feet_; }
 
   /// The gradient, within its face, of the weight at this place among the piece's.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "barynet/core/digits.hpp"
+
 namespace barynet::sigma_pi {
 namespace {
 
@@ -60,7 +62,7 @@ double threshold_between(double low, double high) {
   const double middle = low / 2 + high / 2;
   const double slack = (high / 2 - low / 2) / 4;
   for (int digits = 1; digits < 17; ++digits) {
-    const double rounded = std::strtod(fmt::format("{:.{}g}", middle, digits).c_str(), nullptr);
+    const double rounded = rounded_to_digits(middle, digits);
     if (std::abs(rounded - middle) <= slack && low <= rounded && rounded < high) return rounded;
   }
   return low <= middle && middle < high ? middle : low;

@@ -11,7 +11,7 @@ struct BuiltInFunction {
   double (*evaluate)(std::span<const double> x);
   Index usual_dimension;
   bool any_dimension;
-  Bounds bounds;  ///< One range may serve all axes.
+  Box bounds;  ///< One range may serve all axes.
 };
 
 [[nodiscard]] std::vector<BuiltInFunction> built_in_functions();

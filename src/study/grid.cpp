@@ -6,14 +6,12 @@
 #include <array>
 #include <cmath>
 
-#include <array>
 #include "barynet/core/error.hpp"
-
 #include "barynet/geometry/dimension.hpp"
 
 namespace barynet {
 
-Grid::Grid(std::vector<Index> counts, Bounds bounds)
+Grid::Grid(std::vector<Index> counts, Box bounds)
     : counts_(std::move(counts)), bounds_(std::move(bounds)), size_(size_for(counts_)) {
   assert(size_of(counts_) == bounds_.dimension());
   for (Index j = 0; j < bounds_.dimension(); ++j) {
@@ -32,7 +30,7 @@ Index Grid::size_for(std::span<const Index> counts) {
   return size;
 }
 
-std::vector<Index> Grid::counts_for_spacing(const Bounds& bounds, double spacing) {
+std::vector<Index> Grid::counts_for_spacing(const Box& bounds, double spacing) {
   std::vector<Index> counts;
   for (Index j = 0; j < bounds.dimension(); ++j) {
     const double steps = (bounds.upper[j] - bounds.lower[j]) / spacing;

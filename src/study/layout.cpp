@@ -68,7 +68,7 @@ void fill_clustered(std::uint64_t seed, Index first, Matrix& points) {
 
 }  // namespace
 
-PointLayout::PointLayout(Layout layout, const Bounds& bounds, const std::vector<Index>& counts,
+PointLayout::PointLayout(Layout layout, const Box& bounds, const std::vector<Index>& counts,
                          std::uint64_t seed)
     : layout_(layout), bounds_(bounds), size_(Grid::size_for(counts)), seed_(seed) {
   if (layout == Layout::grid) grid_.emplace(counts, bounds);
@@ -78,7 +78,7 @@ PointLayout::PointLayout(Layout layout, const Bounds& bounds, const std::vector<
   }
 }
 
-PointLayout PointLayout::with_count(Layout layout, const Bounds& bounds, Index count,
+PointLayout PointLayout::with_count(Layout layout, const Box& bounds, Index count,
                                     std::uint64_t seed) {
   if (layout != Layout::grid) return {layout, bounds, {count}, seed};
   const Index d = bounds.dimension();
@@ -89,7 +89,7 @@ PointLayout PointLayout::with_count(Layout layout, const Bounds& bounds, Index c
   return {layout, bounds, std::vector(d, side), seed};
 }
 
-PointLayout PointLayout::with_spacing(Layout layout, const Bounds& bounds, double spacing,
+PointLayout PointLayout::with_spacing(Layout layout, const Box& bounds, double spacing,
                                       std::uint64_t seed) {
   return {layout, bounds, Grid::counts_for_spacing(bounds, spacing), seed};
 }

@@ -12,7 +12,7 @@ constexpr double end_inset = 0x1p-16;
 
 }  // namespace
 
-Quadrature::Quadrature(const Communicator& world, const Bounds& bounds, const PointLayout& samples,
+Quadrature::Quadrature(const Communicator& world, const Box& bounds, const PointLayout& samples,
                        Index wanted) {
   const Index d = bounds.dimension();
   nudge_ = end_inset / 2 /
@@ -32,7 +32,7 @@ Quadrature::Quadrature(const Communicator& world, const Bounds& bounds, const Po
 }
 
 // A rank takes the intervals that start in its part of the range.
-void Quadrature::find_breaks(const Communicator& world, const Bounds& bounds,
+void Quadrature::find_breaks(const Communicator& world, const Box& bounds,
                              const PointLayout& samples) {
   const auto cut = [&](int rank) {
     if (rank == 0 || rank == world.size()) return rank == 0 ? -infinity : infinity;

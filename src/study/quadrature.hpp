@@ -18,7 +18,7 @@ class Quadrature {
   };
 
   /// Collective.
-  Quadrature(const Communicator& world, const Bounds& bounds, const PointLayout& samples,
+  Quadrature(const Communicator& world, const Box& bounds, const PointLayout& samples,
              Index wanted);
 
   [[nodiscard]] Index size() const { return share_.count; }
@@ -27,7 +27,7 @@ class Quadrature {
   [[nodiscard]] double measure() const { return measure_; }
 
  private:
-  void find_breaks(const Communicator& world, const Bounds& bounds, const PointLayout& samples);
+  void find_breaks(const Communicator& world, const Box& bounds, const PointLayout& samples);
 
   Share share_;
   double measure_ = 1;

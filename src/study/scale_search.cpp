@@ -1,11 +1,9 @@
 #include "scale_search.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <cmath>
-#include <cstdlib>
 
+#include "barynet/core/digits.hpp"
 #include "barynet/parallel/stand_in.hpp"
 
 namespace barynet {
@@ -80,7 +78,7 @@ class ScaleSearch {
 }  // namespace
 
 std::vector<double> to_three_digits(std::vector<double> multipliers) {
-  for (double& x : multipliers) x = std::strtod(fmt::format("{:.3g}", x).c_str(), nullptr);
+  for (double& x : multipliers) x = rounded_to_digits(x, 3);
   return multipliers;
 }
 

@@ -17,7 +17,7 @@ constexpr int refinements = 3;
 /// The places surveyed so far, the same on every rank.
 class Candidates {
  public:
-  Candidates(Surveyor& surveyor, Bounds bounds, std::vector<double> multipliers, std::uint64_t seed)
+  Candidates(Surveyor& surveyor, Box bounds, std::vector<double> multipliers, std::uint64_t seed)
       : surveyor_(surveyor),
         bounds_(std::move(bounds)),
         multipliers_(std::move(multipliers)),
@@ -74,7 +74,7 @@ class Candidates {
   }
 
   Surveyor& surveyor_;
-  Bounds bounds_;
+  Box bounds_;
   std::vector<double> multipliers_;
   std::uint64_t state_;
   double width_ = 0;  // The scaled box's longest side, which is the unit of `scaled_`
@@ -96,8 +96,7 @@ Matrix suggest(MPI_Comm communicator, Samples samples, const SuggestionRequest& 
   if (options.outside == Outside::nan) options.outside = Outside::project;
   options.scale = {Scale::Rule::given, keep_usable_rows(ranks, samples, options, reporter)};
   const Index d = samples.points.columns();
-  const Box box = global_box(ranks, samples.points);
-  const Bounds bounds = request.bounds.value_or(Bounds{box.lower, box.upper});
+  const Box bounds = request.bounds ? *request.bounds : global_box(ranks, samples.points);
   if (bounds.dimension() != d) throw bad_input("the bounds need one range for each input");
 
   reporter.phase("estimate errors");

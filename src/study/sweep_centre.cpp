@@ -8,7 +8,7 @@
 namespace barynet {
 namespace {
 
-Matrix in_cube(const Bounds& bounds, double side, MatrixView pattern) {
+Matrix in_cube(const Box& bounds, double side, MatrixView pattern) {
   Matrix points(pattern.rows(), pattern.columns());
   for (Index i = 0; i < points.rows(); ++i) {
     for (Index j = 0; j < points.columns(); ++j) {

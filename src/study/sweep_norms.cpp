@@ -68,7 +68,7 @@ Model model_of_cases(const Communicator& world, const Study& study, const PointL
 
 /// The other bases may jump. The differences on a node's two sides agree unless one spans a jump,
 /// which is then the one farther from the true slope.
-Matrix slopes_by_differences(Model& model, const Bounds& bounds, const Quadrature::Nodes& nodes,
+Matrix slopes_by_differences(Model& model, const Box& bounds, const Quadrature::Nodes& nodes,
                              MatrixView values, MatrixView truth) {
   constexpr Index most_dimensions = 32;  // Each costs two more searches
   const Index d = bounds.dimension();

@@ -15,6 +15,10 @@ struct AxisUnits {
   [[nodiscard]] static AxisUnits of(const Box& extent, std::span<const double> rounding);
 };
 
+/// The points that Delaunay weights reproduce: the queries or, outside, the hull's nearest points.
+/// A row without weights keeps its query.
+[[nodiscard]] Matrix feet_of(const SparseWeights& piece, MatrixView samples);
+
 struct SiteRules {
   bool leave_out = false;    ///< Each query is a sample, and is answered as if that were absent
   bool extrapolate = false;  ///< Outside the hull, evaluate at the query, not at its projection

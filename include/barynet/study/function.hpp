@@ -22,14 +22,14 @@ class Function {
   [[nodiscard]] Index dimension() const { return bounds_.dimension(); }
   [[nodiscard]] Index targets() const { return targets_; }
   /// A built-in's customary domain, or else the unit cube.
-  [[nodiscard]] const Bounds& bounds() const { return bounds_; }
+  [[nodiscard]] const Box& bounds() const { return bounds_; }
   /// NaN where the function is undefined. An infinite value is an error.
   [[nodiscard]] Matrix operator()(MatrixView points) const;
 
  private:
   std::function<void(std::span<const double> point, std::span<double> values)> evaluate_;
   Index targets_ = 1;
-  Bounds bounds_;
+  Box bounds_;
 };
 
 }  // namespace barynet

@@ -3,17 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "barynet/core/matrix.hpp"
+#include "barynet/geometry/box.hpp"
 
 namespace barynet {
-
-/// A range on each axis.
-struct Bounds {
-  std::vector<double> lower;
-  std::vector<double> upper;
-
-  [[nodiscard]] Index dimension() const { return size_of(lower); }
-};
 
 /// The most points in a grid or layout.
 inline constexpr Index max_points = 1'000'000'000'000;
@@ -21,12 +13,12 @@ inline constexpr Index max_points = 1'000'000'000'000;
 /// Evenly spaced points, ends included, with the last axis fastest.
 class Grid {
  public:
-  Grid(std::vector<Index> counts, Bounds bounds);
+  Grid(std::vector<Index> counts, Box bounds);
 
   /// The product of the counts. Refuses one past `max_points`.
   [[nodiscard]] static Index size_for(std::span<const Index> counts);
   /// The counts on each axis that come nearest to that spacing.
-  [[nodiscard]] static std::vector<Index> counts_for_spacing(const Bounds& bounds, double spacing);
+  [[nodiscard]] static std::vector<Index> counts_for_spacing(const Box& bounds, double spacing);
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Matrix points(Index first, Index count, Index stride = 1) const;
@@ -35,7 +27,7 @@ class Grid {
   [[nodiscard]] double coordinate(Index axis, Index k) const;
 
   std::vector<Index> counts_;
-  Bounds bounds_;
+  Box bounds_;
   Index size_;
   std::vector<double> steps_;
 };

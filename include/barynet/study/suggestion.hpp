@@ -12,7 +12,7 @@ inline constexpr Index max_suggestions = 100'000;
 
 struct SuggestionRequest {
   Index count = 1;
-  std::optional<Bounds> bounds{};  ///< The samples' box, if none
+  std::optional<Box> bounds{};  ///< The samples' box, if none
   std::uint64_t seed = 0;
 };
 

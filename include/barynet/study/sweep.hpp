@@ -11,7 +11,7 @@ namespace barynet {
 /// What all cases of a sweep share.
 struct Study {
   Function function;  ///< With one target
-  Bounds bounds;
+  Box bounds;
   ModelOptions options;  ///< Each case has its own layers, degree and coefficients
   Index quadrature = 0;  ///< About how many points the norms are taken on
 };
