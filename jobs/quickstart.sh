@@ -15,10 +15,18 @@ barynet=(mpirun -n "$(nproc)" --oversubscribe --bind-to none build/bin/barynet)
 example=build/example
 mkdir -p $example
 
-echo "Predicting a known surface at 1,000,000 points from 100,000 samples" >&2
+cat >&2 <<TEXT
+
+Predicting sin(6 x1) cos(4 x2) from 100,000 random samples of the unit square, at 1,000,000 points
+at least 0.01 from its edges. Nearer to them the simplices are thin, and errors are far larger.
+TEXT
 surface=(--function 'sin(6*x1)*cos(4*x2)' --dimension 2 --layout random)
 "${barynet[@]}" generate "${surface[@]}" --count 100000 --seed 1 --output $example/samples.h5
-"${barynet[@]}" generate "${surface[@]}" --count 1000000 --seed 2 --output $example/queries.h5
-# The queries hold the true values too, so the run reports its error.
-"${barynet[@]}" predict --samples $example/samples.h5 --queries $example/queries.h5 \
-  --output $example/result.h5
+"${barynet[@]}" generate "${surface[@]}" --count 1000000 --seed 2 --bounds 0.01:0.99 \
+  --output $example/queries.h5
+# The queries hold the true values too, so each run reports its error.
+for degree in 1 3; do
+  printf '\nAt degree %s:\n' $degree >&2
+  "${barynet[@]}" predict --samples $example/samples.h5 --queries $example/queries.h5 \
+    --degree $degree --output $example/result.h5
+done

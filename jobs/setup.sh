@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
   libfast-float-dev
 )
 TEST_PACKAGES=(
-  libgtest-dev libgmock-dev librapidcheck-dev
+  libgtest-dev libgmock-dev
   python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib
 )
 LINT_PACKAGES=(git clang-format clang-tidy-16 flake8 mypy shellcheck libcgal-dev)

@@ -78,7 +78,10 @@ TEST_F(TextPropertyTest, DamagedTablesGiveOneRanksResultOrBadInput) {
   const Communicator alone(MPI_COMM_SELF);
   for (int seed = 0; seed < fuzz_cases(400); ++seed) {
     std::mt19937_64 random(seed);
-    const std::string text = mutated(random_table(random, 6).text, pieces, random);
+    std::string text = mutated(random_table(random, 6).text, pieces, random);
+    if (const auto note = text.rfind("plain"); note != std::string::npos) {
+      text.replace(note, 5, seed % 2 == 0 ? "Total" : "Mean");
+    }
     const std::string file = save("t.csv", text);
     const auto outcome = [&](const Communicator& ranks) {
       std::string cells;
