@@ -55,6 +55,8 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
   layout.inputs = columns.input_names;
   layout.targets = columns.target_names;
   layout.echoed = queries.echoed();
+  if (job.settings().has(option::grid))
+    layout.grid = grid_counts(job.settings(), size_of(layout.inputs));
   ResultWriter result(world, job.destination(), layout);
 
   Trained trained = make_network();

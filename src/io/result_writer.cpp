@@ -80,7 +80,8 @@ ResultWriter::ResultWriter(const Communicator& world, const Destination& destina
   if (layout_.extras.weights) {
     weights_ = std::make_unique<WeightsWriter>(world, table_, layout_.queries, layout_.samples);
   }
-  if (layout_.xdmf) xdmf_.emplace(stage_xdmf(world, destination, layout_));
+  if (layout_.xdmf)
+    xdmf_ = std::make_unique<XdmfWriter>(world, destination, layout_, *table_.hdf5());
 }
 
 ResultWriter::~ResultWriter() = default;
@@ -100,10 +101,12 @@ void ResultWriter::append(const QueryBatch& queries, const Prediction& predictio
   if (labels != nullptr) batch.push_back({labels->agreement.view()});
   const Rows rows = table_.append(size_of(prediction.status), batch);
   if (weights_) weights_->append(rows, prediction.weights);
+  if (xdmf_) xdmf_->append(rows, prediction);
 }
 
 void ResultWriter::commit(const RunRecord& run) {
   weights_.reset();
+  if (xdmf_) xdmf_->close_datasets();
   table_.commit(run);
   if (xdmf_) xdmf_->commit();
 }

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
+#include <algorithm>
+#include <numeric>
 
 #include "barynet/io/limits.hpp"
 #include "ownership.hpp"
@@ -12,6 +13,7 @@ namespace barynet {
 namespace {
 
 constexpr const char* xdmf_kind = "XDMF";
+constexpr const char* cells_path = "/xdmf/cells";
 
 std::filesystem::path xdmf_path(std::filesystem::path result) {
   return result.replace_extension(".xdmf");
@@ -29,22 +31,29 @@ std::string xml_escaped(std::string_view text) {
   return escaped;
 }
 
+Destination xdmf_destination(Destination result) {
+  result.path = xdmf_path(result.path);
+  return result;
+}
+
+bool is_mesh(const ResultLayout& layout) {
+  return !layout.grid.empty() && std::ranges::min(layout.grid) > 1;
+}
+
+// Two of ParaView's three readers can neither pick a column from a matrix nor reshape one.
+std::string column_path(std::string_view matrix, Index target) {
+  return fmt::format("/xdmf/{}/{}", matrix, target + 1);
+}
+
 std::string xdmf_text(const std::string& file, const ResultLayout& layout) {
   const Index m = layout.queries;
   const Index d = size_of(layout.inputs);
-  const Index c = size_of(layout.targets);
+  const std::string nodes =
+      is_mesh(layout) ? fmt::format("{}", fmt::join(layout.grid, " ")) : std::to_string(m);
   const auto item = [&](std::string_view dataset, const std::string& extents,
                         std::string_view type = R"(NumberType="Float" Precision="8")") {
     return fmt::format(R"(<DataItem Format="HDF" Dimensions="{}" {}>{}:{}</DataItem>)", extents,
                        type, xml_escaped(file), dataset);
-  };
-  const auto column = [&](std::string_view dataset, Index j) {
-    const std::string whole = item(dataset, fmt::format("{} {}", m, c));
-    if (c == 1) return whole;
-    return fmt::format(R"(<DataItem ItemType="HyperSlab" Dimensions="{0} 1">)"
-                       R"(<DataItem Dimensions="3 2" Format="XML">0 {1} 1 1 {0} 1</DataItem>)"
-                       "{2}</DataItem>",
-                       m, j, whole);
   };
   std::string attributes;
   const auto add = [&](const std::string& name, const std::string& data) {
@@ -52,29 +61,67 @@ std::string xdmf_text(const std::string& file, const ResultLayout& layout) {
         "  <Attribute Name=\"{}\" AttributeType=\"Scalar\" Center=\"Node\">{}</Attribute>\n",
         xml_escaped(name), data);
   };
-  for (Index j = 0; j < c; ++j) {
-    add(layout.targets[j], column("/values", j));
-    if (layout.extras.interval) add(layout.targets[j] + "_interval", column("/interval", j));
+  for (Index j = 0; j < size_of(layout.targets); ++j) {
+    const bool clashes = layout.targets[j] == "status" || layout.targets[j] == "bound";
+    add(layout.targets[j] + (clashes ? "_predicted" : ""), item(column_path("values", j), nodes));
+    if (!layout.extras.interval) continue;
+    add(layout.targets[j] + "_interval", item(column_path("interval", j), nodes));
   }
-  add("status", item("/status", std::to_string(m), R"(NumberType="UChar" Precision="1")"));
-  add("bound", item("/bound", std::to_string(m)));
+  add("status", item("/status", nodes, R"(NumberType="UChar" Precision="1")"));
+  add("bound", item("/bound", nodes));
+  // The same two draw no point that is not listed as a cell.
+  const std::string topology =
+      is_mesh(layout)
+          ? fmt::format(R"("{}DSMesh" Dimensions="{}">)", d, nodes)
+          : fmt::format(R"("Polyvertex" NumberOfElements="{}" NodesPerElement="1">{})", m,
+                        item(cells_path, nodes, R"(NumberType="Int" Precision="8")"));
   return fmt::format(R"(<Xdmf Version="2.0"><Domain><Grid Name="result" GridType="Uniform">
-  <Topology TopologyType="Polyvertex" NumberOfElements="{}" NodesPerElement="1"/>
+  <Topology TopologyType={}</Topology>
   <Geometry GeometryType="{}">{}</Geometry>
 {}</Grid></Domain></Xdmf>
 )",
-                     m, d == 2 ? "XY" : "XYZ", item("/points", fmt::format("{} {}", m, d)),
+                     topology, d == 2 ? "XY" : "XYZ", item("/points", fmt::format("{} {}", m, d)),
                      attributes);
 }
 
 }  // namespace
 
-Output stage_xdmf(const Communicator& world, Destination result, const ResultLayout& layout) {
-  const std::string text = xdmf_text(std::filesystem::path(result.path).filename(), layout);
-  result.path = xdmf_path(result.path);
-  Output output(world, std::move(result), xdmf_kind);
-  output.write_sealed_text(R"(<?xml version="1.0" encoding="UTF-8"?><!-- )", " -->", text);
-  return output;
+XdmfWriter::XdmfWriter(const Communicator& world, const Destination& result,
+                       const ResultLayout& layout, Hdf5File& file)
+    : world_(world), output_(world, xdmf_destination(result), xdmf_kind) {
+  output_.write_sealed_text(R"(<?xml version="1.0" encoding="UTF-8"?><!-- )", " -->",
+                            xdmf_text(std::filesystem::path(result.path).filename(), layout));
+  if (!is_mesh(layout)) {
+    cells_ = file.create_dataset(cells_path, ElementType::integer(), {layout.queries});
+  }
+  for (Index j = 0; j < size_of(layout.targets); ++j) {
+    const auto copy = [&](std::string_view matrix, Matrix Prediction::*source) {
+      copies_.push_back(
+          {source, j,
+           file.create_dataset(column_path(matrix, j), ElementType::real(), {layout.queries})});
+    };
+    copy("values", &Prediction::values);
+    if (layout.extras.interval) copy("interval", &Prediction::interval);
+  }
+}
+
+void XdmfWriter::append(Rows rows, const Prediction& prediction) {
+  world_.together([&] {
+    for (auto& [source, target, dataset] : copies_) {
+      Buffer<double> column(rows.count);
+      for (Index i = 0; i < rows.count; ++i) column[i] = (prediction.*source)(i, target);
+      dataset.write(rows, ElementType::real(), column.data());
+    }
+    if (!cells_) return;
+    Buffer<Index> numbers(rows.count);
+    std::iota(numbers.begin(), numbers.end(), rows.first);
+    cells_->write(rows, ElementType::integer(), numbers.data());
+  });
+}
+
+void XdmfWriter::close_datasets() {
+  copies_.clear();
+  cells_.reset();
 }
 
 void remove_xdmf_of(const std::filesystem::path& result) {

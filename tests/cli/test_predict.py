@@ -77,14 +77,28 @@ class Predict(ProgramTest):
         assert_allclose(table(done.stdout)["z"], [1])
 
     def test_xdmf_describes_the_datasets_and_keeps_names_as_text(self):
-        self.save("s.csv", "x,y,<a>&,=1+1\n0,0,1,2\n1,0,1,2\n0,1,1,2\n")
-        self.barynet("predict --samples s.csv --targets 3,4 --grid 3 --write xdmf --output a&b.h5")
-        tree = ElementTree.parse(self.folder / "a&b.xdmf")
-        self.assertEqual([each.get("Name") for each in tree.iter("Attribute")],
-                         ["<a>&", "=1+1", "status", "bound"])
-        for item in tree.iterfind(".//DataItem[@Format='HDF']"):
-            shape = self.dataset(*item.text.split(":")).shape
-            self.assertEqual(item.get("Dimensions"), " ".join(map(str, shape)))
+        self.save("s.csv", "x,y,<a>&,=1+1\n0,0,1,2\n1,0,3,5\n0,1,4,7\n1,1,9,8\n")
+        for queries, kind, nodes in [("--grid 4x3", "2DSMesh", "4 3"),
+                                     ("--grid 4x1", "Polyvertex", "4"),
+                                     ("--queries s.csv", "Polyvertex", "4")]:
+            self.barynet(f"predict --samples s.csv --targets 3,4 {queries} --write xdmf,interval "
+                         "--output a&b.h5", 2)
+            tree = ElementTree.parse(self.folder / "a&b.xdmf")
+            topology = tree.find(".//Topology")
+            self.assertEqual(topology.get("TopologyType"), kind)
+            if kind == "Polyvertex":
+                assert_array_equal(self.dataset(*topology[0].text.split(":")), range(4))
+            else:
+                self.assertEqual(topology.get("Dimensions"), nodes)
+            values, interval, status, bound = (self.dataset("a&b.h5", name) for name in
+                                               ("values", "interval", "status", "bound"))
+            expected = {"<a>&": values[:, 0], "<a>&_interval": interval[:, 0], "=1+1": values[:, 1],
+                        "=1+1_interval": interval[:, 1], "status": status, "bound": bound}
+            items = {each.get("Name"): each[0] for each in tree.iter("Attribute")}
+            self.assertEqual(list(items), list(expected))
+            for name, item in items.items():
+                self.assertEqual(item.get("Dimensions"), nodes)
+                assert_array_equal(self.dataset(*item.text.split(":")), expected[name])
         self.refused("predict --samples s.csv --grid 3 --write xdmf", "needs an HDF5 result")
 
     def test_the_run_group_records_the_run(self):

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,7 +32,8 @@ struct ResultLayout {
   std::vector<EchoedColumn> echoed;
   Extras extras;
   bool xdmf = false;
-  Index label_bytes = 0;  ///< The longest class label's, if there are any.
+  Index label_bytes = 0;      ///< The longest class label's, if there are any.
+  std::vector<Index> grid{};  ///< The queries on each axis, if they form a grid.
 };
 
 /// Predicted classes, a column for each target. In CSV they stand in for the values.
@@ -43,6 +43,7 @@ struct Labels {
 };
 
 class WeightsWriter;
+class XdmfWriter;
 
 /// Writes a result file, as docs/reference.md lays it out. Every member is collective.
 class ResultWriter {
@@ -59,7 +60,7 @@ class ResultWriter {
   ResultLayout layout_;
   TableWriter table_;
   std::unique_ptr<WeightsWriter> weights_;
-  std::optional<Output> xdmf_;
+  std::unique_ptr<XdmfWriter> xdmf_;
 };
 
 }  // namespace barynet
