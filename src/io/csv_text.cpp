@@ -74,7 +74,7 @@ void append_csv_rows(std::span<const Field> fields, std::span<const FieldRows> b
   for (Index i = rows.first; i < rows.first + rows.count; ++i) {
     for (std::size_t f = 0; f < fields.size(); ++f) {
       const Index count = size_of(fields[f].columns);
-      if (count <= 0) continue;
+      if (count == 0) continue;
       const auto& [data, first] = batch[f];
       if (const auto* reals = std::get_if<MatrixView>(&data)) {
         append_number_cells(reals->row(i).data() + first, count, text);

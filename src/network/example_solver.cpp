@@ -15,6 +15,8 @@ constexpr double summed_tolerance = 1e-13;
 constexpr double first_order_tolerance = 1e-9;
 // A search that can go no further has still converged if the gradient is below this.
 constexpr double stalled_tolerance = 1e-8;
+// Once rounding hides all gain in the loss, gpcg stands still and reports no failure.
+constexpr int most_idle_iterations = 10;
 
 /// Follows TAO and its linear solver, to report progress and to leave off on request.
 struct Watch {
@@ -24,6 +26,8 @@ struct Watch {
   double tolerance;
   bool interrupted = false;
   double first_norm = 0;
+  double last_norm = 0;
+  int idle_iterations = 0;
 
   void report(double norm) {
     first_norm = std::max(first_norm, norm);
@@ -44,6 +48,11 @@ struct Watch {
     TaoConvergedReason reason{};
     PetscCall(TaoGetConvergedReason(tao, &reason));
     if (reason != TAO_CONTINUE_ITERATING || iteration == 0) return 0;
+    self.idle_iterations =
+        std::exchange(self.last_norm, norm) == norm ? self.idle_iterations + 1 : 0;
+    if (self.idle_iterations >= most_idle_iterations && norm < stalled_tolerance) {
+      return TaoSetConvergedReason(tao, TAO_CONVERGED_STEPTOL);
+    }
     self.interrupted = self.interrupted || self.interrupt();
     return self.interrupted ? TaoSetConvergedReason(tao, TAO_CONVERGED_USER) : 0;
   }

@@ -137,6 +137,11 @@ class FewerChannels(ProgramTest):
                                    affine(np.column_stack([result["x1"], result["x2"]])))
         self.assertIn("each of the 20 samples gets a channel", done.stderr)
 
+    def test_a_solver_that_stands_still_at_rounding_has_converged(self):
+        self.save_problem()
+        self.barynet(FIT + "--channels c.h5 -tao_type gpcg -tao_gatol 1e-20")
+        self.assert_fit(self.values, tolerance=1e-6)
+
     def test_other_solvers_reach_the_same_fit(self):
         self.save_problem()
         solvers = "ntr ntl bnls bntr bntl tron gpcg lmvm blmvm bqnls bqnkls bqnktr bqnktl cg bncg"
