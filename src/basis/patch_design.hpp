@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
 #include "barynet/core/buffer.hpp"
 
@@ -26,27 +25,6 @@ inline constexpr double nugget = 2e-3;
 /// How many of the nearest neighbours the spline passes through.
 [[nodiscard]] inline Index spline_knots(Index dimension, Index neighbours) {
   return std::min<Index>(neighbours, 8 * dimension);
-}
-
-/// An earlier monomial times one coordinate.
-struct Monomial {
-  Index parent;
-  Index axis;
-};
-
-/// By degree, from the coordinates themselves, which have no parent.
-[[nodiscard]] inline std::vector<Monomial> list_monomials(Index dimension, int degree) {
-  std::vector<Monomial> monomials;
-  for (Index axis = 0; axis < dimension; ++axis) monomials.push_back({-1, axis});
-  Index parent = 0;
-  for (int order = 2; order <= degree; ++order) {
-    for (const Index end = size_of(monomials); parent < end; ++parent) {
-      for (Index axis = monomials[parent].axis; axis < dimension; ++axis) {
-        monomials.push_back({parent, axis});
-      }
-    }
-  }
-  return monomials;
 }
 
 }  // namespace barynet

@@ -12,13 +12,12 @@ class PatchFit {
   explicit PatchFit(const PatchRequest& request)
       : request_(request),
         d_(request.points.columns()),
-        monomials_(list_monomials(d_, request.degree)),
-        terms_(size_of(monomials_)),
+        monomials_(Monomials::of(d_, request.degree)),
+        terms_(size_of(monomials_.terms)),
         neighbours_(request.stencils.width - 1),
         knots_(spline_knots(d_, neighbours_)),
         normal_(terms_),
         covariance_(knots_) {
-    for (Index i = 0; i < 2 * neighbours_; ++i) design_[terms_ * neighbours_ + i] = spread(0);
     for (Index a = 0; a < d_; ++a) origin_[a] = spread(0);
   }
 
@@ -43,7 +42,7 @@ class PatchFit {
       features_[a] = offset * inverse_radius_;
     }
     for (Index t = d_; t < terms_; ++t) {
-      features_[t] = features_[monomials_[t].parent] * features_[monomials_[t].axis];
+      features_[t] = features_[monomials_.terms[t].parent] * features_[monomials_.terms[t].axis];
     }
     const Pack own = variogram(pack_dot(features_.data(), features_.data(), d_));
     // Exactly zero at the centre, where the patch must take its own value.
@@ -69,7 +68,7 @@ class PatchFit {
   Pack differentiate(Index axis) {
     for (Index a = 0; a < d_; ++a) derivatives_[a] = a == axis ? inverse_radius_ : spread(0);
     for (Index t = d_; t < terms_; ++t) {
-      const auto [parent, factor] = monomials_[t];
+      const auto [parent, factor] = monomials_.terms[t];
       derivatives_[t] = hn::MulAdd(derivatives_[parent], features_[factor],
                                    features_[parent] * derivatives_[factor]);
     }
@@ -161,10 +160,10 @@ class PatchFit {
       for (Index a = 0; a < d_; ++a) term(a)[j] = offset(j, a) * roots_[j];
     }
     for (Index t = d_; t < terms_; ++t) {
-      const auto [parent, axis] = monomials_[t];
+      const auto [parent, axis] = monomials_.terms[t];
       for (Index j = 0; j < neighbours_; ++j) term(t)[j] = term(parent)[j] * offset(j, axis);
     }
-    normal_.set_products(design_.data(), neighbours_);
+    normal_.set_products(monomials_, design_.data(), neighbours_);
     normal_.factor();
     // Even at its centre, a patch is of no use unless its slope is known.
     least_leverage_ = spread(0);
@@ -202,7 +201,7 @@ class PatchFit {
 
   const PatchRequest& request_;
   Dimension<D> d_;
-  std::vector<Monomial> monomials_;
+  const Monomials& monomials_;
   Dimension<Terms> terms_;
   Index neighbours_;
   Index knots_;
@@ -216,7 +215,7 @@ class PatchFit {
   Packs offsets_{neighbours_ * d_};
   Packs roots_{neighbours_};  // Of the least-squares weights
   Packs inverse_roots_{neighbours_};
-  Packs design_{(terms_ + 2) * neighbours_};
+  Packs design_{terms_ * neighbours_};
   Packs knot_variograms_{knots_};
   Packs coefficients_{request_.values.columns() * (terms_ + knots_)};
   Packs features_{terms_ + knots_};  // At the query: the monomials, then the covariances

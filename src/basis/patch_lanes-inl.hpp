@@ -41,37 +41,39 @@ HWY_INLINE Pack pack_dot(const Pack* a, const Pack* b, Index length) {
   return even + odd;
 }
 
+using FourPacks = std::array<Pack, 4>;
+
+/// Four sums at once keep the multipliers busy, and share their loads of `a`.
+HWY_INLINE FourPacks four_dots(const Pack* a, const std::array<const Pack*, 4>& b, Index length) {
+  FourPacks sums{spread(0), spread(0), spread(0), spread(0)};
+  for (Index j = 0; j < length; ++j) {
+    for (Index k = 0; k < 4; ++k) sums[k] = hn::MulAdd(a[j], b[k][j], sums[k]);
+  }
+  return sums;
+}
+
 /// A symmetric matrix for each lane, by its lower triangle, and then its Cholesky factor.
 template <int Order>
 class PackedTriangle {
  public:
   explicit PackedTriangle(Index order) : order_(order), entries_(order * (order + 1) / 2) {}
 
-  [[nodiscard]] HWY_INLINE Pack* row(Index i) const { return &entries_[i * (i + 1) / 2]; }
+  [[nodiscard]] HWY_INLINE Pack* row(Index i) const { return &entries_[place_in_triangle(i, 0)]; }
 
-  /// Sets the matrix to the products of these rows with each other. They must be followed by two
-  /// more rows of finite numbers.
-  void set_products(const Pack* rows, Index length) const {
-    for (Index i = 0; i < order_; i += 3) {
-      for (Index k = 0; k <= i; k += 3) {
-        Pack sums[3][3];
-        for (auto& three : sums) three[0] = three[1] = three[2] = spread(0);
-        for (Index j = 0; j < length; ++j) {
-          for (Index a = 0; a < 3; ++a) {
-            for (Index b = 0; b < 3; ++b) {
-              sums[a][b] =
-                  hn::MulAdd(rows[(i + a) * length + j], rows[(k + b) * length + j], sums[a][b]);
-            }
-          }
-        }
-#pragma GCC unroll 9
-        for (Index entry = 0; entry < 9; ++entry) {
-          const Index a = entry / 3;
-          const Index b = entry % 3;
-          if (i + a < order_ && k + b <= i + a) row(i + a)[k + b] = sums[a][b];
-        }
+  /// Sets the matrix to the products of these rows, one for each monomial, with each other.
+  void set_products(const Monomials& plan, const Pack* rows, Index length) const {
+    constexpr Index cached = 64;  // Of each row at a time
+    for (Index first = 0; first < length; first += cached) {
+      const auto part = [&](Index i) HWY_ATTR { return rows + i * length + first; };
+      for (const auto& [i, others] : plan.products) {
+        FourPacks sums =
+            four_dots(part(i), {part(others[0]), part(others[1]), part(others[2]), part(others[3])},
+                      std::min(cached, length - first));
+        for (Index k = 0; k < 4 && first > 0; ++k) sums[k] += row(i)[others[k]];
+        for (Index k = 0; k < 4; ++k) row(i)[others[k]] = sums[k];
       }
     }
+    for (const auto [place, original] : plan.repeats) entries_[place] = entries_[original];
   }
 
   /// A singular matrix gets pivots at the level of rounding. The diagonal is kept inverted.
@@ -79,22 +81,51 @@ class PackedTriangle {
     for (Index k = 0; k < order_; ++k) {
       Pack* top = row(k);
       const Pack least = hn::MulAdd(top[k], spread(0x1p-46), spread(0x1p-80));
-      top[k] = spread(1) / hn::Sqrt(hn::Max(top[k] - pack_dot(top, top, k), least));
-      for (Index i = k + 1; i < order_; ++i) {
-        row(i)[k] = (row(i)[k] - pack_dot(row(i), top, k)) * top[k];
+      const Pack pivot = top[k] =
+          spread(1) / hn::Sqrt(hn::Max(top[k] - pack_dot(top, top, k), least));
+      Index i = k + 1;
+      for (; i + 4 <= order_; i += 4) {
+        const FourPacks sums = four_dots(top, four_rows(i), k);
+        for (Index a = 0; a < 4; ++a) row(i + a)[k] = (row(i + a)[k] - sums[a]) * pivot;
       }
+      for (; i < order_; ++i) row(i)[k] = (row(i)[k] - pack_dot(row(i), top, k)) * pivot;
     }
   }
 
   HWY_INLINE void solve_lower(Pack* x) const {
-    for (Index i = 0; i < order_; ++i) {
+    Index i = 0;
+    for (; Order == any_dimension && i + 4 <= order_; i += 4) {
+      const auto rows = four_rows(i);
+      FourPacks sums = four_dots(x, rows, i);
+      for (Index a = 0; a < 4; ++a) {
+        const Pack known = x[i + a] = (x[i + a] - sums[a]) * rows[a][i + a];
+        for (Index b = a + 1; b < 4; ++b) sums[b] = hn::MulAdd(rows[b][i + a], known, sums[b]);
+      }
+    }
+    for (; i < order_; ++i) {
       Pack sum = x[i];
       for (Index k = 0; k < i; ++k) sum = hn::NegMulAdd(row(i)[k], x[k], sum);
       x[i] = sum * row(i)[i];
     }
   }
   HWY_INLINE void solve_upper(Pack* x) const {
-    for (Index i = order_ - 1; i >= 0; --i) {
+    Index i = order_ - 1;
+    for (; Order == any_dimension && i >= 3; i -= 4) {
+      const Index first = i - 3;
+      const auto rows = four_rows(first);
+      FourPacks known{x[first], x[first + 1], x[first + 2], x[first + 3]};
+      for (Index a = 3; a >= 0; --a) {
+        x[first + a] = known[a] = known[a] * rows[a][first + a];
+        for (Index b = 0; b < a; ++b)
+          known[b] = hn::NegMulAdd(rows[a][first + b], known[a], known[b]);
+      }
+      for (Index k = 0; k < first; ++k) {
+        Pack rest = x[k];
+        for (Index a = 3; a >= 0; --a) rest = hn::NegMulAdd(rows[a][k], known[a], rest);
+        x[k] = rest;
+      }
+    }
+    for (; i >= 0; --i) {
       const Pack known = x[i] = x[i] * row(i)[i];
       for (Index k = 0; k < i; ++k) x[k] = hn::NegMulAdd(row(i)[k], known, x[k]);
     }
@@ -105,6 +136,10 @@ class PackedTriangle {
   }
 
  private:
+  [[nodiscard]] HWY_INLINE std::array<const Pack*, 4> four_rows(Index first) const {
+    return {row(first), row(first + 1), row(first + 2), row(first + 3)};
+  }
+
   Dimension<Order> order_;
   Packs entries_;
 };

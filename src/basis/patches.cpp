@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "barynet/geometry/dimension.hpp"
+#include "monomials.hpp"
 #include "patch_design.hpp"
 
 #undef HWY_TARGET_INCLUDE

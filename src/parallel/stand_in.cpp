@@ -57,14 +57,15 @@ double stand_in_error(const Subsample& samples, std::span<const double> multipli
   if (index.held() < 2) return 0;
   const Index d = index.dimension();
   trials = std::min(trials, points.rows());
-  const Neighbours near =
-      index.nearest(points.view().slice(0, trials), d > 32 ? 2 : 3 * (d + 1) + 1);
+  // Neighbours are found faster in order.
+  const KdTree tried = sort_spatially(points.view().slice(0, trials), 4);
+  const Neighbours near = index.nearest(tried.points, d > 32 ? 2 : 3 * (d + 1) + 1);
   double sum = 0;
   for (Index i = 0; i < trials; ++i) {
     const auto others = near.of(i).subspan(1);
-    const Eigen::VectorXd weights =
-        d > 32 ? Eigen::VectorXd::Ones(1)
-               : local_fit(index, points.row(i).data(), others, near.distances_of(i).subspan(1));
+    const Eigen::VectorXd weights = d > 32 ? Eigen::VectorXd::Ones(1)
+                                           : local_fit(index, tried.points.row(i).data(), others,
+                                                       near.distances_of(i).subspan(1));
     for (Index j = 0; j < values.columns(); ++j) {
       double predicted = 0, lowest = infinity, highest = -infinity;
       for (Index k = 0; k < size_of(others); ++k) {
@@ -74,7 +75,7 @@ double stand_in_error(const Subsample& samples, std::span<const double> multipli
         highest = std::max(highest, value);
       }
       // The model never leaves its samples' range either.
-      sum += std::pow(std::clamp(predicted, lowest, highest) - values(i, j), 2);
+      sum += std::pow(std::clamp(predicted, lowest, highest) - values(tried.rows[i], j), 2);
     }
   }
   return std::sqrt(sum / static_cast<double>(trials * values.columns()));
