@@ -12,6 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace barynet::sigma_pi::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+inline constexpr Index list_slack = 2;
+
 using WordTag = hn::CappedTag<Word, strip_words>;
 using Words = hn::Vec<WordTag>;
 
@@ -37,11 +39,32 @@ HWY_INLINE bool any_bit(Words bits) {
   return !hn::AllTrue(WordTag(), hn::Eq(bits, hn::Zero(WordTag())));
 }
 
+// Writes the positions of the set bits, from `first`, and may spoil `list_slack` entries after
+// them. Writing several whatever their number spares most mispredicted branches.
+HWY_INLINE Index* list_bits(Word word, Index first, Index* positions) {
+  Index* const end = positions + std::popcount(word);
+  do {
+    for (Index k = 0; k < list_slack; ++k, word &= word - 1)
+      *positions++ = first + std::countr_zero(word);
+  } while (word != 0);
+  return end;
+}
+
+Index list_strips(std::span<const Index> starts, const Word* masks, Index step, Index* rows) {
+  Index* end = rows;
+  for (Index strip = 0; strip < size_of(starts); strip += step) {
+    for (Index k = 0; k < strip_words; ++k)
+      end = list_bits(masks[strip * strip_words + k], (starts[strip] + k) * word_bits, end);
+  }
+  return end - rows;
+}
+
 void find_rows(const BitTable& table, std::span<const Factor> factors, std::vector<Index>& rows) {
   constexpr Index chunk = 128;
   const WordTag tag;
   std::array<Word, chunk> found{};
-  std::array<Index, chunk> occupied{};
+  std::array<Index, chunk> occupied;
+  std::array<Index, chunk * word_bits + list_slack> listed;
   for (Index first = 0; first < table.words(); first += chunk) {
     const Index words = std::min(chunk, table.words() - first);
     found.fill(~Word{0});
@@ -59,9 +82,10 @@ void find_rows(const BitTable& table, std::span<const Factor> factors, std::vect
       occupied[count] = k;
       count += found[k] != 0 ? 1 : 0;
     }
-    for (const Index k : std::span(occupied).first(count)) {
-      append_bits(found[k], (first + k) * word_bits, rows);
-    }
+    Index* end = listed.data();
+    for (const Index k : std::span(occupied).first(count))
+      end = list_bits(found[k], (first + k) * word_bits, end);
+    rows.insert(rows.end(), listed.data(), end);
   }
 }
 
@@ -160,6 +184,7 @@ HWY_AFTER_NAMESPACE();
 namespace barynet::sigma_pi {
 
 HWY_EXPORT(find_rows);
+HWY_EXPORT(list_strips);
 HWY_EXPORT(any_row);
 HWY_EXPORT(keep_strips);
 HWY_EXPORT(count_columns);
@@ -228,11 +253,11 @@ RowSet::RowSet(std::span<const Word> mask)
   masks_.resize(starts_.size() * strip_words);
 }
 
-void RowSet::list(std::vector<Index>& rows) const {
-  for (Index k = 0; k < size_of(masks_); ++k) {
-    const Index first = (starts_[k / strip_words] + k % strip_words) * word_bits;
-    append_bits(masks_[k], first, rows);
-  }
+std::vector<Index> RowSet::list(Index step) const {
+  std::vector<Index> rows(std::min(size_, (size_of(starts_) / step + 1) * strip_bits) +
+                          HWY_NAMESPACE::list_slack);
+  rows.resize(HWY_DYNAMIC_DISPATCH(list_strips)(starts_, masks_.data(), step, rows.data()));
+  return rows;
 }
 
 void RowSet::narrow(const BitTable& table, Factor factor) {

@@ -6,6 +6,7 @@
 #include "barynet/sigma_pi/order.hpp"
 #include "barynet/sigma_pi/rows_error.hpp"
 #include "draws.hpp"
+#include "rare_flags.hpp"
 
 namespace barynet::sigma_pi {
 namespace {
@@ -44,12 +45,9 @@ struct Pool {
     if (whole < size_of(alive)) alive[whole] = (Word{1} << (size_of(rows) % word_bits)) - 1;
   }
 
-  // The examples behind the sets' rows, one set after another.
-  [[nodiscard]] std::vector<Index> examples(const RowSet& first, const RowSet& second = {}) const {
-    std::vector<Index> found;
-    found.reserve(first.size() + second.size());
-    first.list(found);
-    second.list(found);
+  // The examples behind the set's rows, in every `step`-th strip.
+  [[nodiscard]] std::vector<Index> examples(const RowSet& set, Index step = 1) const {
+    std::vector<Index> found = set.list(step);
     for (Index& row : found) row = rows[row];
     return found;
   }
@@ -67,7 +65,8 @@ class OrderChooser {
                std::optional<std::uint64_t> seed)
       : bits_(flags),
         labels_(labels),
-        draws_(flags.columns(), seed),
+        rare_(flags),
+        draws_(size_of(rare_.common()), seed),
         pool_(bits_, rows_by_label(labels)),
         logs_(labels.size() + 1),
         own_ones_(flags.columns()),
@@ -83,8 +82,7 @@ class OrderChooser {
     Order order;
     for (Index left = size_of(labels_); left > 0;) {
       Rule rule = next_rule();
-      std::vector<Index> places;
-      rule.covered.list(places);
+      const std::vector<Index> places = rule.covered.list();
       for (const Index place : places) flip_bit(pool_.alive, place);
       order.push_back({pool_.examples(rule.covered), std::move(rule.factors)});
       left_[rule.label] -= size_of(places);
@@ -137,18 +135,26 @@ class OrderChooser {
     return {label, std::move(factors), std::move(own)};
   }
 
+  // Packing moves every flag, and speeds up only the common ones.
+  [[nodiscard]] bool pays_to_repack(const Pool& pool, Index covered) const {
+    const Index rows = pool.table.rows() * size_of(rare_.common()) / pool.table.columns();
+    return rows > 8 * strip_bits && covered * sparsity_to_repack < rows;
+  }
+
   // Adds factors until the product covers some of `own` and none of `others`.
   void grow(const Pool& pool, RowSet own, RowSet others, MultiIndex& factors) {
     while (others.size() > 0) {
       const Index covered = own.size() + others.size();
-      if (pool.table.rows() > 8 * strip_bits && covered * sparsity_to_repack < pool.table.rows()) {
-        const Pool packed(bits_, pool.examples(own, others));
+      if (pays_to_repack(pool, covered)) {
+        std::vector<Index> examples = pool.examples(own);
+        std::ranges::copy(pool.examples(others), std::back_inserter(examples));
+        const Pool packed(bits_, std::move(examples));
         auto [packed_own, packed_others] = split_mask(packed.alive, 0, own.size());
         grow(packed, std::move(packed_own), std::move(packed_others), factors);
         return;
       }
-      auto factor = best_factor(pool.table, own, others, draws_.some_columns());
-      if (!factor) factor = best_factor(pool.table, own, others, draws_.all_columns());
+      auto factor = best_factor(pool, own, others, draws_.random());
+      if (!factor) factor = best_factor(pool, own, others, false);
       if (!factor) {
         throw RowsError({pool.examples(own)[0], pool.examples(others)[0]},
                         "they are equal but their labels differ");
@@ -159,16 +165,32 @@ class OrderChooser {
     }
   }
 
+  // Fills `counts_` for a random half of the flags, or for all. Returns the rows seen on each side.
+  std::pair<Index, Index> count_flags(const Pool& pool, const RowSet& own, const RowSet& others,
+                                      bool half) {
+    const auto step = [&](const RowSet& set) {
+      return draws_.random() ? 1 + set.size() / rows_to_judge_by : 1;
+    };
+    columns_.clear();
+    for (const Index k : half ? draws_.some_columns() : draws_.all_columns())
+      columns_.push_back(rare_.common()[k]);
+    const Index own_seen = own.count(pool.table, columns_, own_ones_, step(own));
+    const Index others_seen = others.count(pool.table, columns_, other_ones_, step(others));
+    counts_.clear();
+    if (!rare_.empty()) {
+      rare_.count(pool.examples(own, step(own)), pool.examples(others, step(others)),
+                  half ? std::optional(draws_.key()) : std::nullopt, counts_);
+    }
+    for (Index k = 0; k < size_of(columns_); ++k)
+      counts_.push_back({columns_[k], own_ones_[k], other_ones_[k]});
+    return {own_seen, others_seen};
+  }
+
   // Among the factors that keep an own row and shed another, the one of most information gain:
   // the own rows kept, times the rise in the logarithm of their share.
-  std::optional<Factor> best_factor(const BitTable& table, const RowSet& own, const RowSet& others,
-                                    std::span<const Index> columns) {
-    const auto count = [&](const RowSet& set, std::vector<Index>& ones) {
-      const Index step = draws_.random() ? 1 + set.size() / rows_to_judge_by : 1;
-      return set.count(table, columns, ones, step);
-    };
-    const Index own_seen = count(own, own_ones_);
-    const Index others_seen = count(others, other_ones_);
+  std::optional<Factor> best_factor(const Pool& pool, const RowSet& own, const RowSet& others,
+                                    bool half) {
+    const auto [own_seen, others_seen] = count_flags(pool, own, others, half);
     const double own_scale = static_cast<double>(own.size()) / static_cast<double>(own_seen);
     const double other_scale =
         static_cast<double>(others.size()) / static_cast<double>(others_seen);
@@ -176,17 +198,17 @@ class OrderChooser {
 
     std::optional<Factor> best;
     double best_gain = -infinity;
-    for (Index k = 0; k < size_of(columns); ++k) {
+    for (const auto [column, own_ones, other_ones] : counts_) {
       for (const bool complement : {false, true}) {
-        const Index kept = complement ? own_seen - own_ones_[k] : own_ones_[k];
-        const Index unshed = complement ? others_seen - other_ones_[k] : other_ones_[k];
+        const Index kept = complement ? own_seen - own_ones : own_ones;
+        const Index unshed = complement ? others_seen - other_ones : other_ones;
         if (kept == 0 || unshed == others_seen) continue;
         const auto p = static_cast<Index>(static_cast<double>(kept) * own_scale);
         const auto n = static_cast<Index>(static_cast<double>(unshed) * other_scale);
         const double gain = static_cast<double>(p) * (logs_[p] - logs_[p + n] - before);
         if (gain > best_gain) {
           best_gain = gain;
-          best = factor_of(columns[k], complement);
+          best = factor_of(column, complement);
         }
       }
     }
@@ -195,10 +217,13 @@ class OrderChooser {
 
   BitRows bits_;
   std::span<const double> labels_;
-  Draws draws_;
+  RareFlags rare_;
+  Draws draws_;              // Of the common flags
   Pool pool_;                // The rows not yet set aside, by label
   std::vector<Index> left_;  // How many of them each class has
   std::vector<float> logs_;
+  std::vector<Index> columns_;
+  Buffer<RareFlags::Count> counts_;
   std::vector<Index> own_ones_;
   std::vector<Index> other_ones_;
 };

@@ -20,9 +20,10 @@ class Draws {
   }
 
   [[nodiscard]] bool random() const { return random_; }
+  std::uint64_t key() { return mix(state_++); }
   /// A number from 0 up to, but not including, `count`.
   Index below(Index count) {
-    return static_cast<Index>(unit_interval(mix(state_++)) * static_cast<double>(count));
+    return static_cast<Index>(unit_interval(key()) * static_cast<double>(count));
   }
 
   [[nodiscard]] std::span<const Index> all_columns() const { return columns_; }

@@ -80,11 +80,14 @@ class Splitter {
     std::ranges::fill(ones_, 0);
     std::ranges::fill(sums_, 0);
     const double centre = mean(part);
+    // A flag's gain equals its complement's, and a part's rows differ from one of them in few
+    // flags.
+    const auto usual = bits_.row(part.learned);
     for (const Index row : part.rows) {
       const double deviation = targets_[row] - centre;
       Index first = 0;
       for (const Word word : bits_.row(row)) {
-        for (Word rest = word; rest != 0; rest &= rest - 1) {
+        for (Word rest = word ^ usual[first / word_bits]; rest != 0; rest &= rest - 1) {
           ++ones_[first + std::countr_zero(rest)];
           sums_[first + std::countr_zero(rest)] += deviation;
         }

@@ -32,9 +32,7 @@ void expect_kernels_match_loops(Random& random, Index count, Index columns, Inde
   RowSet set(table.column(0));
   EXPECT_EQ(set.meets(table, factors), !expected.empty());
   set.narrow(table, factors[1]);
-  found.clear();
-  set.list(found);
-  EXPECT_EQ(found, expected);
+  EXPECT_EQ(set.list(), expected);
 
   std::vector<Index> all(columns);
   std::iota(all.begin(), all.end(), 0);

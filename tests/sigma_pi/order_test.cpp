@@ -97,6 +97,28 @@ TEST(ChosenOrder, HasMinimalTriangularProductsThatEachCoverOneClass) {
   }
 }
 
+TEST(ChosenOrder, FindsTheRuleOfEachRareCategory) {
+  constexpr Index categories = 400;
+  constexpr Index coins = 6;
+  for (const auto member : {std::optional<std::uint64_t>(), std::optional<std::uint64_t>(1)}) {
+    Rows rows;
+    std::vector<double> labels;
+    for (Index i = 0; i < categories * 12; ++i) {
+      auto& row = rows.emplace_back(categories + coins);
+      row[i % categories] = 1;
+      for (Index k = 0; k < coins; ++k)
+        row[categories + k] = static_cast<double>((i / categories * 5 + i % categories) >> k & 1);
+      labels.push_back(i % categories % 7 == 0 ? 1 : 0);
+    }
+    const Order order = chosen_order(inputs_of(rows, true).support, labels, member);
+    walk(order, rows, [&](const Block& block, const Rows& earlier) {
+      EXPECT_TRUE(block.factors && is_minimal(*block.factors, earlier));
+      for (const Index row : block.rows) EXPECT_EQ(labels[row], labels[block.rows[0]]);
+    });
+    EXPECT_LE(size_of(order), categories);
+  }
+}
+
 TEST(ChosenOrder, RefusesEqualRowsWithDifferentLabels) {
   const std::vector<double> labels{0, 1};
   EXPECT_THROW((void)chosen_order(inputs_of({{1, 0}, {1, 0}}, true).support, labels), RowsError);

@@ -37,11 +37,6 @@ inline void flip_bit(std::span<Word> words, Index bit) {
   words[bit / word_bits] ^= Word{1} << (bit % word_bits);
 }
 
-/// Appends the positions of the set bits, counted from `first`.
-inline void append_bits(Word word, Index first, std::vector<Index>& positions) {
-  for (; word != 0; word &= word - 1) positions.push_back(first + std::countr_zero(word));
-}
-
 /// A table of bits, each column a bit set over the rows.
 class BitTable {
  public:
@@ -103,8 +98,8 @@ class RowSet {
   explicit RowSet(std::span<const Word> mask);
 
   [[nodiscard]] Index size() const { return size_; }
-  /// Appends the rows, in rising order.
-  void list(std::vector<Index>& rows) const;
+  /// The rows of every `step`-th strip, in rising order.
+  [[nodiscard]] std::vector<Index> list(Index step = 1) const;
   /// Keeps the rows at which the factor holds.
   void narrow(const BitTable& table, Factor factor);
   /// Whether all the factors hold at some row.
