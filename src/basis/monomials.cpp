@@ -39,6 +39,8 @@ void plan_products(Monomials& plan) {
       plan.products.back().others[listed++ % 4] = k;
     }
   }
+  // The four then stay in the nearest cache.
+  std::ranges::stable_sort(plan.products, {}, &Monomials::Products::others);
 }
 
 }  // namespace

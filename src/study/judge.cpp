@@ -70,9 +70,8 @@ void Judge::add_losses(const Samples& trials, MatrixView predicted, Losses& loss
   }
 }
 
-Losses Judge::left_out(const Samples& samples, const ModelOptions& options) const {
-  const Samples trials = drawn_samples(communicator_, samples,
-                                       affordable_trials(samples.points.columns(), options.degree));
+Losses Judge::left_out(const Samples& samples, const ModelOptions& options, Index count) const {
+  const Samples trials = drawn_samples(communicator_, samples, count);
   Losses losses;
   add_losses(trials, predictions_at(communicator_, samples, options, trials.points, true), losses);
   return losses;

@@ -22,8 +22,9 @@ class Judge {
 
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
 
-  /// Leaves out each of as many rows as is affordable.
-  [[nodiscard]] Losses left_out(const Samples& samples, const ModelOptions& options) const;
+  /// Leaves out each of about `count` rows.
+  [[nodiscard]] Losses left_out(const Samples& samples, const ModelOptions& options,
+                                Index count) const;
   /// Leaves out the first `folds` fifths of the rows, one at a time, and tries up to about `most`
   /// rows of each.
   [[nodiscard]] Losses folded(const Samples& samples, const ModelOptions& options, int folds,

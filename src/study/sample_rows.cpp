@@ -17,22 +17,26 @@ Samples select_samples(const Samples& samples, const std::vector<Index>& rows) {
 }
 
 Samples drawn_samples(const Communicator& communicator, const Samples& samples, Index wanted) {
-  const double share =
-      static_cast<double>(wanted) / static_cast<double>(communicator.sum(samples.points.rows()));
-  std::vector<std::pair<double, Index>> drawn;
-  // A few points, much repeated, could all be missed. The lowest draw is always taken.
+  std::vector<double> draws(samples.points.rows());
   double lowest = 1;
-  for (Index i = 0; i < samples.points.rows(); ++i) {
-    const double draw = draw_of(samples.points.row(i), 0);
-    lowest = std::min(lowest, draw);
-    if (draw < share || draw == lowest) drawn.emplace_back(draw, i);
+  double highest = 0;
+  for (Index i = 0; i < size_of(draws); ++i) {
+    draws[i] = draw_of(samples.points.row(i), 0);
+    lowest = std::min(lowest, draws[i]);
+    highest = std::max(highest, draws[i]);
   }
-  const double limit = std::max(share, communicator.min(lowest));
+  const double share =
+      static_cast<double>(wanted) / static_cast<double>(communicator.sum(size_of(draws)));
+  // Rows that were drawn before have only low draws. A few points, much repeated, could all be
+  // missed, so the lowest draw is always taken.
+  const double limit = std::max(share * communicator.max(highest), communicator.min(lowest));
+  std::vector<std::pair<double, Index>> drawn;
+  for (Index i = 0; i < size_of(draws); ++i) {
+    if (draws[i] <= limit) drawn.emplace_back(draws[i], i);
+  }
   std::ranges::sort(drawn);
   std::vector<Index> rows;
-  for (const auto& [draw, row] : drawn) {
-    if (draw <= limit) rows.push_back(row);
-  }
+  for (const auto& [draw, row] : drawn) rows.push_back(row);
   return select_samples(samples, rows);
 }
 

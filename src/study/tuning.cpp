@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <functional>
-#include <optional>
 
 #include "barynet/basis/patches.hpp"
 #include "barynet/parallel/scales.hpp"
@@ -16,6 +15,7 @@ namespace {
 
 constexpr Index fewest_tuned_rows = 20;
 constexpr double most_tuned_terms = 170;
+constexpr Index glance_trials = 200;
 // In standard errors. A learned scale was fitted to much the same rows, so it must show more.
 constexpr double usual_certainty = 1;
 constexpr double learned_certainty = 2.5;
@@ -88,10 +88,9 @@ class InterpolantSearch {
     }
     // Of many samples, hardly any trial would lie on the hull.
     const Samples few = drawn_samples(judge_.communicator(), samples_, trials);
-    if (judge_.wins(judge_.left_out(few, tried), judge_.left_out(few, best_), usual_certainty)) {
-      best_ = tried;
-      losses_.reset();
-    }
+    InterpolantSearch among_few(judge_, few, best_);
+    among_few.attempt(tried, usual_certainty);
+    if (among_few.best_.outside == tried.outside) keep(tried, {}, 0);
   }
 
   void raise_degree() {
@@ -106,18 +105,45 @@ class InterpolantSearch {
  private:
   /// Keeps the options if they win. Returns whether they were any better, even if not clearly.
   bool attempt(const ModelOptions& tried, double certainty) {
-    if (!losses_) losses_ = judge_.left_out(samples_, best_);
-    Losses losses = judge_.left_out(samples_, tried);
-    if (!judge_.wins(losses, *losses_, certainty)) return judge_.ratio(losses, *losses_) < 0.99;
-    best_ = tried;
+    const Index d = samples_.points.columns();
+    const Index trials = affordable_trials(d, tried.degree);
+    // Where trials are costly, a glance settles a gap that is plain to see.
+    const Index rows = judge_.communicator().sum(samples_.points.rows());
+    if (d >= 4 && std::min(trials, rows) >= 4 * glance_trials) {
+      Losses losses = judge_.left_out(samples_, tried, glance_trials);
+      if (wins_plainly(best_losses(glance_trials), losses, 0)) return false;
+      if (wins_plainly(losses, losses_, certainty))
+        return keep(tried, std::move(losses), glance_trials);
+    }
+    Losses losses = judge_.left_out(samples_, tried, trials);
+    best_losses(std::min(trials, affordable_trials(d, best_.degree)));
+    if (judge_.wins(losses, losses_, certainty)) return keep(tried, std::move(losses), trials);
+    return judge_.ratio(losses, losses_) < 0.99;
+  }
+
+  [[nodiscard]] bool wins_plainly(const Losses& challenger, const Losses& holder,
+                                  double certainty) const {
+    return judge_.ratio(challenger, holder) < 0.5 &&
+           judge_.wins(challenger, holder, std::max(4.0, certainty + 2));
+  }
+
+  const Losses& best_losses(Index trials) {
+    if (trials > measured_) losses_ = judge_.left_out(samples_, best_, measured_ = trials);
+    return losses_;
+  }
+
+  bool keep(const ModelOptions& options, Losses losses, Index trials) {
+    best_ = options;
     losses_ = std::move(losses);
+    measured_ = trials;
     return true;
   }
 
   const Judge& judge_;
   const Samples& samples_;
   ModelOptions best_;
-  std::optional<Losses> losses_;
+  Losses losses_;  // The best's, at this many trials
+  Index measured_ = 0;
 };
 
 /// The rule, `none` or `standard`, that `auto` comes to.
