@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "barynet/network/automatic_scale.hpp"
 #include "barynet/parallel/decomposition.hpp"
-#include "barynet/parallel/scales.hpp"
 #include "channel_fit.hpp"
 #include "private_communicator.hpp"
 #include "target_groups.hpp"
@@ -14,7 +14,7 @@ namespace barynet {
 namespace {
 
 std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
-                                  const Scale& scale, Reporter& reporter) {
+                                  const Scale& scale, int degree, Reporter& reporter) {
   const Index d = samples.points.columns();
   switch (scale.rule) {
     case Scale::Rule::none:
@@ -23,7 +23,7 @@ std::vector<double> resolve_scale(const Communicator& communicator, const Sample
       return standard_multipliers(spreads(communicator, samples.points));
     case Scale::Rule::automatic: {
       if (d == 1) return {1};
-      ScaleChoice choice = choose_scales(communicator, samples.points, samples.values);
+      ScaleChoice choice = automatic_scale(communicator, samples.points, samples.values, degree);
       reporter.note("scale: " + choice.reason);
       return std::move(choice.multipliers);
     }
@@ -62,15 +62,15 @@ Trained train(MPI_Comm communicator, Samples samples, const ModelOptions& option
   Trained trained{options, global_box(ranks, all.samples.points), size_of(all.targets), {}};
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
   const auto groups = group_targets(ranks, all, reporter);
-  trained.options.scale = {Scale::Rule::given,
-                           resolve_scale(ranks, all.samples, options.scale, reporter)};
+  const bool fewer = options.channels > 0 || channels.rows() > 0;
+  // Fewer channels do not have the samples' spacing.
+  trained.options.scale = {Scale::Rule::given, resolve_scale(ranks, all.samples, options.scale,
+                                                             fewer ? 1 : options.degree, reporter)};
   for (const std::vector<Index>& targets : groups) {
     trained.groups.push_back(take_group(all, targets, groups.size() == 1));
   }
   all = {};
-  if (options.channels > 0 || channels.rows() > 0) {
-    fit_channels(ranks, channels, reporter, checkpoint, trained);
-  }
+  if (fewer) fit_channels(ranks, channels, reporter, checkpoint, trained);
   return trained;
 }
 

@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "barynet/basis/patches.hpp"
-#include "barynet/parallel/scales.hpp"
+#include "barynet/network/automatic_scale.hpp"
 #include "channel_search.hpp"
 #include "scale_search.hpp"
 
@@ -146,12 +146,14 @@ class InterpolantSearch {
   Index measured_ = 0;
 };
 
-/// The rule, `none` or `standard`, that `auto` comes to.
-Scale settled_scale(const Communicator& ranks, const Samples& samples) {
-  const std::vector<double> chosen =
-      choose_scales(ranks, samples.points, samples.values).multipliers;
-  const bool plain = std::ranges::count(chosen, 1.0) == size_of(chosen);
-  return {plain ? Scale::Rule::none : Scale::Rule::standard, {}};
+/// What `auto` comes to, by name if it has one.
+Scale settled_scale(const Communicator& ranks, const Samples& samples, int degree) {
+  std::vector<double> chosen =
+      automatic_scale(ranks, samples.points, samples.values, degree).multipliers;
+  if (std::ranges::count(chosen, 1.0) == size_of(chosen)) return {Scale::Rule::none, {}};
+  if (chosen == standard_multipliers(spreads(ranks, samples.points)))
+    return {Scale::Rule::standard, {}};
+  return {Scale::Rule::given, std::move(chosen)};
 }
 
 ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, ModelOptions first,
@@ -159,7 +161,7 @@ ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, Mode
   const Index d = samples.points.columns();
   first.channels = 0;
   if (first.scale.rule == Scale::Rule::automatic)
-    first.scale = settled_scale(judge.communicator(), samples);
+    first.scale = settled_scale(judge.communicator(), samples, held.degree ? first.degree : 2);
   InterpolantSearch search(judge, samples, first);
   reporter.phase("tune scale");
   if (!held.scale && d > most_learned_scales) {
@@ -178,7 +180,9 @@ ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, Mode
   // high degree have no reason to stop extrapolating, and the trial would be slow.
   const bool settled = search.best().degree > 2 && search.best().outside == Outside::extrapolate;
   if (!held.outside && !settled) search.try_other_outside_rule();
-  if (!held.scale && search.best().scale.rule != first.scale.rule) search.try_scale(first.scale, 0);
+  const Scale& scale = search.best().scale;
+  if (scale.rule != first.scale.rule || scale.multipliers != first.scale.multipliers)
+    search.try_scale(first.scale, 0);
   return search.best();
 }
 

@@ -36,9 +36,34 @@ class Predict(ProgramTest):
         queries = self.random.uniform(0.1, 0.9, (200, 2))
         self.save_hdf5("s.h5", points=points, values=(points ** 2).sum(axis=1))
         self.save_hdf5("q.h5", points=queries)
-        self.barynet("predict --samples s.h5 --queries q.h5 --degree 5 --output r.h5")
+        self.barynet("predict --samples s.h5 --queries q.h5 --degree 5 --output r.h5 "
+                     "--scale none")
         np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], (queries ** 2).sum(axis=1),
                                    0, 1e-8)
+
+    def test_the_default_scale_keeps_the_degree_on_stretched_lattices_and_lines(self):
+        def quintic(x):
+            return (x.sum(axis=1) / x.shape[1]) ** 5
+
+        along = self.random.random(15_000)
+        for points in (np.mgrid[0:1:30j, 0:1:600j].reshape(2, -1).T,
+                       np.mgrid[0:1:5000j, 0:1:12j].reshape(2, -1).T,
+                       np.mgrid[0:1:14j, 0:1:300j, 0:1:14j].reshape(3, -1).T,
+                       np.column_stack([along, np.arange(15_000) % 15 / 14])):
+            queries = self.random.uniform(0.25, 0.75, (200, points.shape[1]))
+            self.save_hdf5("s.h5", points=points, values=quintic(points))
+            self.save_hdf5("q.h5", points=queries)
+            done = self.barynet("predict --samples s.h5 --queries q.h5 --degree 5 --output r.h5", 2)
+            self.assertIn("evens out", done.stderr)
+            np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], quintic(queries),
+                                       0, 1e-9)
+
+    def test_the_default_scale_leaves_rounded_coordinates_alone(self):
+        for count, digits in (300, 1), (3000, 2), (3000, 3), (50_000, 3):
+            points = self.random.random((count, 2)).round(digits)
+            self.save_hdf5("s.h5", points=points, values=points[:, 0])
+            done = self.barynet("predict --samples s.h5 --grid 2 --degree 2")
+            self.assertIn("scale: none", done.stderr)
 
     def test_a_grid_streams_in_order_on_several_ranks(self):
         self.save_plane()
