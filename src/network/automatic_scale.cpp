@@ -16,6 +16,8 @@ namespace {
 constexpr Index most_lattice_inputs = 4;
 /// Up to this ratio of spacings, a patch's nearest samples reach enough lines for any degree.
 constexpr double tolerable_stretch = 6;
+/// A higher ratio comes down to this. At 1, uneven gaps along lines would raise the error.
+constexpr double best_stretch = 3;
 constexpr double fewest_levels = 3.5;
 
 /// How many values an input takes among `total` points, from how often two of these share one.
@@ -73,8 +75,9 @@ ScaleChoice automatic_scale(const Communicator& communicator, MatrixView points,
   for (const double step : steps) finest = step > 0 ? std::min(finest, step) : finest;
   if (widest <= tolerable_stretch * finest) return choice;
   for (Index j = 0; j < size_of(steps); ++j) {
-    if (steps[j] > 0)
-      choice.multipliers[j] = rounded_to_digits(choice.multipliers[j] * (finest / steps[j]), 3);
+    if (steps[j] <= best_stretch * finest) continue;
+    choice.multipliers[j] =
+        rounded_to_digits(choice.multipliers[j] * (best_stretch * finest / steps[j]), 3);
   }
   choice.reason =
       fmt::format("{}, which evens out a spacing {:.0f} times wider one way than another",
