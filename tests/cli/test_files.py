@@ -1,4 +1,4 @@
-"""HDF5 inputs in all their forms, and the public data sets. tests/io covers forms of text."""
+"""HDF5 inputs in all their forms, missing cells, and public data. tests/io covers forms of text."""
 
 import re
 
@@ -75,6 +75,16 @@ class Hdf5Inputs(ProgramTest):
             self.refused("predict --samples s.h5 --grid 1", phrase)
         self.save_plane()
         self.refused("predict --samples s.h5 --grid 10000000x10000000", "limit")
+
+
+class MissingCells(ProgramTest):
+    def test_a_sample_with_a_missing_coordinate_is_dropped_and_counted(self):
+        self.save("s.csv", "x,y,z\n0,0,0\n,0.2,9\n1,0,1\nNA,0.2,9\n0,1,2\n0.2,NaN,9\n#N/A,0.3,9\n")
+        self.save("q.csv", "x,y\n0.25,0.25\n")
+        for ranks in 1, 3:
+            done = self.barynet("predict --samples s.csv --queries q.csv", ranks)
+            assert_allclose(table(done.stdout)["z"], [0.75])
+            self.assertIn("dropped 4 of 7 samples", done.stderr)
 
 
 @needs_data
