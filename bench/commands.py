@@ -97,6 +97,8 @@ ROWS = [
     Row("sweep", f"{SWEEP} 3000,24000,192000", cloud(3, 219_000), f"{SWEEP} 70,570"),
     Row("info", "info {samples}", ring(730_000), output="", interfaces=FILES),
     Row("sigma-pi-train", f"{TRAIN} {CLASSES}", records(26_000), output=".h5"),
+    Row("sigma-pi-codes", f"{TRAIN} {CLASSES}",
+        replace(records(13_000), layout=field.coded_records), output=".h5"),
     Row("sigma-pi-predict", APPLY, records(26_000, 140_000), model=CLASSES),
     Row("sigma-pi-validate", f"{VALIDATE} {CLASSES}", records(7_000), interfaces=FILES),
     Row("sigma-pi-numbers", f"{TRAIN} {NUMBERS}", cloud(5, 47_000), output=".h5"),

@@ -53,6 +53,12 @@ def records(random: Generator, count: int, dimension: int) -> np.ndarray:
     return (np.array(CATEGORIES) * random.random((count, dimension)) ** 1.7).astype(int)
 
 
+def coded_records(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """The last column is a code with 2,100 values."""
+    return np.column_stack([records(random, count, dimension)[:, :-1],
+                            random.integers(2100, size=count)])
+
+
 def more_records(random: Generator, count: int, samples: np.ndarray) -> np.ndarray:
     return records(random, count, samples.shape[1])
 

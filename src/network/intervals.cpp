@@ -68,9 +68,10 @@ void Intervals::survey(StencilFinder& finder, const SparseWeights& piece, Matrix
       const double depth = near.distances_of(row)[k] / edge;
       total += shares[k] = (depth + 0.02) * (1 - depth) * (apart ? 0x1p-60 : 1);
     }
+    for (double& share : shares) share /= total;
     const auto mean = [&](const auto& value) {
       double sum = 0;
-      for (Index k = 0; k < near.width; ++k) sum += shares[k] / total * value(slots[k]);
+      for (Index k = 0; k < near.width; ++k) sum += shares[k] * value(slots[k]);
       return sum;
     };
     const double usual = mean([&](Slot slot) { return residuals_(slot, c); });
