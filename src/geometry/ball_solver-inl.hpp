@@ -90,13 +90,17 @@ class BallSolver final : public FaceSolver {
     for (Index i = 0; i < ball_.count() && hit != ball_.none; ++i) {
       if (ball_.slope(i) <= 0 || ball_.is_held(i)) continue;
       frame_.offset_of(ball_.point(i), offset_.data());
-      if (side_of(offset_.data(), distance_to(i)) > 0) return true;
+      if (side_of(ball_.point(i), offset_.data(), distance_to(i)) > 0) return true;
     }
     return false;
   }
 
   /// 1 beyond the face's plane, −1 behind it, and 0 within its blur.
-  int side_of(const Real* offset, double distance) {
+  int side_of(const double* x, const Real* offset, double distance) {
+    for (const double* vertex : frame_.vertices()) {
+      const auto is_near = [&](double a, double b) { return std::abs(a - b) <= twin_reach_; };
+      if (std::equal(x, x + d_, vertex, is_near)) return side_beside(x, vertex);
+    }
     const auto height = static_cast<double>(dot<D>(normal_.data(), offset, d_));
     const int side = height > 0 ? 1 : -1;
     if (std::abs(height) <= least_spread_ * distance) return 0;
@@ -104,6 +108,14 @@ class BallSolver final : public FaceSolver {
     double blur = least_spread_ * distance + blur_ * frame_.coordinate_sum(offset);
     blur += std::min(rounding_across_plane(offset), widest_spread * distance);
     return std::abs(height) > blur ? side : 0;
+  }
+
+  /// The blur would let a vertex and its near twin each pass for the other.
+  [[nodiscard]] int side_beside(const double* x, const double* vertex) const {
+    double height = 0;
+    for (Index j = 0; j < d_; ++j) height += static_cast<double>(normal_[j]) * (x[j] - vertex[j]);
+    const double blur = widest_spread * std::sqrt(squared_distance(x, vertex, d_));
+    return int{height > blur} - int{height < -blur};
   }
 
   /// How far rounding can have moved a sample across the plane, relative to the first vertex.
@@ -179,6 +191,8 @@ class BallSolver final : public FaceSolver {
     blur_ = size_ > 0 ? std::min(blur_, widest_spread / (steepness_ + 1 / size_)) : 0;
     least_spread_ = size_ > 0 ? blur_ / size_ : 0;
     spread_ = least_spread_ + 2 * blur_ * steepness_ + 2 * noise<double>;
+    twin_reach_ =
+        size_ > 0 ? std::min(4 * (thickness_ + blur_) / widest_spread, widest_spread * size_) : 0;
   }
 
   [[nodiscard]] bool is_within_rounding_of_hull() const {
@@ -215,7 +229,7 @@ class BallSolver final : public FaceSolver {
       const Real* offset = offset_.data();
       const double distance = std::sqrt(static_cast<double>(dot<D>(offset, offset, d_)));
       if (open_) {
-        const int side = side_of(offset, distance);
+        const int side = side_of(ball_.point(i), offset, distance);
         if (side > 0) return false;
         if (side < 0 || frame_.edges() == 0) continue;
       }
@@ -251,7 +265,8 @@ class BallSolver final : public FaceSolver {
     const double error_rate = centre_error_ * steepness_ + 2 * noise<double> * radius_;
     const double slack = size_ > 0 ? noise<double> + error_rate / (2 * size_) : 0;
     if (!last_resort && slack > 0x1p-10) return false;
-    probe.set_ball(1 - std::min(slack, 0.5), error_rate * size_ / 2);
+    const double twins = open_ ? 4 * radius_ * twin_reach_ * static_cast<double>(d_) : 0;
+    probe.set_ball(1 - std::min(slack, 0.5), error_rate * size_ / 2 + twins);
     for (Index j = 0; j < d_; ++j) {
       probe.origin()[j] = frame_.origin()[j];
       // A lone vertex of the hull is Delaunay whatever else lies in its plane.
@@ -297,6 +312,7 @@ class BallSolver final : public FaceSolver {
   double thickness_ = 0;
   double least_spread_ = 0;
   double spread_ = 0;
+  double twin_reach_ = 0;  // Along each axis, from a vertex
   double radius_ = 0;
   double centre_error_ = 0;
 };
