@@ -1,27 +1,19 @@
 #include "barynet/core/buffer.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace barynet::detail {
-namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
-
-}  // namespace
-
+// Aligning to huge pages would leave gaps that later buffers cannot use.
 void* allocate_bulk(std::size_t bytes) {
-  if (bytes < huge_page) return ::operator new(bytes);
-  void* memory = ::operator new (bytes, std::align_val_t{huge_page});
-  madvise(memory, bytes, MADV_HUGEPAGE);  // Advice only: the memory works without it.
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  void* memory = ::operator new(bytes);
+  if (bytes < huge_page / 4) return memory;
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
+  // Advice only: the memory works without it.
+  madvise(static_cast<char*>(memory) - into_page, bytes + into_page, MADV_HUGEPAGE);
   return memory;
-}
-
-void free_bulk(void* memory, std::size_t bytes) noexcept {
-  if (bytes < huge_page) {
-    ::operator delete(memory);
-  } else {
-    ::operator delete (memory, std::align_val_t{huge_page});
-  }
 }
 
 }  // namespace barynet::detail

@@ -19,7 +19,6 @@ template <class Container>
 namespace detail {
 
 void* allocate_bulk(std::size_t bytes);
-void free_bulk(void* memory, std::size_t bytes) noexcept;
 
 template <class T>
 struct BulkAllocator {
@@ -29,7 +28,7 @@ struct BulkAllocator {
   explicit BulkAllocator(const BulkAllocator<U>& /*other*/) {}
 
   T* allocate(std::size_t count) { return static_cast<T*>(allocate_bulk(count * sizeof(T))); }
-  void deallocate(T* memory, std::size_t count) noexcept { free_bulk(memory, count * sizeof(T)); }
+  void deallocate(T* memory, std::size_t /*count*/) noexcept { ::operator delete(memory); }
   template <class U>
   void construct(U* place) {
     ::new (place) U;
