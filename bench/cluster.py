@@ -17,12 +17,17 @@ from harness import shapes
 from harness.data import Data
 
 ROOT = Path(__file__).resolve().parents[1]
-# More ranks than cores: a waiting rank must give way.
 ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-               "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
-               "OMPI_MCA_hwloc_base_binding_policy": "none", "OMPI_MCA_pml": "ob1",
-               "OMPI_MCA_btl": "self,vader", "OPENBLAS_NUM_THREADS": "1"}
+               "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OPENBLAS_NUM_THREADS": "1"}
+# With more ranks than cores, a waiting rank must give way.
+CROWDED = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
+           "OMPI_MCA_hwloc_base_binding_policy": "none"}
 LARGE = Data(3, 4_000_000, 4_000_000)
+
+
+def environment(ranks: int) -> dict[str, str]:
+    crowded = ranks > len(os.sched_getaffinity(0))
+    return ENVIRONMENT | (CROWDED if crowded else {}) | dict(os.environ)
 
 
 def in_corner(random: np.random.Generator, count: int, samples: np.ndarray) -> np.ndarray:
@@ -54,7 +59,7 @@ class Bench:
             subprocess.run(["mpirun", "-n", str(ranks), str(self.program), "predict",
                             "--samples", samples, "--output", output,
                             "--grid" if isinstance(data.queries, str) else "--queries", queries],
-                           env=ENVIRONMENT | os.environ, check=True, capture_output=True)
+                           env=environment(ranks), check=True, capture_output=True)
             with h5py.File(output) as file:
                 run = file["run"]
                 return Run(sum(phase[:] for phase in run["phase_seconds"].values()).max(),
@@ -83,16 +88,16 @@ def speed_up(bench: Bench) -> None:
 def balance(bench: Bench) -> None:
     cases = {"uniform": LARGE,
              "clustered": replace(LARGE, layout=shapes.clusters, placement=shapes.among_samples),
-             "clustered, queries everywhere": replace(LARGE, layout=shapes.clusters,
-                                                      queries=400_000),
+             "clustered, queries everywhere": replace(LARGE, layout=shapes.clusters),
+             "clustered, a tenth as many": replace(LARGE, layout=shapes.clusters, queries=400_000),
              "corner": replace(LARGE, placement=in_corner)}
     for name, data in cases.items():
         one, many = bench.run((data, 1), (data, 16))
         bench.report(f"{name}: busiest of 16 / mean", many.compute.max() / many.compute.mean(), 1.5)
         bench.report(f"{name}: sum / one rank's {one.compute[0]:.2f} s",
                      many.compute.sum() / one.compute[0], 1.6)
-        if name == "uniform":
-            bench.report("uniform: most samples held / (p/16)",
+        if data.layout == shapes.uniform:
+            bench.report(f"{name}: most samples held / (p/16)",
                          many.held.max() * 16 / data.samples, 1.5)
 
 

@@ -7,23 +7,32 @@
 
 namespace barynet {
 
-/// Calls `work` with this rank's rows of each batch, at least once. A batch is a run of rows split
-/// in rank order, as the writers expect. Collective.
+enum class Batches {
+  /// Each batch is the next run of rows, split in rank order.
+  in_order,
+  /// Each rank works through a run of its own. A batch of a grid or a sorted file is then spread
+  /// over space, and so over the ranks' cells.
+  side_by_side
+};
+
+/// Calls `work` with this rank's rows of each batch, at least once. Collective.
 template <class Work>
-void for_each_batch(Job& job, std::string_view label, Index total, Index rows_per_rank, Work work) {
+void for_each_batch(Job& job, std::string_view label, Index total, Index rows_per_rank, Work work,
+                    Batches order = Batches::in_order) {
   const Communicator& world = job.world();
   const Index most = world.min(std::clamp<Index>(rows_per_rank, 1, total + 1)) * world.size();
   // Batches of equal size, since a short last one costs almost as much as a full one.
   const Index batches = std::max<Index>((total + most - 1) / most, 1);
-  const Index size = (total + batches - 1) / batches;
-  Index done = 0;
-  do {
-    const Index count = std::min(size, total - done);
-    const Share share = even_share(count, world.rank(), world.size());
-    work(Rows{done + share.first, share.count});
-    done += count;
-    job.console().batch_progress(label, done, total);
-  } while (done < total);
+  const Share own = even_share(total, world.rank(), world.size());
+  for (Index number = 0; number < batches; ++number) {
+    const Share batch = even_share(total, number, batches);
+    const Share run = order == Batches::in_order ? batch : own;
+    const Share part = order == Batches::in_order
+                           ? even_share(run.count, world.rank(), world.size())
+                           : even_share(run.count, number, batches);
+    work(Rows{run.first + part.first, part.count});
+    job.console().batch_progress(label, batch.first + batch.count, total);
+  }
 }
 
 }  // namespace barynet

@@ -58,7 +58,7 @@ inline constexpr Option layers{"layers", "N", "the network's depth", "10000"};
 inline constexpr Option coefficients{"coefficients", "MODE", "trained or asymptotic", "trained"};
 inline constexpr Option time{"time", "t", "read the network at layer tN", "1"};
 inline constexpr Option copy_limit{"copy-limit", "MiB",
-                                   "in over 6-D, larger samples stay split over ranks (128)"};
+                                   "larger samples are never copied to every rank (128)"};
 
 inline constexpr Option channels{"channels", "K|FILE",
                                  "fit K channels, or a file's, to all the samples", "all",

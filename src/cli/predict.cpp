@@ -64,14 +64,18 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
   Model model(world.handle(), std::move(trained), job.console(),
               world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
   PredictionReport report(layout.targets, queries.truth_targets());
-  for_each_batch(job, "predict", queries.size(), model.batch_size(layout.extras), [&](Rows rows) {
+  const Batches order =
+      model.is_split() && result.takes_any_order() ? Batches::side_by_side : Batches::in_order;
+  const auto answer = [&](Rows rows) {
     job.console().phase("read queries");
-    const QueryBatch batch = queries.read(job.world(), rows);
+    QueryBatch batch = queries.read(job.world(), rows);
+    if (order == Batches::side_by_side) batch.first_row = rows.first;
     const Prediction prediction = model.predict(batch.points, layout.extras);
     job.console().phase("write");
     report.add(batch, prediction);
     result.append(batch, prediction);
-  });
+  };
+  for_each_batch(job, "predict", queries.size(), model.batch_size(layout.extras), answer, order);
 
   result.commit(record_with(job, model));
   note_lowered(job, model);

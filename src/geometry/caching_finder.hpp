@@ -38,8 +38,13 @@ class CachingFinder : public GeneralFinder {
   [[nodiscard]] NeighbourhoodGauge<D>& gauge() { return gauge_; }
   [[nodiscard]] const NeighbourhoodGauge<D>& gauge() const { return gauge_; }
 
-  bool answer_from_cache(Index row) {
-    return uses_cache() && cache_.answer(found(), row, row + 1) > row;
+  /// Answers or defers rows from `first` on, and returns the first that it cannot, or `last`.
+  Index answer_from_cache(Index first, Index last) {
+    if (!uses_cache()) return first;
+    first = cache_.answer(found(), first, last);
+    for (const Index row : cache_.provisional_rows()) defer(row);
+    cache_.provisional_rows().clear();
+    return first;
   }
 
   void observe_vertices(Index row) {
@@ -51,9 +56,9 @@ class CachingFinder : public GeneralFinder {
   void answer_singly(Index row) { answer_in_order(row, row + 1); }
 
   void answer_in_order(Index first, Index last) {
-    while ((first = uses_cache() ? cache_.answer(found(), first, last) : first) < last) {
+    while ((first = answer_from_cache(first, last)) < last) {
       if (!answer_in_one_lane(first)) search(first, {}, false);
-      ++first;
+      for (++first; first < last && lies_in_void(first); ++first) defer(first);
     }
   }
 
@@ -81,9 +86,8 @@ class CachingFinder : public GeneralFinder {
       recent_.push_back(vertex);
     }
     if (size_of(recent_) > 2 * (D + 1)) recent_.erase(recent_.begin(), recent_.end() - 2 * (D + 1));
-    if (uses_cache())
-      cache_.insert(answered->vertices, answered->inside ? nullptr : answered->probe.normal());
-    if (!answered->inside) return;
+    if (uses_cache()) cache_.insert(*answered, was_deferred(row));
+    if (!answered->inside || was_deferred(row)) return;
 
     const double* centre = answered->probe.centre();
     const double radius = std::sqrt(std::inner_product(centre, centre + D, centre, 0.0));

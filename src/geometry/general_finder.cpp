@@ -11,8 +11,10 @@ std::unique_ptr<SimplexFinder> SimplexFinder::make(const SampleIndex& index,
                                                    const Surroundings& surroundings) {
   const Index d = index.dimension();
   if (index.held() > d + 1 && !surroundings.resolution.lopsided) {
-    if (d == 1) return make_interval_finder(index, surroundings);
-    if (d <= most_packet_dimensions) return make_packet_finder(index, surroundings);
+    // It takes any two held samples that follow each other for neighbours.
+    if (d == 1 && surroundings.known.boxes.size() == 1)
+      return make_interval_finder(index, surroundings);
+    if (d > 1 && d <= most_local_dimensions) return make_packet_finder(index, surroundings);
   }
   return std::make_unique<GeneralFinder>(index, surroundings);
 }
@@ -29,7 +31,7 @@ GeneralFinder::GeneralFinder(const SampleIndex& index, const Surroundings& surro
       searches_(1) {}
 
 void GeneralFinder::find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
-                         SparseWeights& found, std::vector<Search>& deferred) {
+                         SparseWeights& found, std::vector<Deferred>& deferred) {
   const Index d = index_.dimension();
   found.resize(count, d, d + 1);
   std::ranges::copy(queries.points().slice(first, count).flat(), found.points.data());
@@ -64,9 +66,8 @@ void GeneralFinder::answer_all(const OrderedQueries& /*queries*/, Index /*first*
 const Search* GeneralFinder::answer(Index row, std::span<const Slot> guess) {
   const Index d = index_.dimension();
   const double* query = found_->points.row(row).data();
-  if (void_squared_ > 0 && squared_distance(query, void_centre_.data(), d) < void_squared_) {
-    deferred_->emplace_back().row = found_->queries[row];
-    deferred_rows_.push_back(row);
+  if (lies_in_void(row)) {
+    defer(row);
     return nullptr;
   }
   Search* search = searches_.data();
@@ -75,11 +76,17 @@ const Search* GeneralFinder::answer(Index row, std::span<const Slot> guess) {
   solver_.settle({&search, 1});
   if (conclude(row, *search)) return search;
   void_centre_.assign(query, query + d);
-  void_squared_ = leave_out_ || search->vertices.empty() ? 0 : infinity;
-  for (const Slot vertex : search->vertices) {
-    void_squared_ = std::min(void_squared_, squared_distance(query, index_.point(vertex), d));
-  }
-  return nullptr;
+  if (search->vertices.empty()) return nullptr;
+  const double gap = index_.nearest({query, 1, d}, 1).squared_distances[0];
+  // Beside the hull, a small gap says little of the other queries in it.
+  const bool is_void = !leave_out_ && !surroundings_.known.contains(query, 2 * std::sqrt(gap));
+  void_squared_ = is_void ? gap : 0;
+  return search;
+}
+
+void GeneralFinder::defer(Index row) {
+  deferred_->push_back({found_->queries[row]});
+  deferred_rows_.push_back(row);
 }
 
 void GeneralFinder::begin(Index row, Search& search) const {
@@ -90,8 +97,9 @@ bool GeneralFinder::conclude(Index row, const Search& search) {
   const auto& reaches_elsewhere = surroundings_.reaches_elsewhere;
   if (search.vertices.empty() ||
       (reaches_elsewhere && !search.at_sample && reaches_elsewhere(search.probe))) {
-    deferred_->push_back(search);
-    deferred_rows_.push_back(row);
+    defer(row);
+    // A search takes a kilobyte or so.
+    if (size_of(*deferred_) <= 1 << 16) deferred_->back().search = std::make_unique<Search>(search);
     return false;
   }
   record(search, row, *found_);

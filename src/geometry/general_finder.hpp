@@ -12,14 +12,24 @@ class GeneralFinder : public SimplexFinder {
   GeneralFinder(const SampleIndex& index, const Surroundings& surroundings);
 
   void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
-            SparseWeights& found, std::vector<Search>& deferred) final;
+            SparseWeights& found, std::vector<Deferred>& deferred) final;
 
  protected:
   /// Answers or defers every row of `found()`, whose row 0 is query `first`.
   virtual void answer_all(const OrderedQueries& queries, Index first);
 
-  /// Answers or defers one row, starting from these samples. Returns the search if it is answered.
+  /// Answers or defers one row, starting from these samples. Returns the search, if there was one.
   const Search* answer(Index row, std::span<const Slot> guess);
+  /// Whether the row lies in the gap around the last deferred query, and so needs other ranks too.
+  [[nodiscard]] bool lies_in_void(Index row) const {
+    return void_squared_ > 0 &&
+           squared_distance(found_->points.row(row).data(), void_centre_.data(),
+                            size_of(void_centre_)) < void_squared_;
+  }
+  void defer(Index row);
+  [[nodiscard]] bool was_deferred(Index row) const {
+    return !deferred_rows_.empty() && deferred_rows_.back() == row;
+  }
 
   [[nodiscard]] const SampleIndex& index() const { return index_; }
   [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
@@ -36,9 +46,8 @@ class GeneralFinder : public SimplexFinder {
   LocalSolver solver_;
   std::vector<Search> searches_;
   SparseWeights* found_ = nullptr;
-  std::vector<Search>* deferred_ = nullptr;
+  std::vector<Deferred>* deferred_ = nullptr;
   std::vector<Index> deferred_rows_;
-  // The gap around the last deferred query. Others in it are deferred without a search.
   std::vector<double> void_centre_;
   double void_squared_ = 0;
   bool leave_out_ = false;

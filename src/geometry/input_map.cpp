@@ -36,6 +36,11 @@ InputMap::InputMap(const Box& box, std::span<const double> multipliers) {
     rounding_[k] *= columns_[k].factor;
   }
   if (columns_.empty()) rounding_.push_back(0);
+  // Rounding keeps the order of the coordinates, so the corners stay the corners.
+  Matrix corners(0, inputs());
+  corners.append(box.lower);
+  corners.append(box.upper);
+  extent_ = Box::around(apply(corners).points);
 }
 
 void InputMap::confine(std::span<const double> origin, Matrix axes, double tolerance) {

@@ -11,12 +11,12 @@ class CachedFaces final : public KnownFaces {
  public:
   CachedFaces(const SampleIndex& index, const Resolution& resolution) : cache_(index, resolution) {}
 
-  void insert(const Search& search) override {
-    cache_.insert(search.vertices, search.inside ? nullptr : search.probe.normal());
-  }
+  void insert(const Search& search) override { cache_.insert(search); }
   bool answer(SparseWeights& found, Index row) override {
     return cache_.answer(found, row, row + 1) > row;
   }
+  [[nodiscard]] std::int32_t last_place() const override { return cache_.last_place(); }
+  void expect(std::int32_t place) override { cache_.expect(place); }
   void append_last_vertices(std::vector<Slot>& slots) const override {
     cache_.append_last_vertices(slots);
   }

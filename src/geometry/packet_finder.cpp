@@ -186,7 +186,7 @@ class PacketFinder final : public CachingFinder<D> {
       answer(row, guess_);  // A small simplex, and not worth caching.
       return;
     }
-    if (answer_from_cache(row)) return;
+    if (answer_from_cache(row, row + 1) > row) return;
     if (answers_.verdicts[lane] == Verdict::lost && !is_retry_ &&
         surroundings().extent.contains(found().points.row(row).data())) {
       lost_.push_back(row);
@@ -209,7 +209,7 @@ class PacketFinder final : public CachingFinder<D> {
 
 std::unique_ptr<SimplexFinder> make_packet_finder(const SampleIndex& index,
                                                   const Surroundings& surroundings) {
-  return with_dimension<2, most_packet_dimensions>(
+  return with_dimension<2, most_local_dimensions>(
       index.dimension(), [&]<int D>() -> std::unique_ptr<SimplexFinder> {
         if constexpr (D == any_dimension) {
           return nullptr;

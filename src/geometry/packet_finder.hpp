@@ -8,7 +8,7 @@ namespace barynet {
 /// So many neighbouring queries share one pool of samples.
 inline constexpr Index largest_group = 128;
 
-/// For 2 to `most_packet_dimensions` dimensions. Queries go in packets to the SIMD kernel or, where
+/// For 2 to `most_local_dimensions` dimensions. Queries go in packets to the SIMD kernel or, where
 /// many share a simplex, through a cache. The general solver takes those that neither certifies.
 std::unique_ptr<SimplexFinder> make_packet_finder(const SampleIndex& index,
                                                   const Surroundings& surroundings);

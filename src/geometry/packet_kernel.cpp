@@ -13,13 +13,14 @@ namespace barynet::HWY_NAMESPACE {
 template <class T, int D>
 class LaneKernel final : public PacketKernel {
  public:
-  LaneKernel(const SampleIndex& index, const Box& extent, const Box& known)
+  LaneKernel(const SampleIndex& index, const Box& extent, const Region& known)
       : index_(index), extent_(extent), known_(known), pool_(index), positions_(Pool::stride) {}
 
   [[nodiscard]] Index lanes() const override { return width; }
 
   bool gather(const double* lower, const double* upper,
               const Neighbourhood& neighbourhood) override {
+    known_box_ = &known_.box_around(lower);
     radius_ = neighbourhood.radius;
     is_stretched_ = neighbourhood.is_stretched;
     return pool_.gather(lower, upper, neighbourhood);
@@ -134,7 +135,7 @@ class LaneKernel final : public PacketKernel {
     hn::StoreU(hn::IfThenElseZero(simplex.weigh(query), hn::Set(wide, 1)), wide, &sound_[first]);
     for (int k = 0; k <= D; ++k) hn::StoreU(simplex.weights[k], wide, &answers.weights[k][first]);
     simplex.circumscribe(index_.tilt().data());
-    hn::StoreU(simplex.reach(lower_, upper_, extent_, known_), wide, &answers.reach[first]);
+    hn::StoreU(simplex.reach(lower_, upper_, extent_, *known_box_), wide, &answers.reach[first]);
 
     if constexpr (single) {
       const auto scale = hn::Set(wide, pool_.scale());
@@ -229,7 +230,8 @@ class LaneKernel final : public PacketKernel {
 
   const SampleIndex& index_;
   const Box& extent_;
-  const Box& known_;
+  const Region& known_;
+  const Box* known_box_ = nullptr;  // Around the pool
   Pool pool_;
   double radius_ = 0;
   bool is_stretched_ = false;
@@ -250,9 +252,9 @@ class LaneKernel final : public PacketKernel {
 };
 
 template <int D>
-PacketKernel* new_lane_kernel(const SampleIndex& index, const Box& extent, const Box& known,
+PacketKernel* new_lane_kernel(const SampleIndex& index, const Box& extent, const Region& known,
                               bool single_precision) {
-  if constexpr (D > most_packet_dimensions) {
+  if constexpr (D > most_local_dimensions) {
     return nullptr;
   } else {
     if (index.dimension() > D)
@@ -264,7 +266,7 @@ PacketKernel* new_lane_kernel(const SampleIndex& index, const Box& extent, const
 
 PacketKernel* new_packet_kernel([[maybe_unused]] const SampleIndex& index,
                                 [[maybe_unused]] const Box& extent,
-                                [[maybe_unused]] const Box& known,
+                                [[maybe_unused]] const Region& known,
                                 [[maybe_unused]] bool single_precision) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
   return nullptr;  // With no lanes to fill, the general solver is as quick.
@@ -282,7 +284,7 @@ namespace barynet {
 HWY_EXPORT(new_packet_kernel);
 
 std::unique_ptr<PacketKernel> make_packet_kernel(const SampleIndex& index, const Box& extent,
-                                                 const Box& known, bool single_precision) {
+                                                 const Region& known, bool single_precision) {
   return std::unique_ptr<PacketKernel>(
       HWY_DYNAMIC_DISPATCH(new_packet_kernel)(index, extent, known, single_precision));
 }

@@ -3,11 +3,11 @@
 #include <array>
 #include <memory>
 
+#include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/sample_index.hpp"
 
 namespace barynet {
 
-inline constexpr int most_packet_dimensions = 6;
 inline constexpr Index most_lanes = 8;
 
 /// Where a query's vertices are expected: within `radius`, both as distances are and after the
@@ -15,7 +15,7 @@ inline constexpr Index most_lanes = 8;
 struct Neighbourhood {
   double radius = 0;
   bool is_stretched = false;
-  std::array<std::array<double, most_packet_dimensions>, most_packet_dimensions> stretch = {
+  std::array<std::array<double, most_local_dimensions>, most_local_dimensions> stretch = {
       {{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}, {0, 0, 0, 0, 1}, {0, 0, 0, 0, 0, 1}}};
 };
 
@@ -30,8 +30,8 @@ enum class Verdict : std::uint8_t {
 struct PacketAnswers {
   template <class T>
   using Row = std::array<T, most_lanes>;
-  std::array<Row<Slot>, most_packet_dimensions + 1> vertices;  ///< A good guess, if not certified
-  std::array<Row<double>, most_packet_dimensions + 1> weights;
+  std::array<Row<Slot>, most_local_dimensions + 1> vertices;  ///< A good guess, if not certified
+  std::array<Row<double>, most_local_dimensions + 1> weights;
   Row<double> reach;  ///< The gathering radius that this ball needs
   Row<Verdict> verdicts;
   /// Samples found in or on a ball that was not certified, as far as they fit.
@@ -56,6 +56,6 @@ class PacketKernel {
 /// Single precision has twice the lanes; double can tell the near-ties of lattices apart. All
 /// samples lie in `extent`, and the index has each one that lies in `known`.
 std::unique_ptr<PacketKernel> make_packet_kernel(const SampleIndex& index, const Box& extent,
-                                                 const Box& known, bool single_precision);
+                                                 const Region& known, bool single_precision);
 
 }  // namespace barynet

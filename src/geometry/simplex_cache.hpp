@@ -9,6 +9,7 @@
 
 #include "barynet/core/hash.hpp"
 #include "barynet/geometry/search.hpp"
+#include "cone_cache.hpp"
 #include "run_weights.hpp"
 
 namespace barynet {
@@ -21,17 +22,35 @@ class SimplexCache {
  public:
   SimplexCache(const SampleIndex& index, const Resolution& resolution)
       : index_(index),
-        clear_of_hull_(2 * std::reduce(resolution.rounding.begin(), resolution.rounding.end())) {}
+        clear_of_hull_(2 * std::reduce(resolution.rounding.begin(), resolution.rounding.end())),
+        cones_(index, clear_of_hull_) {}
 
   /// Answers rows from `first` on, and returns the first that it cannot, or `last`.
   Index answer(SparseWeights& found, Index first, Index last) {
-    if (entries_.empty()) return first;
-    use(last_);
+    if (!entries_.empty()) use(last_);
     for (; first < last; ++first) {
-      first = follow(found, first, last);
-      if (first == last || !(walk(found, first) || jump(found, first))) break;
+      if (in_cone_ && (in_cone_ = try_cones(found, first, 4))) continue;
+      if (!entries_.empty()) {
+        first = follow(found, first, last);
+        if (first == last) break;
+        if (walk(found, first)) continue;
+        if ((in_cone_ = try_cones(found, first, 4)) || jump(found, first)) continue;
+      }
+      if (!(in_cone_ = try_cones(found, first, ConeCache::most_cones))) break;
     }
     return first;
+  }
+
+  /// The rows answered so far from provisional simplices. The caller clears it.
+  [[nodiscard]] std::vector<Index>& provisional_rows() { return provisional_rows_; }
+
+  /// The simplex where the last walk ended, as a name for `expect`.
+  [[nodiscard]] std::int32_t last_place() const { return last_; }
+  /// A query that no walk reaches may be in this simplex. Any name is safe.
+  void expect(std::int32_t at) {
+    if (at >= size_of(entries_) || recent_[entries_[at].turn] == at) return;
+    entries_[at].turn = turn_ = (turn_ + 1) % recent_.size();
+    recent_[turn_] = at;
   }
 
   /// Of the simplex where the last walk ended.
@@ -41,11 +60,19 @@ class SimplexCache {
     slots.insert(slots.end(), entry.vertices.begin(), entry.vertices.end() - entry.is_facet());
   }
 
+  /// Another rank's samples may refute a provisional face.
+  void insert(const Search& search, bool provisional = false) {
+    cones_.insert(search, provisional);
+    insert(search.vertices, search.inside ? nullptr : search.probe.normal(), provisional);
+  }
+
   /// Ignores a lesser face, and a simplex too thin for accurate weights.
-  void insert(std::span<const Slot> vertices, const double* outward_normal = nullptr) {
+  void insert(std::span<const Slot> vertices, const double* outward_normal = nullptr,
+              bool provisional = false) {
     if (size_of(vertices) != (outward_normal != nullptr ? D : D + 1)) return;
     if (size_of(entries_) * (D + 2) * 2 >= size_of(table_)) make_room();
     Entry entry;
+    entry.is_provisional = provisional;
     entry.vertices.back() = beyond_hull;
     std::ranges::copy(vertices, entry.vertices.begin());
     const Mark& known = mark(key_of(entry));
@@ -68,7 +95,9 @@ class SimplexCache {
     std::array<double, D> origin;
     std::array<std::array<double, D>, D> inverse;
     double error;  // Of the weights; for a facet, at one edge's length from it
-    double edge;   // The length that a facet's last coordinate counts in
+    float edge;    // The length that a facet's last coordinate counts in
+    bool is_provisional;
+    std::uint8_t turn = 0;  // Its last place in `recent_`
     std::array<Slot, D + 1> vertices;
     std::array<std::int32_t, D + 1> neighbours;
 
@@ -114,6 +143,7 @@ class SimplexCache {
   Index follow(SparseWeights& found, Index row, Index last) {
     std::int32_t at = weigh_run_ != nullptr && last - row >= 4 ? last_ : none;
     for (Index steps = 0; at != none && !entries_[at].is_facet() && steps < 2 * D; ++steps) {
+      if (entries_[at].is_provisional) break;
       const Entry& entry = entries_[last_ = at];
       const Index stop = weigh_run_(
           {entry.origin.data(), entry.inverse[0].data(), entry.vertices.data(), entry.error}, found,
@@ -146,12 +176,20 @@ class SimplexCache {
       found.slots[row * (D + 1) + k] = entry.vertices[k == D && entry.is_facet() ? 0 : k];
       found.weights[row * (D + 1) + k] = weights[k];
     }
+    if (entry.is_provisional) provisional_rows_.push_back(row);
     use(at);
     return true;
   }
 
+  bool try_cones(SparseWeights& found, Index row, Index tries) {
+    if (cones_.is_empty()) return false;
+    const ConeCache::Match match = cones_.answer(found, row, tries);
+    if (match == ConeCache::Match::provisional) provisional_rows_.push_back(row);
+    return match != ConeCache::Match::none;
+  }
+
   bool walk(SparseWeights& found, Index row) {
-    for (int steps = 0; steps < 4 * D; ++steps) {
+    for (int steps = 0; steps < 16 * D; ++steps) {
       const Weights weights = entries_[last_].weigh(found.points.data() + row * D);
       if (accept(last_, weights, found, row)) return true;
       const std::int32_t next = entries_[last_].towards(weights);
@@ -169,14 +207,19 @@ class SimplexCache {
       landing_ = last_;
       return true;
     }
-    last_ = stuck;
     const double* query = found.points.data() + row * D;
-    return std::ranges::any_of(recent_, [&](std::int32_t at) {
-      return accept(at, entries_[at].weigh(query), found, row);
-    });
+    double best = -infinity;
+    for (const std::int32_t at : recent_) {
+      const double lowest = lowest_of(entries_[at].weigh(query));
+      last_ = lowest > best ? at : last_;
+      best = std::max(best, lowest);
+    }
+    if (walk(found, row)) return true;
+    last_ = stuck;
+    return false;
   }
 
-  void use(std::int32_t at) { recent_[at % recent_.size()] = last_ = at; }
+  void use(std::int32_t at) { expect(last_ = at); }
 
   static std::uint64_t key_of(const Entry& entry) {
     std::uint64_t key = 0;
@@ -225,16 +268,16 @@ class SimplexCache {
 
   /// Gauss–Jordan elimination with pivoting, judged by its residual.
   bool invert(Entry& entry, const double* normal) const {
-    entry.edge = 0;
+    double edge = 0;
     std::copy_n(index_.point(entry.vertices[0]), D, entry.origin.begin());
     std::array<std::array<double, D>, D> edges;
     auto& inverse = entry.inverse;
     for (int k = 0; k < D; ++k) {
       for (int j = 0; j < D; ++j) {
         const Slot vertex = entry.vertices[k + 1];
-        edges[k][j] = vertex == beyond_hull ? normal[j] * entry.edge
-                                            : index_.point(vertex)[j] - entry.origin[j];
-        if (vertex != beyond_hull) entry.edge = std::max(entry.edge, std::abs(edges[k][j]));
+        edges[k][j] =
+            vertex == beyond_hull ? normal[j] * edge : index_.point(vertex)[j] - entry.origin[j];
+        if (vertex != beyond_hull) edge = std::max(edge, std::abs(edges[k][j]));
         inverse[k][j] = k == j ? 1 : 0;
       }
     }
@@ -254,6 +297,7 @@ class SimplexCache {
         for (int j = 0; j < D; ++j) inverse[i][j] -= factor * inverse[k][j];
       }
     }
+    entry.edge = static_cast<float>(edge);
     entry.error = 0;
     for (int k = 0; k < D; ++k) {
       double error = 0;
@@ -270,11 +314,15 @@ class SimplexCache {
   const SampleIndex& index_;
   RunWeigher weigh_run_ = run_weigher(D);
   double clear_of_hull_;
+  ConeCache cones_;
+  bool in_cone_ = false;  // The last query was
   std::vector<Entry> entries_;
   std::vector<Mark> table_;
+  std::vector<Index> provisional_rows_;
   std::int32_t last_ = 0;
   std::int32_t landing_ = 0;  // Where the last jump ended
   std::array<std::int32_t, D == 2 ? 8 : 32> recent_{};
+  std::uint8_t turn_ = 0;
 };
 
 }  // namespace barynet

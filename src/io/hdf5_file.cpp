@@ -17,13 +17,14 @@ Hdf5Handle file_access() {
   Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   // Cluster file systems often lack locks, and a file being written has a private name anyway.
   H5Pset_file_locking(access, false, true);
+  // A subsample must not read the rows between its own, nor a small write touch other ranks' rows.
+  H5Pset_sieve_buf_size(access, 0);
   return access;
 }
 
 Hdf5Handle writing_access() {
   Hdf5Handle access = file_access();
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);  // For attributes over 64 kB.
-  H5Pset_sieve_buf_size(access, 0);  // Small writes must not touch other ranks' rows.
   return access;
 }
 

@@ -99,7 +99,7 @@ void ResultWriter::append(const QueryBatch& queries, const Prediction& predictio
   if (layout_.extras.gradients) batch.push_back({prediction.gradients.view()});
   if (layout_.extras.interval) batch.push_back({prediction.interval.view()});
   if (labels != nullptr) batch.push_back({labels->agreement.view()});
-  const Rows rows = table_.append(size_of(prediction.status), batch);
+  const Rows rows = table_.append(size_of(prediction.status), batch, queries.first_row);
   if (weights_) weights_->append(rows, prediction.weights);
   if (xdmf_) xdmf_->append(rows, prediction);
 }

@@ -83,9 +83,11 @@ void TableWriter::create_datasets() {
   }
 }
 
-Rows TableWriter::append(Index count, std::span<const FieldRows> batch) {
+Rows TableWriter::append(Index count, std::span<const FieldRows> batch,
+                         std::optional<Index> first_row) {
   assert(batch.size() == fields_.size());
-  const Rows rows{written_ + world_.sum_before(count), count};
+  assert(!first_row || !csv_);
+  const Rows rows{first_row ? *first_row : written_ + world_.sum_before(count), count};
   written_ += world_.sum(count);
   if (csv_) {
     csv_->append(count, batch);

@@ -62,8 +62,8 @@ std::vector<double> lattice_steps(MatrixView points, double total,
 }  // namespace
 
 ScaleChoice automatic_scale(const Communicator& communicator, MatrixView points, MatrixView values,
-                            int degree) {
-  ScaleChoice choice = choose_scales(communicator, points, values);
+                            const Box& box, int degree) {
+  ScaleChoice choice = choose_scales(communicator, points, values, box);
   if (degree == 1 || points.columns() > most_lattice_inputs) return choice;
   const Matrix few =
       shared_subsample(communicator, points, {nullptr, points.rows(), 0}, 4096).points;

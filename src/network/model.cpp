@@ -112,7 +112,8 @@ Index Model::batch_size(Extras extras) const {
   // Queries about as dense as the samples fill the SIMD packets, and denser ones share simplices.
   const DistributedSamples& samples = state_->networks[0].samples();
   const Index d = samples.index().dimension();
-  const Index per_rank = samples.total_points() / state_->communicator.size();
+  const Index per_rank =
+      samples.total_points() / (samples.is_whole() ? 1 : state_->communicator.size());
   const Index dense = d == 1 ? 0 : std::max(per_rank, std::min<Index>(16 * per_rank, 1 << 20));
   const Index wanted = std::max(dense, Index{1} << 15);
   const int degree = state_->networks[0].degree();
@@ -126,6 +127,8 @@ Index Model::targets() const { return state_->targets; }
 std::span<const double> Model::lower() const { return state_->box.lower; }
 std::span<const double> Model::upper() const { return state_->box.upper; }
 std::span<const double> Model::scales() const { return state_->scales; }
+
+bool Model::is_split() const { return !state_->networks[0].samples().is_whole(); }
 
 Index Model::samples_held() const {
   Index held = 0;

@@ -14,16 +14,18 @@ namespace barynet {
 namespace {
 
 std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
-                                  const Scale& scale, int degree, Reporter& reporter) {
+                                  const Box& box, const Scale& scale, int degree,
+                                  Reporter& reporter) {
   const Index d = samples.points.columns();
   switch (scale.rule) {
     case Scale::Rule::none:
       return std::vector<double>(d, 1);
     case Scale::Rule::standard:
-      return standard_multipliers(spreads(communicator, samples.points));
+      return standard_multipliers(spreads(communicator, samples.points, box));
     case Scale::Rule::automatic: {
       if (d == 1) return {1};
-      ScaleChoice choice = automatic_scale(communicator, samples.points, samples.values, degree);
+      ScaleChoice choice =
+          automatic_scale(communicator, samples.points, samples.values, box, degree);
       reporter.note("scale: " + choice.reason);
       return std::move(choice.multipliers);
     }
@@ -64,8 +66,9 @@ Trained train(MPI_Comm communicator, Samples samples, const ModelOptions& option
   const auto groups = group_targets(ranks, all, reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;
   // Fewer channels do not have the samples' spacing.
-  trained.options.scale = {Scale::Rule::given, resolve_scale(ranks, all.samples, options.scale,
-                                                             fewer ? 1 : options.degree, reporter)};
+  trained.options.scale = {Scale::Rule::given,
+                           resolve_scale(ranks, all.samples, trained.box, options.scale,
+                                         fewer ? 1 : options.degree, reporter)};
   for (const std::vector<Index>& targets : groups) {
     trained.groups.push_back(take_group(all, targets, groups.size() == 1));
   }

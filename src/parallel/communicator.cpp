@@ -17,10 +17,10 @@ void in_pieces(Index bytes, Transfer transfer) {
 
 }  // namespace
 
-Share even_share(Index total, int rank, int ranks) {
-  const Index each = total / ranks;
-  const Index longer = total % ranks;
-  return {each * rank + std::min<Index>(rank, longer), each + (rank < longer ? 1 : 0)};
+Share even_share(Index total, Index part, Index parts) {
+  const Index each = total / parts;
+  const Index longer = total % parts;
+  return {each * part + std::min(part, longer), each + (part < longer ? 1 : 0)};
 }
 
 Communicator::Communicator(MPI_Comm handle) : handle_(handle) {

@@ -8,78 +8,90 @@ namespace {
 // Bounds the memory that questions and their answers take.
 constexpr Index searches_at_once = 4096;
 
-/// Rounds cost far more than a search on one rank, and a void's queries share few faces. So a few
-/// of them go first, and their faces answer others.
+/// Rounds cost far more than a search on one rank, and a void's queries share few faces. So they go
+/// in waves, each between the queries of the last, whose faces answer most of them.
 class DeferredQueries {
  public:
   DeferredQueries(DistributedSamples& samples, MatrixView queries, bool leave_out,
-                  std::span<Search> searches, SparseWeights& piece)
+                  std::span<Deferred> deferred, SparseWeights& piece)
       : samples_(samples),
         leave_out_(leave_out),
-        searches_(searches),
+        deferred_(deferred),
         piece_(piece),
         first_row_(piece.rows()),
-        states_(searches.size(), State::waiting) {
+        places_(deferred.size(), waiting) {
     if (!leave_out) faces_ = KnownFaces::make(samples.index(), samples.surroundings().resolution);
-    piece.resize(first_row_ + size_of(searches), piece.points.columns(), piece.width);
-    for (Index i = 0; i < size_of(searches); ++i) {
+    const Index d = queries.columns();
+    piece.resize(first_row_ + size_of(deferred), d, piece.width);
+    for (Index i = 0; i < size_of(deferred); ++i) {
       const Index row = first_row_ + i;
-      std::ranges::copy(queries.row(searches[i].row), piece.points.row(row).begin());
-      piece.queries[row] = static_cast<std::uint32_t>(searches[i].row);
+      for (Index j = 0; j < d; ++j) piece.points(row, j) = queries(deferred[i].query, j);
+      piece.queries[row] = deferred[i].query;
       piece.status[row] = Status::inside;
     }
   }
 
-  [[nodiscard]] bool shares_faces() const { return faces_ != nullptr; }
-  [[nodiscard]] bool any_waiting() const { return std::ranges::count(states_, State::waiting) > 0; }
+  /// The stride of the first wave. Collective.
+  [[nodiscard]] Index first_stride() const {
+    // A query comes with a search only if no face that this rank knew held it.
+    const Index sharing =
+        std::ranges::count_if(deferred_, [](const Deferred& one) { return !one.search; });
+    const Index most = samples_.communicator().max(faces_ ? sharing : 0);
+    Index stride = 1;
+    while (128 * stride < most) stride *= 4;
+    return stride;
+  }
 
-  /// Answers what known faces can. Of the rest, settles those begun and one in `stride` of the
-  /// others. Collective.
+  /// Answers one query in `stride`. Collective.
   void advance(Index stride, const Guard& guarded) {
-    const std::vector<Search*> chosen = choose(stride);
+    const std::vector<Index> rows = choose(stride);
+    std::vector<Search*> chosen;
+    for (const Index i : rows) chosen.push_back(deferred_[i].search.get());
     const Index most = samples_.communicator().max(size_of(chosen));
-    const auto slices = static_cast<int>((most + searches_at_once - 1) / searches_at_once);
-    for (int slice = 0; slice < slices; ++slice) {
+    const Index slices = (most + searches_at_once - 1) / searches_at_once;
+    for (Index slice = 0; slice < slices; ++slice) {
       const Share share = even_share(size_of(chosen), slice, slices);
       settle_across_ranks(samples_, std::span(chosen).subspan(share.first, share.count), guarded);
     }
-    for (const Search* search : chosen) {
-      record(*search, first_row_ + (search - searches_.data()), piece_);
+    for (const Index i : rows) {
+      record(*deferred_[i].search, first_row_ + i, piece_);
+      if (stride == 1) continue;
+      faces_->insert(*deferred_[i].search);
+      places_[i] = faces_->last_place();
     }
   }
 
  private:
-  enum class State : std::uint8_t { waiting, searched, recalled };
+  static constexpr std::int32_t waiting = -1;
 
-  std::vector<Search*> choose(Index stride) {
-    std::vector<Search*> chosen;
+  /// Returns the queries that no known face holds, each with a search.
+  std::vector<Index> choose(Index stride) {
+    std::vector<Index> chosen;
     const Search* previous = nullptr;
-    Index misses = 0;
-    for (Index i = 0; i < size_of(searches_); ++i) {
-      Search& search = searches_[i];
-      if (states_[i] == State::searched) {
-        previous = &search;
-        if (faces_) faces_->insert(search);
+    for (Index i = 0; i < size_of(deferred_); i += stride) {
+      // Neighbours in the list are neighbours in space, on both sides.
+      const Index ahead = i + 24 * stride;
+      if (ahead < size_of(places_) && places_[ahead] != waiting) faces_->expect(places_[ahead]);
+      if (places_[i] != waiting) {
+        faces_->expect(places_[i]);
+        if (deferred_[i].search) previous = deferred_[i].search.get();
+        continue;
       }
-      if (states_[i] != State::waiting) continue;
-      if (search.vertices.empty()) {
-        if (faces_ && faces_->answer(piece_, first_row_ + i)) {
-          states_[i] = State::recalled;
-          continue;
-        }
-        if (misses++ % stride != 0) continue;
-        begin(i, previous);
+      if (faces_ && faces_->answer(piece_, first_row_ + i)) {
+        places_[i] = faces_->last_place();
+        deferred_[i].search.reset();
+        continue;
       }
-      states_[i] = State::searched;
-      chosen.push_back(&search);
+      if (!deferred_[i].search) begin(i, previous);
+      chosen.push_back(i);
     }
     return chosen;
   }
 
   void begin(Index i, const Search* neighbour) {
-    Search& search = searches_[i];
-    search.restart(search.row, piece_.points.row(first_row_ + i), leave_out_);
-    if (!faces_ || neighbour == nullptr) return;
+    Search& search = *(deferred_[i].search = std::make_unique<Search>());
+    search.restart(deferred_[i].query, piece_.points.row(first_row_ + i), leave_out_);
+    if (neighbour == nullptr) return;
     guess_ = neighbour->vertices;
     faces_->append_last_vertices(guess_);
     search.admit(samples_.index(), guess_);
@@ -87,10 +99,10 @@ class DeferredQueries {
 
   DistributedSamples& samples_;
   bool leave_out_;
-  std::span<Search> searches_;
+  std::span<Deferred> deferred_;
   SparseWeights& piece_;
   Index first_row_;
-  std::vector<State> states_;
+  std::vector<std::int32_t> places_;  // Of each query's face among the known ones
   std::unique_ptr<KnownFaces> faces_;
   std::vector<Slot> guess_;
 };
@@ -98,10 +110,9 @@ class DeferredQueries {
 }  // namespace
 
 void answer_deferred(DistributedSamples& samples, MatrixView queries, bool leave_out,
-                     std::span<Search> deferred, const Guard& guarded, SparseWeights& piece) {
+                     std::span<Deferred> deferred, const Guard& guarded, SparseWeights& piece) {
   DeferredQueries work(samples, queries, leave_out, deferred, piece);
-  for (Index stride = work.shares_faces() ? 256 : 1; samples.communicator().any(work.any_waiting());
-       stride = std::max<Index>(1, stride / 4)) {
+  for (Index stride = work.first_stride(); stride > 0; stride /= stride > 16 ? 4 : 2) {
     work.advance(stride, guarded);
   }
 }

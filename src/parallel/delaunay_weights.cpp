@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/unsolved.hpp"
 #include "deferred_searches.hpp"
 
 namespace barynet {
 namespace {
 
-// Ranks meet for rounds only after this many pieces, so that they seldom wait for each other.
-constexpr Index pieces_between_rounds = 16;
+// Bounds the memory that deferred queries' searches and weights take.
+constexpr Index deferred_at_once = Index{1} << 19;
 
 /// Small enough for a piece's weights to stay in cache and, where every query needs guests, for
 /// those to stay few.
@@ -30,8 +31,7 @@ void delaunay_weights(DistributedSamples& samples, MatrixView queries, const Wei
   }
   const Index most = communicator.max(queries.rows());
   if (most >= max_slots) throw bad_input("one rank has over 2^31 queries: pass them in batches");
-  const int pieces = static_cast<int>((most + piece_size(samples) - 1) / piece_size(samples));
-  const Index between_rounds = d > 6 ? 1 : pieces_between_rounds;
+  const Index pieces = (most + piece_size(samples) - 1) / piece_size(samples);
 
   // A failure waits for the ranks' next meeting, and then reaches them all.
   std::exception_ptr thrown;
@@ -53,21 +53,33 @@ void delaunay_weights(DistributedSamples& samples, MatrixView queries, const Wei
 
   const OrderedQueries ordered(samples.index(), queries);
   SparseWeights piece;
-  std::vector<Search> deferred;
-  for (int number = 0; number < pieces; ++number) {
+  std::vector<Deferred> deferred;
+  const auto hand_over = [&] {
+    sink(piece);
+    samples.dismiss_guests();
+    piece.resize(0, d, d + 1);
+  };
+  for (Index number = 0; number < pieces; ++number) {
     const Share share = even_share(queries.rows(), number, pieces);
     attempt([&] {
       samples.finder().find(ordered, share.first, share.count, leave_out, piece, deferred);
     });
     if (thrown) piece.resize(0, d, d + 1);
-    if (number + 1 == pieces || (!samples.is_whole() && (number + 1) % between_rounds == 0)) {
-      guarded([] {});
-      if (!samples.is_whole())
-        answer_deferred(samples, queries, leave_out, deferred, guarded, piece);
-      deferred.clear();
+    // In low dimension few queries are deferred, and ranks need not meet until the end.
+    const bool meets = number + 1 == pieces || (!samples.is_whole() && d > most_local_dimensions);
+    if (meets) guarded([] {});
+    if (!meets || samples.is_whole()) {
+      hand_over();
+      continue;
     }
-    sink(piece);
-    samples.dismiss_guests();
+    const Index slices = 1 + communicator.max(size_of(deferred)) / deferred_at_once;
+    for (Index slice = 0; slice < slices; ++slice) {
+      const Share part = even_share(size_of(deferred), slice, slices);
+      answer_deferred(samples, queries, leave_out,
+                      std::span(deferred).subspan(part.first, part.count), guarded, piece);
+      hand_over();
+    }
+    deferred.clear();
   }
 }
 

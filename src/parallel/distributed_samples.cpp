@@ -16,6 +16,12 @@ void fetch_rows(const DistributedSamples& samples, std::span<const Slot> slots, 
     std::ranges::copy(rows.row(i), field.row(slots[i]).begin());
 }
 
+/// In high dimension, copies save every query its rounds. In low, they save a grid its journey.
+bool copies_pay(Index samples, Index dimension, Index queries_per_rank) {
+  return dimension > most_local_dimensions ||
+         (samples <= 1 << 20 && 16 * samples <= queries_per_rank);
+}
+
 }  // namespace
 
 DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix points,
@@ -25,20 +31,22 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
       map_(global_box(communicator, points), multipliers),
       total_rows_(communicator.sum(points.rows())) {
   points = map_.apply_to_samples(std::move(points));
-  const auto measure = [&] {
-    surroundings_.extent = global_box(communicator, points);
-    surroundings_.resolution = map_.resolution(surroundings_.extent);
+  const auto set_extent = [&](const Box& extent) {
+    surroundings_.extent = extent;
+    surroundings_.resolution = map_.resolution(extent);
   };
-  measure();
+  set_extent(map_.extent());
   // A very narrow axis is not a flat.
   if (!surroundings_.resolution.lopsided &&
       confine_to_span(communicator, points, surroundings_.extent, map_)) {
     points = map_.rotate(points);
-    measure();
+    set_extent(global_box(communicator, points));
   }
 
   const Index d = points.columns();
-  const bool copy_all = communicator.size() == 1 || (d > 6 && total_rows_ * d * 8 <= copy_limit);
+  const bool copy_all = communicator.size() == 1 ||
+                        (total_rows_ * d * 8 <= copy_limit &&
+                         copies_pay(total_rows_, d, forecast.count / communicator.size()));
   const Matrix expected = map_.apply(forecast.queries).points;
   distribute(std::move(points), {expected, forecast.count}, copy_all);
   if (!copy_all) {
@@ -53,16 +61,16 @@ DistributedSamples::~DistributedSamples() = default;
 
 void DistributedSamples::distribute(Matrix points, const Forecast& forecast, bool copy_all) {
   const bool alone = communicator_.size() == 1;
-  decomposition_.emplace(communicator_, points, copy_all ? Forecast{} : forecast);
+  decomposition_.emplace(communicator_, points, surroundings_.extent, forecast, copy_all);
   to_owners_ = alone ? Route::in_place(communicator_, points.rows())
-                     : Route(communicator_, decomposition_->owners(points));
+                     : Route(communicator_, decomposition_->homes().owners(points));
   // The spare rows, untouched until used, let the halo join without a copy.
   points = to_owners_->forward(std::move(points), total_rows_ / communicator_.size() / 2);
   const Index owned_rows = points.rows();
-  if (!copy_all) decomposition_->record_samples(communicator_, points);
-
+  const Box around = copy_all ? Box() : Box::around(points);
+  if (!copy_all) owned_boxes_.emplace(communicator_, around);
   const Halo halo = copy_all ? plan_full_copy(communicator_, points)
-                             : plan_halo(communicator_, *decomposition_, points);
+                             : plan_halo(communicator_, *decomposition_, points, around);
   surroundings_.known = halo.known;
   points.append(halo.route.forward<double>(points.flat(), points.columns()));
   communicator_.together([&] { index_.emplace(points); });
@@ -84,10 +92,11 @@ void DistributedSamples::distribute(Matrix points, const Forecast& forecast, boo
 }
 
 bool DistributedSamples::reaches_elsewhere(const Probe& probe) const {
-  if (!probe.is_open() && probe.ball_lies_in(surroundings_.known, surroundings_.extent))
+  if (!probe.is_open() &&
+      probe.ball_lies_in(surroundings_.known.box_around(probe.query()), surroundings_.extent))
     return false;
   bool found = false;
-  decomposition_->for_each_rank(
+  owned_boxes_->for_each_rank(
       [&](const double* lower, const double* upper) {
         return !found && probe.touches(lower, upper);
       },
@@ -162,28 +171,38 @@ void DistributedSamples::fill_halo(Matrix& field) const {
 void DistributedSamples::fill_guests(Matrix& field, std::span<const Slot> slots) const {
   if (!guests_invited_) return;
   std::vector<Slot> guests;
+  std::vector<bool> listed(guest_addresses_.size());
   for (const Slot slot : slots) {
-    if (slot >= index_->held()) guests.push_back(slot);
+    if (slot < index_->held() || listed[slot - index_->held()]) continue;
+    listed[slot - index_->held()] = true;
+    guests.push_back(slot);
   }
-  std::ranges::sort(guests);
-  guests.erase(std::unique(guests.begin(), guests.end()), guests.end());
   field.resize_rows(index_->points().rows());
   fetch_rows(*this, guests, field);
+}
+
+bool DistributedSamples::well_placed(MatrixView queries) const {
+  if (communicator_.size() == 1) return true;
+  if (!is_whole() || index_->dimension() > most_local_dimensions) return false;
+  const Index share = communicator_.sum(queries.rows()) / communicator_.size();
+  const bool scattered = index_->dimension() > 1 && usual_step(*index_, queries) > 1;
+  return !communicator_.any(scattered || 4 * queries.rows() > 5 * share);
 }
 
 Route DistributedSamples::route(const InputMap::Image& queries) const {
   const Index count = queries.points.rows();
   const bool all_given = std::ranges::count(queries.status, Status::missing_coordinate) == 0;
-  if (communicator_.size() == 1 && all_given) return Route::in_place(communicator_, count);
+  if (well_placed(queries.points) && !communicator_.any(!all_given))
+    return Route::in_place(communicator_, count);
 
   Buffer<int> ranks(count);
-  if (is_whole()) {
+  if (is_whole() && !decomposition_->focus()) {
     // Dealt like cards, so that a run of costly queries is shared.
     const Index first = communicator_.sum_before(count);
     for (Index i = 0; i < count; ++i)
       ranks[i] = static_cast<int>((first + i) % communicator_.size());
   } else {
-    ranks = decomposition_->owners(queries.points);
+    ranks = decomposition_->query_ranks(queries.points);
   }
   if (all_given) return {communicator_, ranks};
   std::vector<std::uint32_t> rows;

@@ -8,9 +8,6 @@
 namespace barynet {
 namespace {
 
-constexpr Index margin_steps = 12;
-constexpr double margin_ratio = 0.75;
-
 /// About three spacings of the sparser samples here, from a subsample.
 double wanted_margin(MatrixView owned) {
   const Index d = owned.columns();
@@ -33,92 +30,107 @@ double wanted_margin(MatrixView owned) {
   return (d <= 2 ? 4 : 2.5) * std::sqrt(squared[tried * 4 / 5]) / thinning;
 }
 
-Box widened(Box box, double margin) {
-  for (double& x : box.lower) x -= margin;
-  for (double& x : box.upper) x += margin;
-  return box;
+/// A cell whose rank wants every sample within a margin of it.
+struct Want {
+  int rank;
+  Box cell;
+  double margin;
+  Index most_copies;
+  Buffer<std::uint32_t> rows{};  ///< Those owned here
+
+  [[nodiscard]] Box region() const { return cell.widened(margin); }
+};
+
+/// Each rank's home cell, then each rank's part of the focus. Collective.
+std::vector<Want> all_wants(const Communicator& communicator, const Decomposition& decomposition,
+                            MatrixView owned, const Box& around) {
+  const int ranks = communicator.size();
+  const Index share = communicator.sum(owned.rows()) / ranks;
+  const double own_margin = wanted_margin(owned);
+  const Buffer<double> margins = communicator.all_gather<double>({&own_margin, 1}).items;
+  std::vector<Want> wants;
+  for (int rank = 0; rank < ranks; ++rank) {
+    wants.push_back({rank, decomposition.homes().cell(rank), margins[rank], share / 3});
+  }
+  const auto& focus = decomposition.focus();
+  if (!focus) return wants;
+
+  // The more queries share a long simplex, the more it pays to hold its far vertices.
+  const double widening =
+      std::clamp(std::cbrt(focus->queries / (1 + focus->samples)) / 2, 1.0, 4.0);
+  const auto most_copies = share / 8 + static_cast<Index>(1.5 * focus->samples / ranks);
+  std::vector<double> nearby_margins;
+  for (int rank = 0; rank < ranks; ++rank) {
+    wants.push_back({rank, focus->cells.cell(rank).intersection(focus->box), 0, most_copies});
+    nearby_margins.push_back(wants.back().cell.widened(own_margin).meets(around) ? own_margin : 0);
+  }
+  communicator.max_each(nearby_margins);
+  for (int rank = 0; rank < ranks; ++rank)
+    wants[ranks + rank].margin = widening * nearby_margins[rank];
+  return wants;
 }
 
-/// The owned rows that lie in other ranks' cells, widened by those ranks' margins.
+/// Keeps those of `rows` that lie in the box. `points` has one row for each.
+Buffer<std::uint32_t> rows_within(const Box& box, MatrixView points,
+                                  std::span<const std::uint32_t> rows) {
+  Buffer<std::uint32_t> kept = box.rows_inside(points);
+  for (std::uint32_t& row : kept) row = rows[row];
+  return kept;
+}
+
+void find_wanted_rows(int own_rank, MatrixView owned, const Box& around, std::span<Want> wants) {
+  std::vector<Want*> near;
+  Box core = around;  // No rank wants a sample in here.
+  for (Want& want : wants) {
+    if (want.rank == own_rank || !want.region().meets(around)) continue;
+    near.push_back(&want);
+    core = core.largest_part_outside(want.region());
+  }
+  const Buffer<std::uint32_t> rim = core.rows_outside(owned);
+  const Matrix rim_points = select_rows(owned, rim);
+  for (Want* want : near) want->rows = rows_within(want->region(), rim_points, rim);
+}
+
+/// Narrows the margins that would bring too many copies. Collective.
+void keep_to_budgets(const Communicator& communicator, MatrixView owned, std::span<Want> wants) {
+  constexpr int most_steps = 10;
+  bool narrowed = true;
+  for (int step = 1; step <= most_steps && narrowed; ++step) {
+    std::vector<Index> counts;
+    for (const Want& want : wants) counts.push_back(size_of(want.rows));
+    communicator.sum_each(counts);
+    narrowed = false;
+    for (Index k = 0; k < size_of(wants); ++k) {
+      Want& want = wants[k];
+      if (counts[k] <= want.most_copies) continue;
+      narrowed = true;
+      const double excess = static_cast<double>(want.most_copies) / static_cast<double>(counts[k]);
+      want.margin *= step < most_steps ? std::clamp(excess, 0.4, 0.8) : 0;
+      want.rows = rows_within(want.region(), select_rows(owned, want.rows), want.rows);
+    }
+  }
+}
+
 struct Copies {
   std::vector<int> ranks;
   std::vector<std::uint32_t> rows;
 };
 
-Copies wanted_copies(int own_rank, const Decomposition& decomposition, MatrixView owned,
-                     std::span<const double> margins) {
-  const Box around = Box::around(owned);
-  const Box own_cell = decomposition.cell(own_rank);
-  std::vector<std::pair<int, Box>> neighbours;
-  double widest = 0;
-  for (int rank = 0; rank < size_of(margins); ++rank) {
-    Box region = widened(decomposition.cell(rank), margins[rank]);
-    bool meets = rank != own_rank;
-    for (Index j = 0; j < around.dimension(); ++j) {
-      meets = meets && region.lower[j] <= around.upper[j] && around.lower[j] <= region.upper[j];
-    }
-    if (!meets) continue;
-    neighbours.emplace_back(rank, std::move(region));
-    widest = std::max(widest, margins[rank]);
-  }
-  Copies copies;
-  for (Index i = 0; i < owned.rows(); ++i) {
-    const double* x = owned.row(i).data();
-    if (own_cell.contains(x, 1.01 * widest + 0x1p-40)) continue;
-    for (const auto& [rank, region] : neighbours) {
-      if (!region.contains(x)) continue;
-      copies.ranks.push_back(rank);
-      copies.rows.push_back(static_cast<std::uint32_t>(i));
-    }
-  }
-  return copies;
-}
-
-double margin_at(double widest, Index step) {
-  return step < margin_steps ? widest * std::pow(margin_ratio, step) : 0;
-}
-
 }  // namespace
 
 Halo plan_halo(const Communicator& communicator, const Decomposition& decomposition,
-               MatrixView owned) {
-  const int ranks = communicator.size();
-  const double wanted = wanted_margin(owned);
-  Buffer<double> margins = communicator.all_gather<double>({&wanted, 1}).items;
-  const Copies copies = wanted_copies(communicator.rank(), decomposition, owned, margins);
-
-  // How many copies each rank would get at each of a few ever narrower margins.
-  std::vector<std::vector<Box>> regions(ranks);
-  std::vector<Index> counts(ranks * margin_steps, 0);
-  std::vector<std::uint8_t> steps_within(copies.rows.size());
-  for (Index i = 0; i < size_of(copies.rows); ++i) {
-    const int rank = copies.ranks[i];
-    for (Index step = size_of(regions[rank]); step <= margin_steps; ++step) {
-      regions[rank].push_back(widened(decomposition.cell(rank), margin_at(margins[rank], step)));
-    }
-    const double* x = owned.row(copies.rows[i]).data();
-    std::uint8_t& step = steps_within[i];
-    for (; step <= margin_steps && regions[rank][step].contains(x); ++step) {
-      if (step < margin_steps) ++counts[rank * margin_steps + step];
-    }
+               MatrixView owned, const Box& around) {
+  std::vector<Want> wants = all_wants(communicator, decomposition, owned, around);
+  find_wanted_rows(communicator.rank(), owned, around, wants);
+  keep_to_budgets(communicator, owned, wants);
+  Region known;
+  Copies copies;
+  for (const Want& want : wants) {
+    if (want.rank == communicator.rank()) known.boxes.push_back(want.region());
+    copies.ranks.insert(copies.ranks.end(), want.rows.size(), want.rank);
+    copies.rows.insert(copies.rows.end(), want.rows.begin(), want.rows.end());
   }
-  communicator.sum_each(counts);
-  const Index allowed = communicator.sum(owned.rows()) / ranks / 3;
-  const auto chosen_step = [&](int rank) {
-    Index step = 0;
-    while (step < margin_steps && counts[rank * margin_steps + step] > allowed) ++step;
-    return step;
-  };
-
-  Copies kept;
-  for (Index i = 0; i < size_of(copies.rows); ++i) {
-    if (steps_within[i] <= chosen_step(copies.ranks[i])) continue;
-    kept.ranks.push_back(copies.ranks[i]);
-    kept.rows.push_back(copies.rows[i]);
-  }
-  const int rank = communicator.rank();
-  return {widened(decomposition.cell(rank), margin_at(wanted, chosen_step(rank))),
-          Route(communicator, kept.ranks, kept.rows)};
+  return {std::move(known), Route(communicator, copies.ranks, copies.rows)};
 }
 
 Halo plan_full_copy(const Communicator& communicator, MatrixView owned) {
@@ -129,7 +141,7 @@ Halo plan_full_copy(const Communicator& communicator, MatrixView owned) {
       copies.rows.push_back(static_cast<std::uint32_t>(i));
     }
   }
-  return {Box::everything(owned.columns()), Route(communicator, copies.ranks, copies.rows)};
+  return {{{Box::everything(owned.columns())}}, Route(communicator, copies.ranks, copies.rows)};
 }
 
 }  // namespace barynet

@@ -21,7 +21,7 @@ class RemoteRequest {
   /// are numbered from 0.
   template <class Test>
   void ask(std::span<const double> question, const Test& test) {
-    samples_.decomposition().for_each_rank(test, [&](int rank) {
+    samples_.owned_boxes().for_each_rank(test, [&](int rank) {
       if (rank == samples_.communicator().rank()) return;
       ranks_.push_back(rank);
       sources_.push_back(static_cast<std::uint32_t>(questions_.rows()));

@@ -1,16 +1,34 @@
 #include "barynet/parallel/route.hpp"
 
+#include <array>
+
 namespace barynet {
 
 Route::Route(const Communicator& communicator, std::span<const int> ranks,
              std::span<const std::uint32_t> sources)
     : communicator_(communicator), sources_(ranks.size()), sent_(communicator.size(), 0) {
-  for (const int rank : ranks) ++sent_[rank];
-  std::vector<Index> next(sent_.size());
-  std::exclusive_scan(sent_.begin(), sent_.end(), next.begin(), Index{0});
-  for (Index i = 0; i < size_of(ranks); ++i) {
-    sources_[next[ranks[i]]++] = sources.empty() ? static_cast<std::uint32_t>(i) : sources[i];
+  // Four stretches of the rows are counted side by side, since one count must wait for its last.
+  constexpr Index stretches = 4;
+  const Index length = (size_of(ranks) + stretches - 1) / stretches;
+  std::vector<std::array<Index, stretches>> next(sent_.size());
+  const auto for_each_row = [&](const auto& visit) {
+    for (Index first = 0; first < length; ++first) {
+      for (Index k = 0; k < stretches; ++k) {
+        const Index i = first + k * length;
+        if (i < size_of(ranks)) visit(i, next[ranks[i]][k]);
+      }
+    }
+  };
+  for_each_row([](Index, Index& count) { ++count; });
+  Index placed = 0;
+  for (Index rank = 0; rank < size_of(sent_); ++rank) {
+    sent_[rank] = std::reduce(next[rank].begin(), next[rank].end());
+    std::exclusive_scan(next[rank].begin(), next[rank].end(), next[rank].begin(), placed);
+    placed += sent_[rank];
   }
+  for_each_row([&](Index i, Index& place) {
+    sources_[place++] = sources.empty() ? static_cast<std::uint32_t>(i) : sources[i];
+  });
   received_ = communicator.exchange_counts(sent_);
   arrivals_ = std::reduce(received_.begin(), received_.end());
 }

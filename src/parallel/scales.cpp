@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "barynet/core/hash.hpp"
-#include "barynet/parallel/decomposition.hpp"
 #include "barynet/parallel/stand_in.hpp"
 
 namespace barynet {
@@ -31,11 +30,14 @@ double bulk_ratio(MatrixView points) {
 }  // namespace
 
 std::vector<double> spreads(const Communicator& communicator, MatrixView points) {
+  return spreads(communicator, points, global_box(communicator, points));
+}
+
+std::vector<double> spreads(const Communicator& communicator, MatrixView points, const Box& box) {
   // Coordinates are cut to 26 bits, so that the sums are of integers, and exact in any order.
   constexpr int bits = 26;
   constexpr Index block = 1024;
   const Index d = points.columns();
-  const Box box = global_box(communicator, points);
   std::vector<Index> sums(3 * d, 0);  // Of x, then the high and low parts of x²
   std::vector<double> steps(d);
   for (Index j = 0; j < d; ++j)
@@ -84,7 +86,8 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
     std::vector<std::pair<std::uint64_t, Index>> keyed;
     for (Index i = 0; i < x.rows(); ++i) {
       const std::uint64_t hash = hash_point(x.row(i));
-      // Repeats of one point share a hash; their values keep them from all coming at once.
+      // Repeats of one point share a hash; their values keep them from all coming at once. A value
+      // that equals its one input must not cancel it.
       const std::uint64_t of_values = hash_point(y.row(i));
       const std::uint64_t key = mix(of_values == hash ? hash : hash ^ of_values);
       if (unit_interval(key) < kept_share) keyed.emplace_back(key, i);
@@ -102,8 +105,9 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
   return distinct_rows(all_points, {all_values.data(), all_points.rows(), values.columns()}, 1);
 }
 
-ScaleChoice choose_scales(const Communicator& communicator, MatrixView points, MatrixView values) {
-  const std::vector<double> spread = spreads(communicator, points);
+ScaleChoice choose_scales(const Communicator& communicator, MatrixView points, MatrixView values,
+                          const Box& box) {
+  const std::vector<double> spread = spreads(communicator, points, box);
   const std::vector<double> none(points.columns(), 1);
   const double widest = std::ranges::max(spread);
   double narrowest = widest;

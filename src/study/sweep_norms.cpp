@@ -62,7 +62,9 @@ Model model_of_cases(const Communicator& world, const Study& study, const PointL
   if (options.scale.rule == Scale::Rule::automatic && samples.points.columns() > 1) {
     // From the function itself, so that a case does not depend on which others run with it.
     options.scale = {Scale::Rule::given,
-                     automatic_scale(world, samples.points, values, options.degree).multipliers};
+                     automatic_scale(world, samples.points, values,
+                                     global_box(world, samples.points), options.degree)
+                         .multipliers};
   }
   return {world.handle(), std::move(samples), options};
 }

@@ -148,8 +148,9 @@ class InterpolantSearch {
 
 /// What `auto` comes to, by name if it has one.
 Scale settled_scale(const Communicator& ranks, const Samples& samples, int degree) {
-  std::vector<double> chosen =
-      automatic_scale(ranks, samples.points, samples.values, degree).multipliers;
+  std::vector<double> chosen = automatic_scale(ranks, samples.points, samples.values,
+                                               global_box(ranks, samples.points), degree)
+                                   .multipliers;
   if (std::ranges::count(chosen, 1.0) == size_of(chosen)) return {Scale::Rule::none, {}};
   if (chosen == standard_multipliers(spreads(ranks, samples.points)))
     return {Scale::Rule::standard, {}};

@@ -40,6 +40,21 @@ class Ranks(ProgramTest):
         alone, _ = self.predict(1)
         np.testing.assert_allclose(self.predict(4)[0], alone, rtol=0, atol=1e-9)
         self.assertLess(self.dataset("r.h5", "run/queries_owned").max(), 1.3 * 200_000 / 4)
+        self.assertLess(self.dataset("r.h5", "run/samples_held").max(), 1.5 * 20_000 / 4)
+
+    def test_a_grid_is_the_same_whether_samples_are_copied_or_split(self):
+        points = self.random.random((1500, 2))
+        peer = LinearNDInterpolator(points, self.save_samples(points))
+        grid = "predict --samples s.h5 --grid 500x700 --bounds=-0.5:1.5 --write xdmf --output r.h5"
+        self.barynet(grid)
+        alone, expected = self.dataset("r.h5", "values"), peer(self.dataset("r.h5", "points"))
+        np.testing.assert_array_equal(self.dataset("r.h5", "status"), np.isnan(expected))
+        np.testing.assert_allclose(np.where(np.isnan(expected), np.nan, alone[:, 0]), expected,
+                                   rtol=0, atol=1e-9)
+        for options, copied in ("", True), ("--copy-limit 0", False):
+            self.barynet(f"{grid} {options}", 3)
+            self.assertEqual(self.dataset("r.h5", "run/samples_held").min() == 1500, copied)
+            np.testing.assert_allclose(self.dataset("r.h5", "values"), alone, rtol=0, atol=1e-9)
 
     def test_samples_past_the_copy_limit_stay_split(self):
         self.save_samples(self.random.random((3000, 16)))

@@ -30,10 +30,10 @@ Solved solve(MatrixView samples, MatrixView queries, Index batch, bool leave_out
   const SampleIndex index(solved.samples);
   const Box extent = Box::around(solved.samples);
   const Surroundings surroundings{
-      extent, Box::everything(map.dimension()), map.resolution(extent), {}};
+      extent, {{Box::everything(map.dimension())}}, map.resolution(extent), {}};
   const auto finder = SimplexFinder::make(index, surroundings);
   SparseWeights found;
-  std::vector<Search> deferred;
+  std::vector<Deferred> deferred;
   for (Index first = 0; first < queries.rows(); first += batch) {
     const Index count = std::min(batch, queries.rows() - first);
     const OrderedQueries ordered(index, solved.queries.view().slice(first, count));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <vector>
 
 #include "barynet/core/matrix.hpp"
@@ -21,7 +22,6 @@ struct Box {
   [[nodiscard]] static Box around(MatrixView points);
 
   [[nodiscard]] Index dimension() const { return size_of(lower); }
-  [[nodiscard]] bool is_empty() const { return !lower.empty() && lower[0] > upper[0]; }
 
   void include(const Box& other) {
     for (Index j = 0; j < dimension(); ++j) {
@@ -37,6 +37,27 @@ struct Box {
     }
     return true;
   }
+
+  [[nodiscard]] Box widened(double margin) const;
+  [[nodiscard]] Box intersection(const Box& other) const;
+  [[nodiscard]] bool meets(const Box& other) const;
+  /// What is left of this bounded box after the one cut that parts it from `other` at least loss.
+  [[nodiscard]] Box largest_part_outside(const Box& other) const;
+
+  [[nodiscard]] Buffer<std::uint32_t> rows_inside(MatrixView points) const;
+  [[nodiscard]] Buffer<std::uint32_t> rows_outside(MatrixView points) const;
+};
+
+/// One box or a few.
+struct Region {
+  std::vector<Box> boxes;
+
+  /// Whether the ball, of radius 0 by default, lies in one of the boxes.
+  [[nodiscard]] bool contains(const double* centre, double radius = 0) const {
+    return std::ranges::any_of(boxes, [&](const Box& box) { return box.contains(centre, radius); });
+  }
+  /// The box in which a point lies deepest.
+  [[nodiscard]] const Box& box_around(const double* point) const;
 };
 
 [[nodiscard]] inline double squared_distance(const double* a, const double* b, Index dimension) {

@@ -7,6 +7,10 @@ namespace barynet {
 /// As a template's dimension: known only at run time.
 inline constexpr int any_dimension = 0;
 
+/// Up to this dimension a query's simplex lies among its near samples, so that nearby queries are
+/// solved together, and a rank needs few of the others' samples.
+inline constexpr int most_local_dimensions = 6;
+
 /// A dimension that the compiler knows, unless D is `any_dimension`.
 template <int D>
 class Dimension {

@@ -25,6 +25,8 @@ class InputMap {
   [[nodiscard]] Index dimension() const { return size_of(rounding_); }
   /// What a few roundings of the user's numbers amount to along each search axis.
   [[nodiscard]] std::span<const double> rounding() const { return rounding_; }
+  /// The box around the images of the samples in the constructor's, before any `confine`.
+  [[nodiscard]] const Box& extent() const { return extent_; }
   /// For samples whose images fill this box.
   [[nodiscard]] Resolution resolution(const Box& extent) const;
 
@@ -70,6 +72,7 @@ class InputMap {
   std::vector<Column> columns_;
   std::vector<Fixed> fixed_;
   std::vector<double> rounding_;
+  Box extent_;
   std::vector<double> origin_;  // Empty unless confined
   Matrix axes_;
   double tolerance_ = 0;

@@ -11,12 +11,16 @@ namespace barynet {
 
 /// What one rank knows of the samples that it does not hold.
 struct Surroundings {
-  Box extent;  ///< Around all samples
-  Box known;   ///< This rank holds every sample in here
+  Box extent;    ///< Around all samples
+  Region known;  ///< This rank holds every sample in here
   Resolution resolution;
   /// Whether a probe's region may hold a sample that this rank lacks. Empty if it lacks none.
   std::function<bool(const Probe&)> reaches_elsewhere;
 };
+
+/// The squared step that most queries stay within from the one before, as a share of the squared
+/// spacing of the samples there. Infinite for fewer than two.
+[[nodiscard]] double usual_step(const SampleIndex& index, MatrixView queries);
 
 /// A batch of queries in an order that keeps neighbours together.
 class OrderedQueries {
@@ -38,6 +42,12 @@ class OrderedQueries {
   std::vector<Slot> group_ends_;
 };
 
+/// A query that one rank cannot answer alone.
+struct Deferred {
+  std::uint32_t query;
+  std::unique_ptr<Search> search{};  ///< How far that rank got, unless it is not worth keeping
+};
+
 /// Finds the Delaunay simplex of each query or, outside the hull, the face of its nearest point.
 class SimplexFinder {
  public:
@@ -47,10 +57,10 @@ class SimplexFinder {
   virtual ~SimplexFinder() = default;
 
   /// Sets `found` to the answers, d + 1 wide, to `count` of the queries. Those that this rank
-  /// cannot certify alone join `deferred` instead, some with only their `row` set. With
+  /// cannot certify alone join `deferred` instead. With
   /// `leave_out`, every query is a sample, and is answered as if that sample were absent.
   virtual void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
-                    SparseWeights& found, std::vector<Search>& deferred) = 0;
+                    SparseWeights& found, std::vector<Deferred>& deferred) = 0;
 };
 
 /// Writes a finished search's face and status to a row.

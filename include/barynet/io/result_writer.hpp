@@ -12,8 +12,9 @@ namespace barynet {
 /// One rank's rows of the queries.
 struct QueryBatch {
   Matrix points;
-  Matrix truths;     ///< The targets that the queries hold.
-  TextCells others;  ///< Their other columns, which only a CSV result needs.
+  Matrix truths;                     ///< The targets that the queries hold.
+  TextCells others;                  ///< Their other columns, which only a CSV result needs.
+  std::optional<Index> first_row{};  ///< If batches do not come in order.
 };
 
 /// A column of the queries, which a CSV result repeats.
@@ -51,6 +52,8 @@ class ResultWriter {
   ResultWriter(const Communicator& world, const Destination& destination, ResultLayout layout);
   ~ResultWriter();
 
+  /// Whether batches may come in any order. Not collective.
+  [[nodiscard]] bool takes_any_order() { return table_.hdf5() != nullptr && !weights_; }
   /// Adds every rank's rows, in rank order. Call it at least once.
   void append(const QueryBatch& queries, const Prediction& prediction,
               const Labels* labels = nullptr);

@@ -41,8 +41,8 @@ class TableWriter {
   ~TableWriter();
 
   /// Adds every rank's `count` rows, in rank order, and says where this rank's went. `batch` has
-  /// an entry for each field.
-  Rows append(Index count, std::span<const FieldRows> batch);
+  /// an entry for each field. In HDF5, each rank may instead name its rows' place.
+  Rows append(Index count, std::span<const FieldRows> batch, std::optional<Index> first_row = {});
   /// For datasets that are not fields. Null for CSV.
   [[nodiscard]] Hdf5File* hdf5() { return hdf5_ ? &*hdf5_ : nullptr; }
   [[nodiscard]] Output& output() { return output_; }

@@ -51,6 +51,8 @@ class Model {
   /// The multiplier that each input was given.
   [[nodiscard]] std::span<const double> scales() const;
 
+  /// Whether each rank holds only a part of the samples, and answers the queries there.
+  [[nodiscard]] bool is_split() const;
   /// Samples in this rank's memory, the halo included.
   [[nodiscard]] Index samples_held() const;
   /// Queries that this rank has solved so far.

@@ -15,12 +15,12 @@
 
 namespace barynet {
 
-/// A rank's share of `total` rows split evenly and in order.
+/// One of the parts of `total` rows that are split evenly and in order.
 struct Share {
   Index first = 0;
   Index count = 0;
 };
-[[nodiscard]] Share even_share(Index total, int rank, int ranks);
+[[nodiscard]] Share even_share(Index total, Index part, Index parts);
 
 /// Items grouped by rank, in rank order.
 template <class T>

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <vector>
+#include <optional>
 
-#include "barynet/geometry/box.hpp"
-#include "barynet/geometry/probe.hpp"
-#include "barynet/parallel/communicator.hpp"
+#include "barynet/parallel/cells.hpp"
 
 namespace barynet {
 
@@ -17,46 +15,29 @@ struct Forecast {
 /// The box around every rank's points. Collective.
 [[nodiscard]] Box global_box(const Communicator& communicator, MatrixView points);
 
-/// Space cut into one cell for each rank by recursive bisection, so that each gets a like share of
-/// the work that samples and queries bring.
+/// Which rank owns each sample, and which answers each query. Usually one set of cells decides
+/// both, with a like share of the work in each. Queries that crowd into a part of the samples, the
+/// *focus*, get cells of their own, so that no rank has to own most of the other samples.
 class Decomposition {
  public:
-  /// Collective.
-  Decomposition(const Communicator& communicator, MatrixView samples, const Forecast& forecast);
+  struct Focus {
+    Box box;
+    Cells cells;
+    double samples;  ///< About how many lie in the box
+    double queries;
+  };
 
-  [[nodiscard]] Buffer<int> owners(MatrixView points) const;
-  /// Unbounded on the outer sides.
-  [[nodiscard]] Box cell(int rank) const;
+  /// If every rank is to hold all samples, all of space is the focus. Collective.
+  Decomposition(const Communicator& communicator, MatrixView samples, const Box& extent,
+                const Forecast& forecast, bool all_held);
 
-  /// Notes the box around the samples that this rank owns. Collective.
-  void record_samples(const Communicator& communicator, MatrixView owned);
-
-  /// Calls `visit(rank)` for each rank whose samples' box passes `test(lower, upper)`. The test
-  /// must also pass any box that contains such a box.
-  template <class Test, class Visit>
-  void for_each_rank(const Test& test, const Visit& visit, Index node = 0) const {
-    const double* lower = &corners_[2 * node * dimension_];
-    if (lower[0] > lower[dimension_] || !test(lower, lower + dimension_)) return;
-    if (nodes_[node].right == 0) return visit(nodes_[node].first_rank);
-    for_each_rank(test, visit, node + 1);
-    for_each_rank(test, visit, nodes_[node].right);
-  }
+  [[nodiscard]] const Cells& homes() const { return *homes_; }
+  [[nodiscard]] const std::optional<Focus>& focus() const { return focus_; }
+  [[nodiscard]] Buffer<int> query_ranks(MatrixView queries) const;
 
  private:
-  /// The left child follows its parent, and holds the points below the cut.
-  struct Node {
-    int first_rank;
-    int right = 0;
-    Index axis = 0;
-    double cut = 0;
-  };
-  /// Lays out a subtree, and finds the cuts on the way to `own_rank`.
-  void bisect(MatrixView items, std::span<Index> order, int first_rank, int ranks, int own_rank);
-  void share_cuts(const Communicator& communicator);
-
-  Index dimension_;
-  std::vector<Node> nodes_;
-  std::vector<double> corners_;
+  std::optional<Cells> homes_;
+  std::optional<Focus> focus_;
 };
 
 }  // namespace barynet

@@ -24,8 +24,8 @@ struct Address {
 class DistributedSamples {
  public:
   /// Takes this rank's rows, in the user's units and with no missing coordinate. Some rank must
-  /// have one. In over six dimensions, samples of up to `copy_limit` bytes are copied to every
-  /// rank. Collective.
+  /// have one. Samples of up to `copy_limit` bytes are copied to every rank, if they have over
+  /// six dimensions or are few beside the queries. Collective.
   DistributedSamples(const Communicator& communicator, Matrix points,
                      std::span<const double> multipliers, const Forecast& forecast = {},
                      Index copy_limit = 0);
@@ -35,7 +35,8 @@ class DistributedSamples {
 
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
   [[nodiscard]] const InputMap& map() const { return map_; }
-  [[nodiscard]] const Decomposition& decomposition() const { return *decomposition_; }
+  /// The box around the samples that each rank owns, unless every rank holds them all.
+  [[nodiscard]] const RankBoxes& owned_boxes() const { return *owned_boxes_; }
   [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
   /// In search coordinates, as is every point below.
   [[nodiscard]] const SampleIndex& index() const { return *index_; }
@@ -81,6 +82,8 @@ class DistributedSamples {
 
  private:
   void distribute(Matrix points, const Forecast& forecast, bool copy_all);
+  /// Whether each rank has a like share of the queries, in a part of space of its own. Collective.
+  [[nodiscard]] bool well_placed(MatrixView queries) const;
   [[nodiscard]] bool reaches_elsewhere(const Probe& probe) const;
 
   Communicator communicator_;
@@ -89,6 +92,7 @@ class DistributedSamples {
   Index total_points_ = 0;
   Surroundings surroundings_;
   std::optional<Decomposition> decomposition_;
+  std::optional<RankBoxes> owned_boxes_;
   std::optional<Route> to_owners_;
   std::optional<SampleIndex> index_;
   std::unique_ptr<SimplexFinder> finder_;

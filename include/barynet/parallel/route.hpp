@@ -112,16 +112,23 @@ class Route {
   template <class T, class Copy>
   void for_each_sent(T* packed, T* arrivals, Index width, Copy copy) const {
     const int own = communicator_.rank();
-    const Index before = std::reduce(sent_.begin(), sent_.begin() + own);
+    T* const own_arrivals =
+        arrivals + std::reduce(received_.begin(), received_.begin() + own) * width;
+    // Like parts of all ranks' runs come from about the same source rows, which stay in cache.
+    const Index parts = 1 + size_of(sources_) / std::max<Index>(4096, 64 * size_of(sent_));
     with_dimension<1, 3>(width, [&]<int Width>() {
       const Dimension<Width> columns(width);
-      const auto run = [&](T* row, std::span<const std::uint32_t> part) {
-        for (const Index source : part) copy(row, source, columns), row += columns;
-      };
-      run(packed, sources().first(before));
-      run(arrivals + std::reduce(received_.begin(), received_.begin() + own) * width,
-          sources().subspan(before, staying()));
-      run(packed + before * width, sources().subspan(before + staying()));
+      for (Index part = 0; part < parts; ++part) {
+        const std::uint32_t* run = sources_.data();
+        T* next_packed = packed;
+        for (Index rank = 0; rank < size_of(sent_); run += sent_[rank++]) {
+          T* const rows = rank == own ? own_arrivals : next_packed;
+          const Index last = sent_[rank] * (part + 1) / parts;
+          for (Index i = sent_[rank] * part / parts; i < last; ++i)
+            copy(rows + i * columns, run[i], columns);
+          next_packed += rank == own ? 0 : sent_[rank] * columns;
+        }
+      }
     });
   }
 

@@ -4,13 +4,16 @@
 #include <vector>
 
 #include "barynet/core/matrix.hpp"
-#include "barynet/parallel/communicator.hpp"
+#include "barynet/parallel/decomposition.hpp"
 
 namespace barynet {
 
 /// Each input's standard deviation, the same to the last bit for any row order and rank count.
 /// No coordinate may be missing. Collective.
 [[nodiscard]] std::vector<double> spreads(const Communicator& communicator, MatrixView points);
+/// The same, given the box around all ranks' points.
+[[nodiscard]] std::vector<double> spreads(const Communicator& communicator, MatrixView points,
+                                          const Box& box);
 
 /// Multipliers that give every varying input a standard deviation of 1.
 [[nodiscard]] std::vector<double> standard_multipliers(std::span<const double> spreads);
@@ -31,8 +34,9 @@ struct ScaleChoice {
 };
 
 /// Leaves inputs of like spread alone. Otherwise standardises them, unless a cheap stand-in for
-/// the model predicts left-out samples clearly better without. Collective.
+/// the model predicts left-out samples clearly better without. `box` is around all ranks' points.
+/// Collective.
 [[nodiscard]] ScaleChoice choose_scales(const Communicator& communicator, MatrixView points,
-                                        MatrixView values);
+                                        MatrixView values, const Box& box);
 
 }  // namespace barynet
