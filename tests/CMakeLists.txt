@@ -5,7 +5,9 @@ set(BARYNET_TEST_ENVIRONMENT
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-  OPENBLAS_NUM_THREADS=1)
+  OPENBLAS_NUM_THREADS=1
+  # Open MPI 5's names for two of those
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
 
 add_library(barynet_mpi_test_main STATIC support/mpi_main.cpp)
 target_link_libraries(barynet_mpi_test_main PUBLIC GTest::gmock MPI::MPI_CXX PkgConfig::PETSc)
