@@ -20,4 +20,10 @@ CASES = [
          [Against(CGAL, speed=1.5, aim=2), Against(SCIPY)]),
     Case("uniform-4d", Data(4, 100_000, 100_000), [Against(SCIPY, speed=50, aim=100, memory=5)]),
     Case("grid-2d", Data(2, 10_000, "3000x3000"), [Against(CGAL, speed=1, aim=2), Against(SCIPY)]),
+    Case("map-2d", Data(2, 100_000, "3000x3000"), [Against(CGAL, speed=1, aim=2)]),
+    Case("coarse-map-2d", Data(2, MILLION, "3000x3000"), [Against(CGAL, speed=1, aim=2)]),
+    Case("grid-3d", Data(3, 10_000, "200x200x200"), [Against(CGAL, speed=1, aim=2)]),
+    Case("coarse-grid-3d", Data(3, 100_000, "200x200x200"), [Against(CGAL, speed=1, aim=2)]),
+    Case("crowd-2d", Data(2, 10_000, 4 * MILLION), [Against(CGAL, speed=1, aim=2)]),
+    Case("crowd-3d", Data(3, 10_000, 4 * MILLION), [Against(CGAL, speed=1, aim=2)]),
 ]

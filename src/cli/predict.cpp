@@ -75,7 +75,8 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
     report.add(batch, prediction);
     result.append(batch, prediction);
   };
-  for_each_batch(job, "predict", queries.size(), model.batch_size(layout.extras), answer, order);
+  const Index at_once = std::min(model.batch_size(layout.extras), queries.enough_rows());
+  for_each_batch(job, "predict", queries.size(), at_once, answer, order);
 
   result.commit(record_with(job, model));
   note_lowered(job, model);

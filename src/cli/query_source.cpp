@@ -22,6 +22,10 @@ class GridQueries final : public QuerySource {
     job.console().note(fmt::format("queries: {} on a grid", size_));
   }
 
+  /// A band of a map is as dense as the whole, and stays in cache.
+  [[nodiscard]] Index enough_rows() const override {
+    return counts_.size() == 2 ? std::max<Index>(1 << 17, 48 * counts_[1]) : size_;
+  }
   [[nodiscard]] bool needs_bounds() const override { return !grid_; }
   void set_bounds(const Box& bounds) override {
     grid_.emplace(counts_, bounds);

@@ -18,6 +18,9 @@ class QuerySource {
   /// The target, from 0, that each column of a batch's truths holds.
   [[nodiscard]] const std::vector<Index>& truth_targets() const { return truth_targets_; }
 
+  /// A batch gains nothing from more rows than this.
+  [[nodiscard]] virtual Index enough_rows() const { return size_; }
+
   /// Whether this is a grid that waits for the samples' box.
   [[nodiscard]] virtual bool needs_bounds() const { return false; }
   virtual void set_bounds(const Box& /*bounds*/) {}

@@ -26,10 +26,12 @@ class CachingFinder : public GeneralFinder {
 
   void begin_group(Order order) {
     order_ = order;
-    inside_misses_ = 0;
+    inside_misses_ = lone_lanes_ = 0;
   }
   /// How many of this group's queries were inside the hull, but not in the cache.
   [[nodiscard]] Index inside_misses() const { return inside_misses_; }
+  /// How many of those a lane answered.
+  [[nodiscard]] Index lone_lanes() const { return lone_lanes_; }
 
   /// Null on a processor without SIMD.
   [[nodiscard]] PacketKernel* kernel(bool single_precision) const {
@@ -112,6 +114,7 @@ class CachingFinder : public GeneralFinder {
       return false;
     }
     lane_failures_ = std::max(0.0, lane_failures_ - 1);
+    ++lone_lanes_;
     copy_lane(lone_answer_, 0, row);
     cache_.insert(found().slots_of(row));
     observe_inside(lone_answer_.reach[0] / 1.5);
@@ -140,6 +143,7 @@ class CachingFinder : public GeneralFinder {
   NeighbourhoodGauge<D> gauge_;
   Order order_ = Order::scattered;
   Index inside_misses_ = 0;
+  Index lone_lanes_ = 0;
   PacketAnswers lone_answer_{};
   double typical_ball_ = 0;
   double lane_failures_ = 0;  // A running count

@@ -87,6 +87,7 @@ const Search* GeneralFinder::answer(Index row, std::span<const Slot> guess) {
 void GeneralFinder::defer(Index row) {
   deferred_->push_back({found_->queries[row]});
   deferred_rows_.push_back(row);
+  found_->status[row] = Status::missing_coordinate;  // Until the row goes, it has no face.
 }
 
 void GeneralFinder::begin(Index row, Search& search) const {

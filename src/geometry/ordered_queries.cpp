@@ -23,18 +23,19 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : g
   if (queries.rows() < 16 || index.held() == 0 || d < 2 || d > most_local_dimensions) return;
   // So few lie too far apart to share their samples.
   if (queries.rows() <= 1024 && 256 * queries.rows() < index.held()) return;
+  const double step = queries.rows() > 1024 ? usual_step(index, queries) : infinity;
   // In so fine a grid, few enough simplices are met that each can be found on its own.
-  if (queries.rows() > 1024 && usual_step(index, queries) * (d == 2 ? 100 : 64) < 1) return;
-  sorted_ = sort_spatially(queries, largest_group);
-  for (const KdTree::Node& node : sorted_.nodes) {
-    if (node.is_leaf()) group_ends_.push_back(node.last);
-  }
+  if (step * (d == 2 ? 400 : d == 3 ? 200 : 64) < 1) return;
+  const bool fills_tiles = d <= 3 && 16 * step < 1;
+  sorted_ = sort_spatially(queries, fills_tiles ? 2 * largest_group : largest_group, step < 1);
 }
 
-Index OrderedQueries::group_end(Index query) const {
-  const Index limit = query + largest_group;
-  if (!is_sorted()) return limit;
-  return std::min<Index>(limit, *std::ranges::upper_bound(group_ends_, query));
+Index OrderedQueries::group_end(Index query, Index size) const {
+  const KdTree::Node* node = sorted_.nodes.data();
+  while (node->last - node->first > size && !node->is_leaf()) {
+    node = query < node[1].last ? node + 1 : &sorted_.nodes[node->right];
+  }
+  return std::min<Index>(query + size, node->last);
 }
 
 }  // namespace barynet

@@ -1,208 +1,132 @@
 #include "packet_finder.hpp"
 
-#include <numeric>
-
-#include "barynet/geometry/dimension.hpp"
-#include "caching_finder.hpp"
-#include "packet_order.hpp"
+#include "packet_solver.hpp"
+#include "tile.hpp"
 
 namespace barynet {
 namespace {
 
+/// Answers each group of queries in the way that suited the last. That only affects speed.
 template <int D>
-class PacketFinder final : public CachingFinder<D> {
+class PacketFinder final : public PacketSolver<D> {
  public:
-  using CachingFinder<D>::CachingFinder;
+  using PacketSolver<D>::PacketSolver;
 
  private:
-  using Base = CachingFinder<D>;
-  using Base::answer, Base::answer_from_cache, Base::answer_in_order, Base::answer_singly,
-      Base::copy_lane, Base::found, Base::gauge, Base::kernel, Base::leaves_out,
-      Base::observe_vertices, Base::search, Base::surroundings;
-  using typename Base::Order;
-  using Rows = std::span<std::uint32_t>;
+  using Base = PacketSolver<D>;
+  using Base::answer_in_order, Base::answer_rows, Base::found, Base::gauge, Base::leaves_out;
+  using typename Base::Order, typename Base::Rows;
+
+  enum class Way {
+    singly,   ///< In voids and outside the hull
+    packets,  ///< Where most queries have a simplex of their own
+    tiles     ///< Where they share small ones
+  };
   // A search by the general solver costs about as much as this many lanes.
   static constexpr Index search_cost = 16;
+  static constexpr double searches_in_a_tile = 20;
 
   void answer_all(const OrderedQueries& queries, Index first) override {
     const Index rows = found().rows();
+    if (!queries.is_sorted()) {
+      this->begin_group(rows >= 16 ? Order::grid : Order::scattered);
+      return answer_in_order(0, rows);
+    }
     for (Index start = 0, end = 0; start < rows; start = end) {
-      end = std::min(rows, queries.group_end(first + start) - first);
-      if (!queries.is_sorted()) {
-        this->begin_group(rows >= 16 ? Order::grid : Order::scattered);
-        return answer_in_order(0, rows);
+      if (way_ == Way::tiles && !can_tile()) way_ = Way::packets;
+      if (this->kernel(true) == nullptr) way_ = Way::singly;
+      end = std::min(rows, queries.group_end(first + start, group_size()) - first);
+      if (way_ == Way::singly) {
+        way_ = answer_one_by_one(start, end);
+        continue;
       }
+      this->begin_packets();
+      way_ = way_ == Way::tiles ? answer_tile(start, end) : answer_group(start, end);
+      this->end_packets();
+    }
+  }
+
+  [[nodiscard]] Index group_size() const {
+    if (way_ != Way::tiles) return largest_group;
+    return static_cast<Index>(
+        std::clamp<double>(searches_in_a_tile / (searched_ + 1e-9), largest_group, largest_tile));
+  }
+
+  [[nodiscard]] bool can_tile() const { return tile_ && !leaves_out(); }
+
+  // Each of the three returns the way for the next group.
+  Way answer_one_by_one(Index first, Index last) {
+    this->begin_group(Order::sorted);
+    gauge().forget_balls();
+    answer_in_order(first, last);
+    const bool shared = this->inside_misses() * search_cost <= 2 * (last - first);
+    const bool suits_tile = shared && this->lone_lanes() > 0 && can_tile();
+    if ((shared && !suits_tile) || !gauge().restart()) return Way::singly;
+    return suits_tile ? Way::tiles : Way::packets;
+  }
+
+  Way answer_group(Index first, Index last) {
+    std::array<std::uint32_t, largest_group> storage;
+    const Rows rows(storage.data(), last - first);
+    std::iota(rows.begin(), rows.end(), first);
+    answer_rows(rows, nullptr);
+    if (leaves_out()) return Way::packets;
+    // Two packets' worth of close neighbours show whether simplices are shared.
+    const Index near = std::min(size_of(rows), 2 * most_lanes);
+    follow(distinct_, count_simplices(rows.first(near), near), near);
+    if (distinct_ < 0.5 && can_tile()) return Way::tiles;
+    const Index few = size_of(rows) / search_cost;
+    return count_simplices(rows, few + 1) <= few ? Way::singly : Way::packets;
+  }
+
+  /// Searches for a few of the queries at a time, whose simplices then claim others.
+  Way answer_tile(Index first, Index last) {
+    tile_->begin(found(), first, last - first);
+    Rows open = tile_->open_rows();
+    PacketKernel* pool = open.empty() ? nullptr : this->gather_pool(tile_->lower(), tile_->upper());
+    auto wanted = static_cast<Index>(searched_ * static_cast<double>(last - first) / 1.5);
+    Index searched = 0, faceless = 0;
+    while (!open.empty() && 2 * faceless <= searched + 2) {
       std::array<std::uint32_t, largest_group> storage;
-      const Rows group(storage.data(), end - start);
-      std::iota(group.begin(), group.end(), start);
-      answer_group(group);
+      const Index before = size_of(open);
+      const Index count =
+          std::min(before, std::clamp(wanted - wanted % most_lanes, most_lanes, largest_group));
+      for (Index i = 0; i < count; ++i) storage[i] = open[(2 * i + 1) * before / (2 * count)];
+      if (!answer_rows({storage.data(), storage.data() + count}, pool)) pool = nullptr;
+      searched += count;
+      faceless += tile_->learn_from({storage.data(), storage.data() + count});
+      open = tile_->open_rows();
+      // The simplices still unknown are the smaller ones.
+      wanted = 4 * count * size_of(open) / (3 * (before - size_of(open)));
     }
+    const Rows left = tile_->finish();
+    for (const Index row : left) this->answer_singly(row);
+    follow(searched_, searched, last - first);
+    distinct_ = 1;
+    if (2 * size_of(left) > last - first) return Way::singly;
+    if (searched_ < 0.35) return Way::tiles;
+    searched_ = 0.2;
+    return Way::packets;
   }
 
-  void answer_group(Rows rows) {
-    singly_ = singly_ || kernel(true) == nullptr;
-    this->begin_group(singly_ ? Order::sorted : Order::rejects);
-    if (singly_) {
-      gauge().forget_balls();
-      answer_in_order(rows.front(), rows.back() + 1);
-      singly_ = this->inside_misses() * search_cost <= 2 * size_of(rows) || !gauge().restart();
-      return;
-    }
-    arrange(rows);
-    regauged_ = false;
-    answer_in_packets(rows);
-    retry_lost_rows();
-    if (!watches_vertices()) gauge().make_round();
-    gauge().adapt();
-    groups_in_double_ = std::max(0, groups_in_double_ - 1);
-    singly_ = !leaves_out() && few_simplices(rows);
+  static void follow(double& running_share, Index part, Index whole) {
+    running_share += (static_cast<double>(part) / static_cast<double>(whole) - running_share) / 4;
   }
 
-  /// Beside the hull or a void, simplices are far larger than their neighbours.
-  void retry_lost_rows() {
-    Rows rows = lost_;
-    Neighbourhood wider = gauge().neighbourhood();
-    wider.radius *= D <= 3 ? 2.2 : 1.5;
-    PacketKernel& lanes = *kernel(!in_double());
-    const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
-    if (size_of(rows) >= D && lanes.gather(lower.data(), upper.data(), wider)) {
-      is_retry_ = true;
-      answer_from_pool(lanes, rows);
-      is_retry_ = false;
-    } else {
-      for (const Index row : rows) answer_singly(row);
-    }
-    lost_.clear();
-  }
-
-  [[nodiscard]] bool in_double() const { return groups_in_double_ > 0; }
-  /// Thin simplices show first as doubtful lanes.
-  [[nodiscard]] bool watches_vertices() const {
-    return in_double() || gauge().neighbourhood().is_stretched;
-  }
-
-  void arrange(Rows rows) const {
-    const Neighbourhood& neighbourhood = gauge().neighbourhood();
-    std::array<std::array<double, D>, largest_group> places;
-    for (Index i = 0; i < size_of(rows); ++i) {
-      const double* x = found().points.data() + Index{rows[i]} * D;
-      std::copy_n(x, D, places[i].begin());
-      for (int k = 0; k < D && neighbourhood.is_stretched; ++k) {
-        places[i][k] = std::inner_product(x, x + D, neighbourhood.stretch[k].begin(), 0.0);
-      }
-    }
-    arrange_in_packets<D>(places.data(), rows, in_double() ? most_lanes / 2 : most_lanes);
-  }
-
-  [[nodiscard]] bool few_simplices(Rows rows) const {
+  /// Roughly, and only up to `enough`.
+  [[nodiscard]] Index count_simplices(Rows rows, Index enough) const {
     std::uint64_t seen = 0;
-    for (Index i = 0; i < size_of(rows) && std::popcount(seen) * search_cost <= size_of(rows);
-         ++i) {
+    for (Index i = 0; i < size_of(rows) && std::popcount(seen) < enough; ++i) {
       const Slot* slots = &found().slots[Index{rows[i]} * (D + 1)];
       seen |= std::uint64_t{1} << (mix(std::reduce(slots, slots + D + 1)) % 64);
     }
-    return std::popcount(seen) * search_cost <= size_of(rows);
+    return std::popcount(seen);
   }
 
-  void answer_in_packets(Rows rows) {
-    while (!rows.empty()) {
-      PacketKernel& lanes = *kernel(!in_double());
-      const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
-      if (lanes.gather(lower.data(), upper.data(), gauge().neighbourhood())) {
-        rows = answer_from_pool(lanes, rows);
-      } else if (size_of(rows) > 2 * most_lanes && squared_distance(lower.data(), upper.data(), D) >
-                                                       16 * std::pow(gauge().radius(), 2)) {
-        const Index half = first_half(size_of(rows), most_lanes);
-        answer_in_packets(rows.first(half));
-        rows = rows.subspan(half);
-      } else {
-        rows = regauge(rows, regauged_ ? size_of(rows) : 3);
-      }
-    }
-  }
-
-  /// Returns the rows left when the pool needs gathering again.
-  Rows answer_from_pool(PacketKernel& lanes, Rows rows) {
-    while (!rows.empty()) {
-      const Rows packet = rows.first(std::min(lanes.lanes(), size_of(rows)));
-      std::array<const double*, most_lanes> queries;
-      for (Index lane = 0; lane < size_of(packet); ++lane) {
-        queries[lane] = found().points.data() + Index{packet[lane]} * D;
-      }
-      if (!lanes.solve({queries.data(), packet.size()}, leaves_out(), answers_)) {
-        if (!regauged_ && !is_retry_) return regauge(rows, 3);
-        for (const Index row : packet) answer_singly(row);
-        rows = rows.subspan(packet.size());
-        continue;
-      }
-      const auto verdicts = std::span(answers_.verdicts).first(packet.size());
-      const Index doubtful = std::ranges::count(verdicts, Verdict::doubtful);
-      doubt_ = 0.9 * doubt_ + static_cast<double>(doubtful);
-      if (!in_double() && doubt_ > (gauge().neighbourhood().is_stretched ? 9 : 5) && !is_retry_) {
-        groups_in_double_ = 32;
-        doubt_ = 0;
-        return rows;
-      }
-      const Index rejected = accept(packet);
-      rows = rows.subspan(packet.size());
-      if (2 * (rejected - doubtful) > size_of(packet) + 1 && !regauged_ && !is_retry_)
-        return regauge(rows, 2);
-    }
-    return rows;
-  }
-
-  /// Records the certified lanes and searches for the rest, whose number it returns.
-  Index accept(Rows packet) {
-    Index rejected = 0;
-    for (Index lane = 0; lane < size_of(packet); ++lane) {
-      copy_lane(answers_, lane, packet[lane]);
-      if (!is_retry_) gauge().observe_reach(answers_.reach[lane]);
-      if (answers_.verdicts[lane] != Verdict::certified) {
-        ++rejected;
-        recover(packet[lane], lane);
-      } else if (lane % 4 == 0 && watches_vertices()) {
-        observe_vertices(packet[lane]);
-      }
-    }
-    return rejected;
-  }
-
-  /// Answers the first `count` rows singly, takes the radius from them, and returns the others.
-  Rows regauge(Rows rows, Index count) {
-    count = std::min(count, size_of(rows));
-    gauge().forget_balls();
-    for (const Index row : rows.first(count)) answer_singly(row);
-    gauge().restart();
-    regauged_ = true;
-    return rows.subspan(count);
-  }
-
-  void recover(std::uint32_t row, Index lane) {
-    const auto intruders =
-        std::span(answers_.intruders[lane]).first(answers_.intruder_counts[lane]);
-    guess_.assign(found().slots_of(row).begin(), found().slots_of(row).end());
-    guess_.insert(guess_.end(), intruders.begin(), intruders.end());
-    if (answers_.verdicts[lane] == Verdict::doubtful) {
-      answer(row, guess_);  // A small simplex, and not worth caching.
-      return;
-    }
-    if (answer_from_cache(row, row + 1) > row) return;
-    if (answers_.verdicts[lane] == Verdict::lost && !is_retry_ &&
-        surroundings().extent.contains(found().points.row(row).data())) {
-      lost_.push_back(row);
-    } else {
-      search(row, guess_, !intruders.empty());
-    }
-  }
-
-  PacketAnswers answers_{};
-  std::vector<std::uint32_t> lost_;  // This group's rows that found no simplex
-  std::vector<Slot> guess_;
-  int groups_in_double_ = 0;
-  double doubt_ = 0;       // A running count of doubtful lanes
-  bool singly_ = true;     // Packets did not pay in the last group
-  bool regauged_ = false;  // In this group
-  bool is_retry_ = false;
+  std::unique_ptr<Tile> tile_ = make_tile(this->index());
+  Way way_ = Way::singly;
+  double distinct_ = 1;    // The share of close neighbours with a simplex of their own
+  double searched_ = 0.1;  // The share of a tile's queries that need a search
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace barynet {
 inline constexpr Index largest_group = 128;
 
 /// For 2 to `most_local_dimensions` dimensions. Queries go in packets to the SIMD kernel or, where
-/// many share a simplex, through a cache. The general solver takes those that neither certifies.
+/// many share a simplex, in tiles or through a cache. The general solver takes the rest.
 std::unique_ptr<SimplexFinder> make_packet_finder(const SampleIndex& index,
                                                   const Surroundings& surroundings);
 

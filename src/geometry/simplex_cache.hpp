@@ -11,12 +11,12 @@
 #include "barynet/geometry/search.hpp"
 #include "cone_cache.hpp"
 #include "run_weights.hpp"
+#include "simplex_frame.hpp"
 
 namespace barynet {
 
 /// Certified simplices, linked to their neighbours: the part of the triangulation that queries
 /// have needed. Where they far outnumber the simplices, a short walk in it replaces the search.
-/// A facet of the hull counts as a simplex whose last vertex is infinitely far along its normal.
 template <int D>
 class SimplexCache {
  public:
@@ -49,8 +49,10 @@ class SimplexCache {
   /// A query that no walk reaches may be in this simplex. Any name is safe.
   void expect(std::int32_t at) {
     if (at >= size_of(entries_) || recent_[entries_[at].turn] == at) return;
-    entries_[at].turn = turn_ = (turn_ + 1) % recent_.size();
-    recent_[turn_] = at;
+    // Facets have places of their own, which a grid's line leaves alone until its other end.
+    entries_[at].turn = entries_[at].is_facet() ? facet_turn_++ % recent_facets
+                                                : recent_facets + turn_++ % recent_simplices;
+    recent_[entries_[at].turn] = at;
   }
 
   /// Of the simplex where the last walk ended.
@@ -73,12 +75,12 @@ class SimplexCache {
     if (size_of(entries_) * (D + 2) * 2 >= size_of(table_)) make_room();
     Entry entry;
     entry.is_provisional = provisional;
-    entry.vertices.back() = beyond_hull;
+    entry.vertices.back() = Entry::beyond_hull;
     std::ranges::copy(vertices, entry.vertices.begin());
     const Mark& known = mark(key_of(entry));
     if (known.entry != none) return use(landing_ = known.entry);
     entry.neighbours.fill(none);
-    if (!invert(entry, outward_normal)) return;
+    if (!entry.invert(index_, outward_normal)) return;
     entries_.push_back(entry);
     use(static_cast<std::int32_t>(entries_.size() - 1));
     link(last_);
@@ -86,22 +88,16 @@ class SimplexCache {
 
  private:
   static constexpr std::int32_t none = -1;
-  static constexpr Slot beyond_hull = ~Slot{0};
+  static constexpr int recent_facets = D == 2 ? 4 : 16;
+  static constexpr int recent_simplices = D == 2 ? 8 : 32;
   static constexpr Index largest_table = Index{1} << 21;
-  static constexpr double largest_error = 0x1p-41;
-  using Weights = std::array<double, D + 1>;
+  using Weights = typename SimplexFrame<D>::Weights;
 
-  struct Entry {
-    std::array<double, D> origin;
-    std::array<std::array<double, D>, D> inverse;
-    double error;  // Of the weights; for a facet, at one edge's length from it
-    float edge;    // The length that a facet's last coordinate counts in
+  struct Entry : SimplexFrame<D> {
+    std::array<std::int32_t, D + 1> neighbours;
     bool is_provisional;
     std::uint8_t turn = 0;  // Its last place in `recent_`
-    std::array<Slot, D + 1> vertices;
-    std::array<std::int32_t, D + 1> neighbours;
 
-    [[nodiscard]] bool is_facet() const { return vertices[D] == beyond_hull; }
     /// The known neighbour opposite the most negative weight.
     [[nodiscard]] std::int32_t towards(const Weights& weights) const {
       std::int32_t next = none;
@@ -114,16 +110,6 @@ class SimplexCache {
       }
       return next;
     }
-    [[nodiscard]] Weights weigh(const double* query) const {
-      Weights weights{1};
-      for (int k = 0; k < D; ++k) {
-        double weight = inverse[k][0] * (query[0] - origin[0]);
-        for (int j = 1; j < D; ++j) weight += inverse[k][j] * (query[j] - origin[j]);
-        weights[k + 1] = weight;
-        weights[0] -= k + 1 == D && is_facet() ? 0 : weight;
-      }
-      return weights;
-    }
   };
   /// Names a simplex or a facet. A false match costs only a useless step: any cached simplex that
   /// holds a query is its answer.
@@ -131,12 +117,6 @@ class SimplexCache {
     std::uint32_t key = 0;
     std::int32_t entry = none;
   };
-
-  static double lowest_of(const Weights& weights) {
-    double lowest = weights[0];
-    for (int k = 1; k <= D; ++k) lowest = std::min(lowest, weights[k]);
-    return lowest;
-  }
 
   /// The tight loop: answers rows for as long as each lies well within the last simplex, or a few
   /// steps from it.
@@ -160,18 +140,14 @@ class SimplexCache {
   bool accept(std::int32_t at, Weights weights, SparseWeights& found, Index row) {
     const Entry& entry = entries_[at];
     const double error = entry.error * (entry.is_facet() ? 1 + std::abs(weights[D]) : 1);
-    const double lowest = lowest_of(weights);
-    if (!(lowest >= -error && error <= largest_error)) return false;
+    const double lowest = Entry::lowest_of(weights);
+    if (!(lowest >= -error && error <= Entry::largest_error)) return false;
     if (entry.is_facet()) {
       if ((weights[D] - error) * entry.edge <= clear_of_hull_) return false;
       found.status[row] = Status::outside;
       weights[D] = 0;
     }
-    if (lowest <= error) {
-      double total = 0;
-      for (double& weight : weights) total += weight = weight > error ? weight : 0;
-      for (double& weight : weights) weight /= total;
-    }
+    if (lowest <= error) Entry::snap(weights, error);
     for (int k = 0; k <= D; ++k) {
       found.slots[row * (D + 1) + k] = entry.vertices[k == D && entry.is_facet() ? 0 : k];
       found.weights[row * (D + 1) + k] = weights[k];
@@ -210,7 +186,7 @@ class SimplexCache {
     const double* query = found.points.data() + row * D;
     double best = -infinity;
     for (const std::int32_t at : recent_) {
-      const double lowest = lowest_of(entries_[at].weigh(query));
+      const double lowest = Entry::lowest_of(entries_[at].weigh(query));
       last_ = lowest > best ? at : last_;
       best = std::max(best, lowest);
     }
@@ -266,51 +242,6 @@ class SimplexCache {
     for (std::int32_t at = 0; at < size_of(entries_); ++at) link(at);
   }
 
-  /// Gauss–Jordan elimination with pivoting, judged by its residual.
-  bool invert(Entry& entry, const double* normal) const {
-    double edge = 0;
-    std::copy_n(index_.point(entry.vertices[0]), D, entry.origin.begin());
-    std::array<std::array<double, D>, D> edges;
-    auto& inverse = entry.inverse;
-    for (int k = 0; k < D; ++k) {
-      for (int j = 0; j < D; ++j) {
-        const Slot vertex = entry.vertices[k + 1];
-        edges[k][j] =
-            vertex == beyond_hull ? normal[j] * edge : index_.point(vertex)[j] - entry.origin[j];
-        if (vertex != beyond_hull) edge = std::max(edge, std::abs(edges[k][j]));
-        inverse[k][j] = k == j ? 1 : 0;
-      }
-    }
-    const auto share = [&](int row, int edge) {
-      double sum = 0;
-      for (int j = 0; j < D; ++j) sum += inverse[row][j] * edges[edge][j];
-      return sum;
-    };
-    for (int k = 0; k < D; ++k) {
-      for (int i = k + 1; i < D; ++i) {
-        if (std::abs(share(i, k)) > std::abs(share(k, k))) std::swap(inverse[i], inverse[k]);
-      }
-      const double reciprocal = 1 / share(k, k);
-      for (double& value : inverse[k]) value *= reciprocal;
-      for (int i = 0; i < D; ++i) {
-        const double factor = i == k ? 0 : share(i, k);
-        for (int j = 0; j < D; ++j) inverse[i][j] -= factor * inverse[k][j];
-      }
-    }
-    entry.edge = static_cast<float>(edge);
-    entry.error = 0;
-    for (int k = 0; k < D; ++k) {
-      double error = 0;
-      for (int i = 0; i < D; ++i) {
-        error += std::abs(share(i, k) - (i == k ? 1 : 0));
-        for (int j = 0; j < D; ++j) error += 0x1p-51 * std::abs(inverse[i][j] * edges[k][j]);
-      }
-      if (!(error < largest_error)) return false;
-      entry.error = std::max(entry.error, error);
-    }
-    return true;
-  }
-
   const SampleIndex& index_;
   RunWeigher weigh_run_ = run_weigher(D);
   double clear_of_hull_;
@@ -321,8 +252,9 @@ class SimplexCache {
   std::vector<Index> provisional_rows_;
   std::int32_t last_ = 0;
   std::int32_t landing_ = 0;  // Where the last jump ended
-  std::array<std::int32_t, D == 2 ? 8 : 32> recent_{};
+  std::array<std::int32_t, recent_facets + recent_simplices> recent_{};
   std::uint8_t turn_ = 0;
+  std::uint8_t facet_turn_ = 0;
 };
 
 }  // namespace barynet

@@ -114,7 +114,8 @@ Index Model::batch_size(Extras extras) const {
   const Index d = samples.index().dimension();
   const Index per_rank =
       samples.total_points() / (samples.is_whole() ? 1 : state_->communicator.size());
-  const Index dense = d == 1 ? 0 : std::max(per_rank, std::min<Index>(16 * per_rank, 1 << 20));
+  const Index crowd = d == 2 ? 32 : d == 3 ? 128 : 16;
+  const Index dense = d == 1 ? 0 : std::max(per_rank, std::min<Index>(crowd * per_rank, 1 << 20));
   const Index wanted = std::max(dense, Index{1} << 15);
   const int degree = state_->networks[0].degree();
   const Index weights = extras.weights && degree > 1 ? widest_stencil(d, degree) / 2 : 0;

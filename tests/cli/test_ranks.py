@@ -56,6 +56,18 @@ class Ranks(ProgramTest):
             self.assertEqual(self.dataset("r.h5", "run/samples_held").min() == 1500, copied)
             np.testing.assert_allclose(self.dataset("r.h5", "values"), alone, rtol=0, atol=1e-9)
 
+    def test_grids_of_any_fineness_equal_scipy(self):
+        for d, count, grid in (2, 3000, "150x170"), (2, 3000, "601x499"), (3, 1500, "61x50x70"):
+            points = self.random.random((count, d))
+            peer = LinearNDInterpolator(points, self.save_samples(points))
+            for ranks in 1, 2:
+                self.barynet(f"predict --samples s.h5 --grid {grid} --outside nan --write xdmf "
+                             "--output r.h5", ranks)
+                expected = peer(self.dataset("r.h5", "points"))
+                inside = np.isfinite(expected)
+                np.testing.assert_allclose(self.dataset("r.h5", "values")[inside, 0],
+                                           expected[inside], rtol=0, atol=1e-9)
+
     def test_samples_past_the_copy_limit_stay_split(self):
         self.save_samples(self.random.random((3000, 16)))
         self.save_hdf5("q.h5", points=self.random.random((40, 16)))

@@ -154,6 +154,22 @@ Index cases_per_family() {
 
 class SearchProperties : public ::testing::TestWithParam<std::string_view> {};
 
+/// The first three quarters of the queries are inside.
+void expect_valid_by_any_route(Random& random, MatrixView samples, MatrixView queries,
+                               double tolerance) {
+  const Solved together = solve(samples, queries, queries.rows());
+  const Solved singly =
+      solve(select_rows(samples, shuffled_rows(random, samples.rows())), queries, 1);
+  for (Index i = 0; i < queries.rows(); ++i) {
+    SCOPED_TRACE(i);
+    ASSERT_NO_FATAL_FAILURE(expect_valid(together, i));
+    if (i < queries.rows() * 3 / 4) {
+      ASSERT_EQ(together.status[i], Status::inside);
+    }
+    ASSERT_NEAR(curved_value(together, i), curved_value(singly, i), tolerance);
+  }
+}
+
 TEST_P(SearchProperties, AnswersAreDelaunayAndDoNotDependOnTheRoute) {
   constexpr std::array<Index, 16> dimensions = {1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, 7, 9, 14};
   for (Index seed = 0, cases = 0; cases < cases_per_family(); ++seed) {
@@ -164,18 +180,21 @@ TEST_P(SearchProperties, AnswersAreDelaunayAndDoNotDependOnTheRoute) {
     const Matrix queries = draw_queries(random, samples, d <= 4 ? 320 : 64);
     SCOPED_TRACE(::testing::Message()
                  << "seed " << seed << ", " << samples.rows() << " samples in " << d << "-D");
+    ASSERT_NO_FATAL_FAILURE(expect_valid_by_any_route(random, samples, queries, 1e-12));
+    cases += queries.rows();
+  }
+}
 
-    const Solved together = solve(samples, queries, queries.rows());
-    const Solved singly =
-        solve(select_rows(samples, shuffled_rows(random, samples.rows())), queries, 1);
-    for (Index i = 0; i < queries.rows(); ++i, ++cases) {
-      SCOPED_TRACE(i);
-      ASSERT_NO_FATAL_FAILURE(expect_valid(together, i));
-      if (i < queries.rows() * 3 / 4) {
-        ASSERT_EQ(together.status[i], Status::inside);
-      }
-      ASSERT_NEAR(curved_value(together, i), curved_value(singly, i), 1e-12);
-    }
+TEST_P(SearchProperties, SoDoThoseOfCrowdsThatShareTheirFaces) {
+  constexpr Index crowd = 4000;
+  // In so many, some lie within a rounding of a sliver's face, and may take either side.
+  constexpr double tolerance = 1e-11;
+  for (Index seed = 0; seed * crowd < 2 * cases_per_family(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Matrix samples = draw_samples(random, GetParam(), 20 + pick(random, 150), 2 + seed % 2);
+    ASSERT_NO_FATAL_FAILURE(expect_valid_by_any_route(
+        random, samples, draw_queries(random, samples, crowd), tolerance));
   }
 }
 

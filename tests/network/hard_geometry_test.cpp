@@ -62,7 +62,10 @@ TEST(HardGeometry, EveryFamilyIsTheSameOnAnyRanksAndRowOrder) {
       const Matrix points = draw_samples(random, family, d == 8 ? 200 : 600, d);
       ModelOptions options = unscaled();
       options.copy_limit = 0;
-      predict_checked(points, evaluate(curved, points),
+      // At map coordinates themselves, the tolerance would be under one rounding of a value.
+      const Matrix local =
+          tabulate(points.rows(), d, [&](Index i, Index j) { return points(i, j) - points(0, j); });
+      predict_checked(points, evaluate(curved, local),
                       draw_queries(random, points, d == 8 ? 32 : 200), options);
     }
   }
@@ -263,8 +266,9 @@ TEST(HardGeometry, OutsideQueriesTakeTheNearestHullPointsValue) {
   }
 }
 
-// Many queries share each corner and edge of the hull. One at a time, none is answered by another.
-TEST(HardGeometry, CrowdsOfOutsideQueriesMatchSingleOnes) {
+// Many queries share each simplex, and each corner and edge of the hull. One at a time, none is
+// answered by another.
+TEST(HardGeometry, CrowdsOfQueriesMatchSingleOnes) {
   Random random(21);
   for (const std::string_view family : family_names) {
     for (const Index d : {2, 3}) {
@@ -272,15 +276,17 @@ TEST(HardGeometry, CrowdsOfOutsideQueriesMatchSingleOnes) {
       const Matrix points = draw_samples(random, family, 60, d);
       const Matrix values = uniform_points(random, points.rows(), 1);
       const Box box = Box::around(points);
-      const Matrix places = stacked(uniform_points(random, 3000, d), lattice_points(7, d));
+      const Matrix places =
+          stacked(stacked(uniform_points(random, 3000, d, -1, 2), uniform_points(random, 6000, d)),
+                  lattice_points(d == 2 ? 57 : 13, d));
       const Matrix queries = tabulate(places.rows(), d, [&](Index i, Index j) {
-        return std::lerp(box.lower[j], box.upper[j], 3 * places(i, j) - 1);
+        return std::lerp(box.lower[j], box.upper[j], places(i, j));
       });
       ModelOptions options = unscaled();
       options.copy_limit = 0;
       const Prediction crowd = predict_on(MPI_COMM_WORLD, points, values, queries, options);
       Model model(MPI_COMM_SELF, points, values, options);
-      for (Index i = 0; i < queries.rows(); i += 3) {
+      for (Index i = 0; i < queries.rows(); i += 7) {
         const Prediction single = model.predict(queries.view().slice(i, 1));
         ASSERT_NEAR(crowd.values(i, 0), single.values(0, 0), 1e-10) << "query " << i;
         ASSERT_EQ(crowd.status[i], single.status[0]) << "query " << i;

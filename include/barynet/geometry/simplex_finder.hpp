@@ -33,13 +33,12 @@ class OrderedQueries {
   [[nodiscard]] bool is_sorted() const { return !sorted_.rows.empty(); }
   /// Where each of `points()` stands in the batch, if sorted.
   [[nodiscard]] std::span<const std::uint32_t> positions() const { return sorted_.rows; }
-  /// Where the group of neighbours that holds this query ends.
-  [[nodiscard]] Index group_end(Index query) const;
+  /// Where the largest group of at most `size` neighbours that holds this query ends, if sorted.
+  [[nodiscard]] Index group_end(Index query, Index size) const;
 
  private:
   MatrixView given_;
   KdTree sorted_;
-  std::vector<Slot> group_ends_;
 };
 
 /// A query that one rank cannot answer alone.

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <numeric>
+
+#include "caching_finder.hpp"
+#include "packet_order.hpp"
+
+namespace barynet {
+
+/// Answers a group of neighbouring queries in packets, and recovers those that a lane cannot
+/// certify.
+template <int D>
+class PacketSolver : public CachingFinder<D> {
+ public:
+  using CachingFinder<D>::CachingFinder;
+
+ protected:
+  using Base = CachingFinder<D>;
+  using Base::answer, Base::answer_from_cache, Base::answer_singly, Base::copy_lane, Base::found,
+      Base::gauge, Base::kernel, Base::leaves_out, Base::observe_vertices, Base::search,
+      Base::surroundings;
+  using Rows = std::span<std::uint32_t>;
+
+  void begin_packets() {
+    this->begin_group(Base::Order::rejects);
+    regauged_ = false;
+  }
+
+  void end_packets() {
+    if (!watches_vertices()) gauge().make_round();
+    gauge().adapt();
+    groups_in_double_ = std::max(0, groups_in_double_ - 1);
+  }
+
+  /// The samples around this box, or null if there are too many.
+  PacketKernel* gather_pool(const double* lower, const double* upper) {
+    PacketKernel* pool = kernel(!in_double());
+    return pool->gather(lower, upper, gauge().neighbourhood()) ? pool : nullptr;
+  }
+
+  /// Takes up to `largest_group` rows, and a pool around them or null. Returns whether that pool
+  /// still stands.
+  bool answer_rows(Rows rows, PacketKernel* pool) {
+    if (size_of(rows) > most_lanes) arrange(rows);
+    if (pool != nullptr) rows = answer_from_pool(*pool, rows);
+    const bool stands = rows.empty() && lost_.empty();
+    answer_in_packets(rows);
+    if (!lost_.empty()) retry_lost_rows();
+    return stands;
+  }
+
+ private:
+  /// Beside the hull or a void, simplices are far larger than their neighbours.
+  void retry_lost_rows() {
+    Rows rows = lost_;
+    Neighbourhood wider = gauge().neighbourhood();
+    wider.radius *= D <= 3 ? 2.2 : 1.5;
+    PacketKernel& lanes = *kernel(!in_double());
+    const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
+    if (size_of(rows) >= D && lanes.gather(lower.data(), upper.data(), wider)) {
+      is_retry_ = true;
+      answer_from_pool(lanes, rows);
+      is_retry_ = false;
+    } else {
+      for (const Index row : rows) answer_singly(row);
+    }
+    lost_.clear();
+  }
+
+  [[nodiscard]] bool in_double() const { return groups_in_double_ > 0; }
+  /// Thin simplices show first as doubtful lanes.
+  [[nodiscard]] bool watches_vertices() const {
+    return in_double() || gauge().neighbourhood().is_stretched;
+  }
+
+  void arrange(Rows rows) const {
+    const Neighbourhood& neighbourhood = gauge().neighbourhood();
+    std::array<std::array<double, D>, largest_group> places;
+    for (Index i = 0; i < size_of(rows); ++i) {
+      const double* x = found().points.data() + Index{rows[i]} * D;
+      std::copy_n(x, D, places[i].begin());
+      for (int k = 0; k < D && neighbourhood.is_stretched; ++k) {
+        places[i][k] = std::inner_product(x, x + D, neighbourhood.stretch[k].begin(), 0.0);
+      }
+    }
+    arrange_in_packets<D>(places.data(), rows, in_double() ? most_lanes / 2 : most_lanes);
+  }
+
+  void answer_in_packets(Rows rows) {
+    while (!rows.empty()) {
+      const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
+      if (PacketKernel* pool = gather_pool(lower.data(), upper.data())) {
+        rows = answer_from_pool(*pool, rows);
+      } else if (size_of(rows) > 2 * most_lanes && squared_distance(lower.data(), upper.data(), D) >
+                                                       16 * std::pow(gauge().radius(), 2)) {
+        const Index half = first_half(size_of(rows), most_lanes);
+        answer_in_packets(rows.first(half));
+        rows = rows.subspan(half);
+      } else {
+        rows = regauge(rows, regauged_ ? size_of(rows) : 3);
+      }
+    }
+  }
+
+  /// Returns the rows left when the pool needs gathering again.
+  Rows answer_from_pool(PacketKernel& lanes, Rows rows) {
+    while (!rows.empty()) {
+      const Rows packet = rows.first(std::min(lanes.lanes(), size_of(rows)));
+      std::array<const double*, most_lanes> queries;
+      for (Index lane = 0; lane < size_of(packet); ++lane) {
+        queries[lane] = found().points.data() + Index{packet[lane]} * D;
+      }
+      if (!lanes.solve({queries.data(), packet.size()}, leaves_out(), answers_)) {
+        if (!regauged_ && !is_retry_) return regauge(rows, 3);
+        for (const Index row : packet) answer_singly(row);
+        rows = rows.subspan(packet.size());
+        continue;
+      }
+      const auto verdicts = std::span(answers_.verdicts).first(packet.size());
+      const Index doubtful = std::ranges::count(verdicts, Verdict::doubtful);
+      doubt_ = 0.9 * doubt_ + static_cast<double>(doubtful);
+      if (!in_double() && doubt_ > (gauge().neighbourhood().is_stretched ? 9 : 5) && !is_retry_) {
+        groups_in_double_ = 32;
+        doubt_ = 0;
+        return rows;
+      }
+      const Index rejected = accept(packet);
+      rows = rows.subspan(packet.size());
+      if (2 * (rejected - doubtful) > size_of(packet) + 1 && !regauged_ && !is_retry_)
+        return regauge(rows, 2);
+    }
+    return rows;
+  }
+
+  /// Records the certified lanes and searches for the rest, whose number it returns.
+  Index accept(Rows packet) {
+    Index rejected = 0;
+    for (Index lane = 0; lane < size_of(packet); ++lane) {
+      copy_lane(answers_, lane, packet[lane]);
+      if (!is_retry_) gauge().observe_reach(answers_.reach[lane]);
+      if (answers_.verdicts[lane] != Verdict::certified) {
+        ++rejected;
+        recover(packet[lane], lane);
+      } else if (lane % 4 == 0 && watches_vertices()) {
+        observe_vertices(packet[lane]);
+      }
+    }
+    return rejected;
+  }
+
+  /// Answers the first `count` rows singly, takes the radius from them, and returns the others.
+  Rows regauge(Rows rows, Index count) {
+    count = std::min(count, size_of(rows));
+    gauge().forget_balls();
+    for (const Index row : rows.first(count)) answer_singly(row);
+    gauge().restart();
+    regauged_ = true;
+    return rows.subspan(count);
+  }
+
+  void recover(std::uint32_t row, Index lane) {
+    const auto intruders =
+        std::span(answers_.intruders[lane]).first(answers_.intruder_counts[lane]);
+    guess_.assign(found().slots_of(row).begin(), found().slots_of(row).end());
+    guess_.insert(guess_.end(), intruders.begin(), intruders.end());
+    if (answers_.verdicts[lane] == Verdict::doubtful) {
+      answer(row, guess_);  // A small simplex, and not worth caching.
+      return;
+    }
+    if (answer_from_cache(row, row + 1) > row) return;
+    if (answers_.verdicts[lane] == Verdict::lost && !is_retry_ &&
+        surroundings().extent.contains(found().points.row(row).data())) {
+      lost_.push_back(row);
+    } else {
+      search(row, guess_, !intruders.empty());
+    }
+  }
+
+  PacketAnswers answers_{};
+  std::vector<std::uint32_t> lost_;  // This group's rows that found no simplex
+  std::vector<Slot> guess_;
+  int groups_in_double_ = 0;
+  double doubt_ = 0;       // A running count of doubtful lanes
+  bool regauged_ = false;  // In this group
+  bool is_retry_ = false;
+};
+
+}  // namespace barynet
