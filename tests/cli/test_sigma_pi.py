@@ -102,6 +102,16 @@ class Columns(SigmaPiTest):
         self.assertEqual(list(table(done.stdout)["status"]), [0, 0, 0, 1])
         self.assertIn("not seen before (status 1): 1", done.stderr)
 
+    def test_letter_case_splits_only_short_codes(self):
+        self.save("s.csv", "level,gene,class\nlow,Aa,yes\nLow,aa,no\nhigh,Aa,No\nHIGH,aa,YES\n"
+                  "low,Aa,yes\nhigh,Aa,no\n")
+        self.save("q.csv", "level,gene\nLow,Aa\nlow,aa\nHIGH,Aa\nhigh,aa\n")
+        for ranks in 1, 3:
+            self.barynet(f"{TRAIN} --network neuron", ranks)
+            result = table(self.barynet(PREDICT).stdout)
+            self.assertEqual(result["class"], ["yes", "no", "no", "yes"])
+            self.assertEqual(list(result["status"]), [0, 0, 0, 0])
+
     def test_equal_rows_take_the_majority_and_are_reported(self):
         self.save("s.csv", "x,class\nu,b\nu,a\nu,b\nv,a\nv,?\n")
         done = self.barynet(TRAIN, 3)

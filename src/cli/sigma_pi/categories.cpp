@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "barynet/io/text.hpp"
 #include "barynet/sigma_pi/table.hpp"
@@ -22,13 +23,25 @@ std::string loose_spelling(std::string_view cell) {
   return number ? fmt::to_string(*number + 0.0) : lowercase(cell);
 }
 
+/// Letter case counts only in codes of one or two letters, such as the genotypes AA, Aa and aa.
+std::string category_of(std::string_view cell) {
+  std::string word = lowercase(cell);
+  return word.size() > 2 || word == "no" ? word : std::string(cell);
+}
+
 }  // namespace
 
 double CategoryList::code(std::string_view cell) {
-  if (const auto known = codes_.find(cell); known != codes_.end()) return known->second;
+  if (const auto known = codes_.find(cell); known != codes_.end()) {
+    ++counts_[static_cast<Index>(known->second)];
+    return known->second;
+  }
   if (is_missing_category(cell)) return missing;
-  if (size_of(cells_) == most_) return unseen_category;
+  std::string category = category_of(cell);
+  if (size_of(categories_) == most_ && !categories_.contains(category)) return unseen_category;
+  categories_.insert(std::move(category));
   const auto code = static_cast<double>(cells_.size());
+  counts_.push_back(1);
   return codes_[cells_.emplace_back(cell)] = code;
 }
 
@@ -36,12 +49,22 @@ std::vector<std::string> CategoryList::merge(const Communicator& world,
                                              std::vector<double>& places) const {
   const std::vector<char> own =
       zero_terminated(std::vector<std::string>(cells_.begin(), cells_.end()));
-  std::vector<std::string> all = split_at_zeros(world.all_gather<char>(own).items);
+  const std::vector<std::string> spellings = split_at_zeros(world.all_gather<char>(own).items);
+  const Buffer<Index> counts = world.all_gather<Index>(counts_).items;
+  std::map<std::string, std::map<std::string, Index>> uses;
+  for (Index k = 0; k < size_of(spellings); ++k)
+    uses[category_of(spellings[k])][spellings[k]] += counts[k];
+  const auto commonest = [&](const std::string& category) -> const std::string& {
+    const auto count = [](const auto& use) { return use.second; };
+    return std::ranges::max_element(uses.at(category), {}, count)->first;
+  };
+  std::vector<std::string> all;
+  for (const auto& use : uses) all.push_back(commonest(use.first));
   std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
   places.clear();
   for (const std::string& cell : cells_) {
-    places.push_back(static_cast<double>(std::ranges::lower_bound(all, cell) - all.begin()));
+    const auto place = std::ranges::lower_bound(all, commonest(category_of(cell)));
+    places.push_back(static_cast<double>(place - all.begin()));
   }
   return all;
 }

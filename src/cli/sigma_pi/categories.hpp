@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "barynet/parallel/communicator.hpp"
@@ -17,13 +18,16 @@ class CategoryList {
 
   /// NaN for a missing cell; `unseen_category` for a new one once the list is full.
   double code(std::string_view cell);
-  /// Every rank's categories, sorted. `places` tells where this rank's codes went. Collective.
+  /// Every rank's categories, sorted, each in its commonest spelling. `places` tells where this
+  /// rank's codes went. Collective.
   [[nodiscard]] std::vector<std::string> merge(const Communicator& world,
                                                std::vector<double>& places) const;
 
  private:
   Index most_;
   std::deque<std::string> cells_;  // The keys point into these.
+  std::vector<Index> counts_;
+  std::unordered_set<std::string> categories_;  // One may have several spellings.
   std::unordered_map<std::string_view, double> codes_;
 };
 
