@@ -49,6 +49,7 @@ class LaneKernel final : public PacketKernel {
     if constexpr (single) {
       if (!is_stretched_) count_touching();
     }
+    if (leave_out) distrust_own_samples();
     for (Index first = 0; first < width; first += double_width) {
       judge(first, simplices[first / double_width], D + 1 + (leave_out ? 1 : 0), answers);
     }
@@ -157,6 +158,17 @@ class LaneKernel final : public PacketKernel {
         touching = touching + hn::IfThenElseZero(near, hn::Set(wide, 1));
       }
       hn::StoreU(touching, wide, &touching_[first]);
+    }
+  }
+
+  /// The walk may take a close neighbour for the sample that it should leave out.
+  void distrust_own_samples() {
+    for (Index lane = 0; lane < width; ++lane) {
+      for (int k = 0; k <= D; ++k) {
+        bool is_own = true;
+        for (int j = 0; j < D; ++j) is_own &= corners_[k][j][lane] == queries_[j][lane];
+        sound_[lane] = is_own ? 0 : sound_[lane];
+      }
     }
   }
 
