@@ -11,6 +11,8 @@ using Vector = std::array<double, 3>;
 // A cone grows only by angles far above the margin, which is far above the rounding of its walls.
 constexpr double least_growth = 0x1p-16;
 constexpr double margin = 0x1p-30;
+constexpr double flat = 0x1p-40;
+constexpr Index most_rays = 32;
 constexpr double largest_error = 0x1p-41;
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -45,16 +47,17 @@ void ConeCache::Cone::widen_about_corner(const Vector& offset) {
   if (std::ranges::all_of(walls, [&](const Vector& w) { return dot(w, ray) > -least_growth; }))
     return;
 
-  // The ray replaces those between the walls that it lies beyond.
+  // The ray replaces those between the walls that it lies beyond or, as a grid's line does, on.
   const Index count = size_of(rays);
   std::vector<Vector> kept;
+  Index gaps = 0;
   for (Index i = 0; i < count; ++i) {
-    const bool beyond = dot(walls[i], ray) < 0;
-    const bool beyond_last = dot(walls[(i + count - 1) % count], ray) < 0;
+    const bool beyond = dot(walls[i], ray) < flat;
+    const bool beyond_last = dot(walls[(i + count - 1) % count], ray) < flat;
     if (!beyond || !beyond_last) kept.push_back(rays[i]);
-    if (beyond && !beyond_last) kept.push_back(ray);
+    if (beyond && !beyond_last) kept.push_back(ray), ++gaps;
   }
-  if (kept.size() < 3) return;
+  if (gaps != 1 || kept.size() < 3 || size_of(kept) > most_rays) return;
   rays = std::move(kept);
   walls.clear();
   for (Index i = 0; i < size_of(rays); ++i)

@@ -205,6 +205,29 @@ INSTANTIATE_TEST_SUITE_P(Families, SearchProperties, ::testing::ValuesIn(family_
                            return name;
                          });
 
+TEST(LeaveOut, NeverKeepsTheSampleAmongCloseNeighbours) {
+  Random random(6);
+  for (const Index d : {2, 3, 4}) {
+    const Matrix centres = uniform_points(random, 12, d);
+    const Matrix samples = tabulate(d == 4 ? 5000 : 40000, d, [&](Index i, Index j) {
+      return centres(i % 12, j) + std::pow(0.5, 2 + i % 12) * normal(random);
+    });
+    const Solved left_out = solve(samples, samples, samples.rows(), true);
+    for (Index i = 0; i < samples.rows(); ++i) ASSERT_FALSE(left_out.weights[i].contains(i)) << d;
+  }
+}
+
+TEST(Outside, AGridAroundFewSamplesFindsEachNearestPoint) {
+  Random random(7);
+  const Matrix nodes = lattice_points(50, 3);
+  const Matrix grid =
+      tabulate(nodes.rows(), 3, [&](Index i, Index j) { return 3 * nodes(i, j) - 1; });
+  for (const Index count : {8, 300}) {
+    const Solved solved = solve(uniform_points(random, count, 3), grid, grid.rows());
+    for (Index i = 0; i < grid.rows(); i += 3) ASSERT_NO_FATAL_FAILURE(expect_valid(solved, i));
+  }
+}
+
 TEST(LeaveOut, EqualsASearchAmongTheOtherSamples) {
   Random random(5);
   for (const Index d : {1, 2, 3, 8}) {
