@@ -16,12 +16,14 @@ enum class Summary { none, sum, mean };
 
 Summary labelled_summary(const TextCells& labels, Index row) {
   for (Index j = 0; j < labels.columns(); ++j) {
-    const std::string label = lowercase(labels(row, j));
-    const auto starts = [&](std::initializer_list<std::string_view> words) {
-      return std::ranges::any_of(words, [&](auto word) { return label.starts_with(word); });
+    std::string label = lowercase(labels(row, j));
+    label.erase(label.find_last_not_of(" :.") + 1);
+    const auto is = [&](std::initializer_list<std::string_view> words) {
+      return std::ranges::find(words, label) != words.end();
     };
-    if (starts({"total", "grand total", "subtotal", "sum", "gesamt"})) return Summary::sum;
-    if (starts({"mean", "average", "avg"})) return Summary::mean;
+    if (is({"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"}))
+      return Summary::sum;
+    if (is({"mean", "average", "avg"})) return Summary::mean;
   }
   return Summary::none;
 }

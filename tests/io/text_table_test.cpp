@@ -87,7 +87,8 @@ TEST_F(TextTableTest, TotalsBelowTheRowsAreNoSamples) {
         "Sum,-0.8,5,1.01e5\nMean,-0.4,3,5e4\n"}) {
     EXPECT_EQ(all_numbers(*table_of(rows + summary)), clean_numbers) << summary;
   }
-  for (const char* sample : {"Total,1,4,900\n", "Average,1,2.5,900\n", "c,-0.75,5,101500\n"}) {
+  for (const char* sample : {"Total,1,4,900\n", "Average,1,2.5,900\n", "c,-0.75,5,101500\n",
+                             "Summit,-0.75,5,101500\n", "Meander,-0.375,2.5,50750\n"}) {
     EXPECT_EQ(table_of(rows + sample)->count_rows({}), 3) << sample;
   }
 }
