@@ -48,12 +48,15 @@ sweep=(--function franke --count "100,400,1600")
 train=(--samples samples.h5 --channels 2000)
 
 sbatch --quiet --ntasks=2 "$root/jobs/predict.slurm" "${predict[@]}" --output map.h5
+BARYNET_LAUNCHER="srun --mpi=pmix" \
+  sbatch --quiet --ntasks=2 "$root/jobs/predict.slurm" "${predict[@]}" --output srun-map.h5
 sbatch --quiet --ntasks=2 --array=1-3 "$root/jobs/sweep.slurm" pieces "${sweep[@]}"
 "$BARYNET" predict "${predict[@]}" --output direct-map.h5 2>>direct.log
 "$BARYNET" sweep "${sweep[@]}" --output direct-sweep.h5 >>direct.log 2>&1
 await queue_is_empty
 same values map.h5 direct-map.h5
-echo "passed: predict"
+same values srun-map.h5 direct-map.h5
+echo "passed: predict, under mpirun and srun"
 "$BARYNET" sweep --merge pieces --output sweep.h5 >>direct.log 2>&1
 same table/l2 sweep.h5 direct-sweep.h5
 echo "passed: array sweep"
