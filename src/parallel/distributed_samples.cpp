@@ -79,9 +79,15 @@ void DistributedSamples::distribute(Matrix points, const Forecast& forecast, boo
   total_points_ = communicator_.sum(static_cast<Index>(
       std::ranges::count_if(tree.rows, [&](Index row) { return row < owned_rows; })));
   if (alone) return;
-  Buffer<Slot> slots(points.rows());
+  // Only the rows that were copied need their slots, and a write for every row would miss the
+  // cache.
+  std::vector<bool> copied(points.rows());
   points = {};
-  for (Slot slot = 0; slot < index_->held(); ++slot) slots[tree.rows[slot]] = slot;
+  for (const std::uint32_t row : halo.route.sources()) copied[row] = true;
+  Buffer<Slot> slots(copied.size());
+  for (Slot slot = 0; slot < index_->held(); ++slot) {
+    if (copied[tree.rows[slot]]) slots[tree.rows[slot]] = slot;
+  }
   for (const auto [slot, row] : tree.repeats) slots[row] = slot;
   const Buffer<Slot> remote = halo.route.forward<Slot>(slots);
   for (int rank = 0; rank < communicator_.size(); ++rank) {

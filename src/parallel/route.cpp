@@ -9,15 +9,16 @@ Route::Route(const Communicator& communicator, std::span<const int> ranks,
     : communicator_(communicator), sources_(ranks.size()), sent_(communicator.size(), 0) {
   // Four stretches of the rows are counted side by side, since one count must wait for its last.
   constexpr Index stretches = 4;
-  const Index length = (size_of(ranks) + stretches - 1) / stretches;
+  const Index length = size_of(ranks) / stretches;
   std::vector<std::array<Index, stretches>> next(sent_.size());
-  const auto for_each_row = [&](const auto& visit) {
+  const auto for_each_row = [&, places = next.data()](const auto& visit) {
     for (Index first = 0; first < length; ++first) {
       for (Index k = 0; k < stretches; ++k) {
         const Index i = first + k * length;
-        if (i < size_of(ranks)) visit(i, next[ranks[i]][k]);
+        visit(i, places[ranks[i]][k]);
       }
     }
+    for (Index i = stretches * length; i < size_of(ranks); ++i) visit(i, places[ranks[i]].back());
   };
   for_each_row([](Index, Index& count) { ++count; });
   Index placed = 0;
@@ -26,9 +27,12 @@ Route::Route(const Communicator& communicator, std::span<const int> ranks,
     std::exclusive_scan(next[rank].begin(), next[rank].end(), next[rank].begin(), placed);
     placed += sent_[rank];
   }
-  for_each_row([&](Index i, Index& place) {
-    sources_[place++] = sources.empty() ? static_cast<std::uint32_t>(i) : sources[i];
+  for_each_row([rows = sources_.data()](Index i, Index& place) {
+    rows[place++] = static_cast<std::uint32_t>(i);
   });
+  if (!sources.empty()) {
+    for (std::uint32_t& row : sources_) row = sources[row];
+  }
   received_ = communicator.exchange_counts(sent_);
   arrivals_ = std::reduce(received_.begin(), received_.end());
 }
