@@ -130,6 +130,10 @@ class TreeBuilder {
     for_each_run([&](Index start, Index length, Index key) {
       const Index slot = starts[key + 1];
       starts[key + 1] = slot + length;
+      // The processor cannot follow so many streams by itself.
+      const Index later = std::min(slot + 16, first + count - 1);
+      __builtin_prefetch(point(later), 1);
+      __builtin_prefetch(&tree_.rows[later], 1);
       for (Index i = start; i < start + length; ++i)
         place(slot + i - start, source + i * dimension_, rows != nullptr ? rows[i] : i);
     });

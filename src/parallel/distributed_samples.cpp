@@ -146,6 +146,8 @@ Matrix DistributedSamples::merge(Matrix values, Matrix weights) const {
   Matrix means(index_->held() + index_->held() / 4, columns);
   means.resize_rows(index_->held());
   for (Slot slot = 0; slot < index_->held(); ++slot) {
+    const Index later = tree.rows[std::min<Index>(slot + 48, index_->held() - 1)];
+    __builtin_prefetch(values.data() + std::min(later, values.rows()) * columns);
     const Index row = tree.rows[slot];
     for (Index j = 0; j < columns; ++j) means(slot, j) = row < values.rows() ? values(row, j) : 0;
   }

@@ -10,8 +10,8 @@ namespace {
 template <class Work>
 void in_runs(const Communicator& communicator, Index count, Index cost, Index budget, Work work) {
   const Index length = std::max<Index>(1, budget / cost);
-  const int runs = static_cast<int>((communicator.max(count) + length - 1) / length);
-  for (int run = 0; run < runs; ++run) work(even_share(count, run, runs));
+  const Index runs = (communicator.max(count) + length - 1) / length;
+  for (Index run = 0; run < runs; ++run) work(even_share(count, run, runs));
 }
 
 /// What the three bases share, for one batch of queries.
