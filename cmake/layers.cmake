@@ -27,11 +27,11 @@ function(barynet_layer name)
   target_link_libraries(barynet_${name} PUBLIC ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
 endfunction()
 
-# barynet_use_simd(NAME) lets a layer write Highway kernels. Each is built for AVX2 and for the
-# baseline, and the processor picks one at run time.
+# barynet_use_simd(NAME) lets a layer write Highway kernels. Each is built for AVX-512, AVX2
+# and the baseline, and the processor picks one at run time.
 function(barynet_use_simd name)
   target_link_libraries(barynet_${name} PRIVATE PkgConfig::Highway)
   target_compile_options(barynet_${name} PRIVATE -fopenmp-simd)
   target_compile_definitions(barynet_${name} PRIVATE
-    "HWY_DISABLED_TARGETS=(~(HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+    "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 endfunction()

@@ -4,7 +4,7 @@ HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using LaneTag = hn::CappedTag<double, 4>;
+using LaneTag = hn::CappedTag<double, 8>;
 /// One number from each of several problems of the same shape.
 using Pack = hn::Vec<LaneTag>;
 inline constexpr auto pack_size = static_cast<Index>(hn::MaxLanes(LaneTag()));

@@ -7,11 +7,11 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dense_kernels.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "load_points-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 void multiply_panels(const float* panels, Index count, Index depth, const float* factors,
                      float* scores) {
@@ -40,12 +40,11 @@ void multiply_panels(const float* panels, Index count, Index depth, const float*
 }
 
 void collect_low_scores(const float* scores, Index count, float most, std::vector<Slot>& slots) {
-  const hn::CappedTag<float, 8> tag;
+  const hn::CappedTag<float, 16> tag;
   const auto limit = hn::Set(tag, most);
   for (Index first = 0; first < count; first += static_cast<Index>(hn::Lanes(tag))) {
-    std::uint8_t bits[8] = {};
-    hn::StoreMaskBits(tag, hn::Le(hn::LoadU(tag, scores + first), limit), bits);
-    for (unsigned rest = bits[0]; rest != 0; rest &= rest - 1) {
+    for (unsigned rest = bits_of(tag, hn::LoadU(tag, scores + first) <= limit); rest != 0;
+         rest &= rest - 1) {
       slots.push_back(static_cast<Slot>(first + std::countr_zero(rest)));
     }
   }

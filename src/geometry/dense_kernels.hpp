@@ -7,7 +7,7 @@
 namespace barynet {
 
 /// Samples are stored in panels of this many, coordinate by coordinate.
-inline constexpr Index dense_panel = 16;
+inline constexpr Index dense_panel = 32;
 
 /// scores (DensePricer::block × count) = factors (depth × block)ᵀ · panels (depth × count).
 void multiply_panels(const float* panels, Index count, Index depth, const float* factors,

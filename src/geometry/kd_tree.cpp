@@ -63,11 +63,8 @@ class CellGrid {
 template <int D>
 class TreeBuilder {
  public:
-  TreeBuilder(MatrixView input, Index leaf_size, bool for_search, bool in_runs)
-      : dimension_(input.columns()),
-        leaf_size_(leaf_size),
-        for_search_(for_search),
-        in_runs_(in_runs) {
+  TreeBuilder(MatrixView input, Index leaf_size, bool for_search)
+      : dimension_(input.columns()), leaf_size_(leaf_size), for_search_(for_search) {
     const Index count = input.rows();
     if (count >= max_slots) throw bad_input("one rank has over 2^31 points: use more ranks");
     // The spare rows, untouched until used, let guests join without a copy.
@@ -94,25 +91,10 @@ class TreeBuilder {
   [[nodiscard]] int halvings_for(Index count) const {
     const int needed =
         std::max(1, static_cast<int>(std::bit_width<std::uint64_t>(2 * count / leaf_size_)));
-    // More buckets make the counting sort miss the cache, unless runs of points share one.
-    const int most_halvings = in_runs_ ? 15 : 10;
+    // More buckets make the counting sort miss the cache.
+    constexpr int most_halvings = 10;
     const int sorts = (needed + most_halvings - 1) / most_halvings;
     return (needed + sorts - 1) / sorts;
-  }
-
-  /// Visits runs of equal keys, whose counts would otherwise each wait for the last.
-  template <class Visit>
-  void for_each_run(const Visit& visit) const {
-    const std::uint16_t* keys = keys_.data();
-    const Index count = size_of(keys_);
-    if (!in_runs_) {
-      for (Index i = 0; i < count; ++i) visit(i, 1, keys[i]);
-      return;
-    }
-    for (Index start = 0, end = 0; start < count; start = end) {
-      while (++end < count && keys[end] == keys[start]) continue;
-      visit(start, end - start, keys[start]);
-    }
   }
 
   /// Moves `count` points from `source` to the slots from `first`, as one subtree.
@@ -124,19 +106,17 @@ class TreeBuilder {
     CellGrid(box, halvings).assign(source, count, dimension_, keys_.data());
 
     std::vector<std::uint32_t> starts((Index{1} << halvings) + 2, 0);
-    for_each_run([&](Index /*start*/, Index length, Index key) { starts[key + 2] += length; });
+    for (const Index key : keys_) ++starts[key + 2];
     starts[0] = starts[1] = first;
     std::partial_sum(starts.begin() + 1, starts.end(), starts.begin() + 1);
-    for_each_run([&](Index start, Index length, Index key) {
-      const Index slot = starts[key + 1];
-      starts[key + 1] = slot + length;
+    for (Index i = 0; i < count; ++i) {
+      const Index slot = starts[keys_[i] + 1]++;
       // The processor cannot follow so many streams by itself.
       const Index later = std::min(slot + 16, first + count - 1);
       __builtin_prefetch(point(later), 1);
       __builtin_prefetch(&tree_.rows[later], 1);
-      for (Index i = start; i < start + length; ++i)
-        place(slot + i - start, source + i * dimension_, rows != nullptr ? rows[i] : i);
-    });
+      place(slot, source + i * dimension_, rows != nullptr ? rows[i] : i);
+    }
     if (halvings == 0) return add_leaf(first, first + count);
     add_cells(starts.data(), Index{1} << halvings);
   }
@@ -235,7 +215,6 @@ class TreeBuilder {
   Dimension<D> dimension_;
   Index leaf_size_;
   bool for_search_;
-  bool in_runs_;
   KdTree tree_;
   Slot kept_ = 0;
   Buffer<std::uint16_t> keys_;
@@ -243,9 +222,9 @@ class TreeBuilder {
   Buffer<std::uint32_t> spare_rows_;
 };
 
-KdTree build_tree(MatrixView points, Index leaf_size, bool for_search, bool in_runs) {
+KdTree build_tree(MatrixView points, Index leaf_size, bool for_search) {
   return with_dimension<1, 4>(points.columns(), [&]<int D>() {
-    return TreeBuilder<D>(points, leaf_size, for_search, in_runs).take();
+    return TreeBuilder<D>(points, leaf_size, for_search).take();
   });
 }
 
@@ -257,11 +236,11 @@ std::span<const KdTree::Repeat> KdTree::repeats_of(Slot slot) const {
 }
 
 KdTree build_search_tree(MatrixView points) {
-  return build_tree(points, largest_search_leaf, true, false);
+  return build_tree(points, largest_search_leaf, true);
 }
 
-KdTree sort_spatially(MatrixView points, Index leaf_size, bool in_runs) {
-  return build_tree(points, leaf_size, false, in_runs);
+KdTree sort_spatially(MatrixView points, Index leaf_size) {
+  return build_tree(points, leaf_size, false);
 }
 
 }  // namespace barynet

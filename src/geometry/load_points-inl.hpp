@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "barynet/geometry/kd_tree.hpp"
 
@@ -35,12 +36,43 @@ HWY_INLINE void load_points(Tag tag, const double* points, Slot first, Slot end,
   for (int j = 0; j < D; ++j) x[j] = hn::LoadU(tag, columns[j]);
 }
 
-/// A bit for each of up to eight lanes.
+/// A bit for each of up to sixteen lanes.
 template <class Tag>
 HWY_INLINE unsigned bits_of(Tag tag, hn::Mask<Tag> mask) {
   std::uint8_t bits[8];
   hn::StoreMaskBits(tag, mask, bits);
-  return bits[0];
+  return hn::MaxLanes(tag) > 8 ? bits[0] | bits[1] << 8 : bits[0];
+}
+
+/// Lists the positions below `count` that pass, and returns their number. `test(first)` judges a
+/// vector of them, and must fail the 64 from `count` on. Up to 16 more entries may be spoilt.
+template <class Tag, class Test>
+HWY_INLINE Index list_lanes(Tag tag, Index count, std::uint32_t* positions, const Test& test) {
+  constexpr Index lanes = hn::MaxLanes(tag);
+  Index listed = 0;
+#if HWY_TARGET == HWY_AVX3
+  const hn::Rebind<std::uint32_t, Tag> whole;
+  auto numbers = hn::Iota(whole, 0);
+  for (Index first = 0; first < count; first += lanes, numbers = numbers + hn::Set(whole, lanes)) {
+    const auto passed = hn::RebindMask(whole, test(first));
+    // Compressing straight to memory is very slow on some processors.
+    hn::StoreU(hn::Compress(numbers, passed), whole, positions + listed);
+    listed += static_cast<Index>(hn::CountTrue(whole, passed));
+  }
+#else
+  for (Index block = 0; block < count; block += 64) {
+    std::uint64_t passed = 0;
+    for (Index offset = 0; offset < 64; offset += lanes)
+      passed |= std::uint64_t{bits_of(tag, test(block + offset))} << offset;
+    // Eight at a time, overrunning, so that the loop's end is easier to predict.
+    std::uint32_t* next = positions + listed;
+    listed += std::popcount(passed);
+    for (; passed != 0; next += 8) {
+      for (int k = 0; k < 8; ++k, passed &= passed - 1) next[k] = block + std::countr_zero(passed);
+    }
+  }
+#endif
+  return listed;
 }
 
 }  // namespace barynet::HWY_NAMESPACE

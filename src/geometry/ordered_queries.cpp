@@ -1,5 +1,6 @@
 #include "barynet/geometry/simplex_finder.hpp"
 #include "packet_finder.hpp"
+#include "run_sort.hpp"
 
 namespace barynet {
 
@@ -26,8 +27,12 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : g
   const double step = queries.rows() > 1024 ? usual_step(index, queries) : infinity;
   // In so fine a grid, few enough simplices are met that each can be found on its own.
   if (step * (d == 2 ? 400 : d == 3 ? 200 : 64) < 1) return;
-  const bool fills_tiles = d <= 3 && 16 * step < 1;
-  sorted_ = sort_spatially(queries, fills_tiles ? 2 * largest_group : largest_group, step < 1);
+  if (d <= 3 && step < 1) {
+    const bool fills_tiles = 16 * step < 1;
+    sorted_ = sort_in_runs(queries, fills_tiles ? 2 * largest_group : largest_group);
+  } else {
+    sorted_ = sort_spatially(queries, largest_group);
+  }
 }
 
 Index OrderedQueries::group_end(Index query, Index size) const {

@@ -24,7 +24,9 @@ class PacketFinder final : public PacketSolver<D> {
   };
   // A search by the general solver costs about as much as this many lanes.
   static constexpr Index search_cost = 16;
-  static constexpr double searches_in_a_tile = 20;
+  static constexpr double searches_in_a_tile = 100;
+  // A tile's last packets hold few queries, and so need more samples around their smaller boxes.
+  static constexpr double tile_widening = D == 2 ? 1.5 : 1.2;
 
   void answer_all(const OrderedQueries& queries, Index first) override {
     const Index rows = found().rows();
@@ -71,8 +73,8 @@ class PacketFinder final : public PacketSolver<D> {
     std::iota(rows.begin(), rows.end(), first);
     answer_rows(rows, nullptr);
     if (leaves_out()) return Way::packets;
-    // Two packets' worth of close neighbours show whether simplices are shared.
-    const Index near = std::min(size_of(rows), 2 * most_lanes);
+    // A few close neighbours show whether simplices are shared.
+    const Index near = std::min<Index>(size_of(rows), 16);
     follow(distinct_, count_simplices(rows.first(near), near), near);
     if (distinct_ < 0.5 && can_tile()) return Way::tiles;
     const Index few = size_of(rows) / search_cost;
@@ -83,14 +85,16 @@ class PacketFinder final : public PacketSolver<D> {
   Way answer_tile(Index first, Index last) {
     tile_->begin(found(), first, last - first);
     Rows open = tile_->open_rows();
-    PacketKernel* pool = open.empty() ? nullptr : this->gather_pool(tile_->lower(), tile_->upper());
-    auto wanted = static_cast<Index>(searched_ * static_cast<double>(last - first) / 1.5);
+    PacketKernel* pool =
+        open.empty() ? nullptr : this->gather_pool(tile_->lower(), tile_->upper(), tile_widening);
+    auto wanted = static_cast<Index>(searched_ * static_cast<double>(last - first) / 2.2);
     Index searched = 0, faceless = 0;
     while (!open.empty() && 2 * faceless <= searched + 2) {
       std::array<std::uint32_t, largest_group> storage;
       const Index before = size_of(open);
+      const Index lanes = this->packet_size();
       const Index count =
-          std::min(before, std::clamp(wanted - wanted % most_lanes, most_lanes, largest_group));
+          std::min(before, std::clamp(wanted - wanted % lanes, lanes, largest_group));
       for (Index i = 0; i < count; ++i) storage[i] = open[(2 * i + 1) * before / (2 * count)];
       if (!answer_rows({storage.data(), storage.data() + count}, pool)) pool = nullptr;
       searched += count;

@@ -8,7 +8,7 @@
 
 namespace barynet {
 
-inline constexpr Index most_lanes = 8;
+inline constexpr Index most_lanes = 16;
 
 /// Where a query's vertices are expected: within `radius`, both as distances are and after the
 /// lower-triangular map `stretch`.

@@ -32,16 +32,21 @@ class PacketSolver : public CachingFinder<D> {
     groups_in_double_ = std::max(0, groups_in_double_ - 1);
   }
 
+  /// The queries in a packet.
+  [[nodiscard]] Index packet_size() const { return kernel(!in_double())->lanes(); }
+
   /// The samples around this box, or null if there are too many.
-  PacketKernel* gather_pool(const double* lower, const double* upper) {
+  PacketKernel* gather_pool(const double* lower, const double* upper, double widening = 1) {
     PacketKernel* pool = kernel(!in_double());
-    return pool->gather(lower, upper, gauge().neighbourhood()) ? pool : nullptr;
+    Neighbourhood neighbourhood = gauge().neighbourhood();
+    neighbourhood.radius *= widening;
+    return pool->gather(lower, upper, neighbourhood) ? pool : nullptr;
   }
 
   /// Takes up to `largest_group` rows, and a pool around them or null. Returns whether that pool
   /// still stands.
   bool answer_rows(Rows rows, PacketKernel* pool) {
-    if (size_of(rows) > most_lanes) arrange(rows);
+    if (size_of(rows) > packet_size()) arrange(rows);
     if (pool != nullptr) rows = answer_from_pool(*pool, rows);
     const bool stands = rows.empty() && lost_.empty();
     answer_in_packets(rows);
@@ -53,13 +58,12 @@ class PacketSolver : public CachingFinder<D> {
   /// Beside the hull or a void, simplices are far larger than their neighbours.
   void retry_lost_rows() {
     Rows rows = lost_;
-    Neighbourhood wider = gauge().neighbourhood();
-    wider.radius *= D <= 3 ? 2.2 : 1.5;
-    PacketKernel& lanes = *kernel(!in_double());
     const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
-    if (size_of(rows) >= D && lanes.gather(lower.data(), upper.data(), wider)) {
+    PacketKernel* pool =
+        size_of(rows) >= D ? gather_pool(lower.data(), upper.data(), D <= 3 ? 2.2 : 1.5) : nullptr;
+    if (pool != nullptr) {
       is_retry_ = true;
-      answer_from_pool(lanes, rows);
+      answer_from_pool(*pool, rows);
       is_retry_ = false;
     } else {
       for (const Index row : rows) answer_singly(row);
@@ -83,7 +87,7 @@ class PacketSolver : public CachingFinder<D> {
         places[i][k] = std::inner_product(x, x + D, neighbourhood.stretch[k].begin(), 0.0);
       }
     }
-    arrange_in_packets<D>(places.data(), rows, in_double() ? most_lanes / 2 : most_lanes);
+    arrange_in_packets<D>(places.data(), rows, packet_size());
   }
 
   void answer_in_packets(Rows rows) {
@@ -91,9 +95,9 @@ class PacketSolver : public CachingFinder<D> {
       const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
       if (PacketKernel* pool = gather_pool(lower.data(), upper.data())) {
         rows = answer_from_pool(*pool, rows);
-      } else if (size_of(rows) > 2 * most_lanes && squared_distance(lower.data(), upper.data(), D) >
-                                                       16 * std::pow(gauge().radius(), 2)) {
-        const Index half = first_half(size_of(rows), most_lanes);
+      } else if (size_of(rows) > 16 && squared_distance(lower.data(), upper.data(), D) >
+                                           16 * std::pow(gauge().radius(), 2)) {
+        const Index half = first_half(size_of(rows), packet_size());
         answer_in_packets(rows.first(half));
         rows = rows.subspan(half);
       } else {
@@ -118,7 +122,8 @@ class PacketSolver : public CachingFinder<D> {
       }
       const auto verdicts = std::span(answers_.verdicts).first(packet.size());
       const Index doubtful = std::ranges::count(verdicts, Verdict::doubtful);
-      doubt_ = 0.9 * doubt_ + static_cast<double>(doubtful);
+      doubt_ = (1 - 0.0125 * static_cast<double>(lanes.lanes())) * doubt_ +
+               static_cast<double>(doubtful);
       if (!in_double() && doubt_ > (gauge().neighbourhood().is_stretched ? 9 : 5) && !is_retry_) {
         groups_in_double_ = 32;
         doubt_ = 0;

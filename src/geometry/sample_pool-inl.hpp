@@ -58,8 +58,7 @@ class SamplePool {
   /// in the pool's frame, a column for each axis.
   template <std::size_t Width>
   Index select(const T (&queries)[D][Width], std::uint32_t* positions) const {
-    const hn::CappedTag<float, 8> tag;
-    const auto lanes = static_cast<Index>(hn::Lanes(tag));
+    const hn::CappedTag<float, 16> tag;
     const auto radius = static_cast<float>(neighbourhood_.radius * scale_);
     const auto limit = hn::Set(tag, radius * radius);
     hn::Vec<decltype(tag)> low[D], high[D];
@@ -76,26 +75,15 @@ class SamplePool {
       high[j] = hn::Set(tag, static_cast<float>(most));
     }
     const float* columns = sieve();
-    Index count = 0;
-    for (Index block = 0; block < count_; block += 64) {
-      std::uint64_t near = 0;
-      for (Index offset = 0; offset < 64; offset += lanes) {
-        auto squared = hn::Zero(tag);
-        for (int j = 0; j < D; ++j) {
-          const auto x = hn::LoadU(tag, columns + j * stride + block + offset);
-          const auto gap = x - hn::Min(hn::Max(x, low[j]), high[j]);
-          squared = hn::MulAdd(gap, gap, squared);
-        }
-        near |= std::uint64_t{bits_of(tag, squared <= limit)} << offset;
+    return list_lanes(tag, count_, positions, [&](Index first) HWY_ATTR {
+      auto squared = hn::Zero(tag);
+      for (int j = 0; j < D; ++j) {
+        const auto x = hn::LoadU(tag, columns + j * stride + first);
+        const auto gap = x - hn::Min(hn::Max(x, low[j]), high[j]);
+        squared = hn::MulAdd(gap, gap, squared);
       }
-      // Eight at a time, overrunning, so that the loop's end is easier to predict.
-      std::uint32_t* next = positions + count;
-      count += std::popcount(near);
-      for (; near != 0; next += 8) {
-        for (int k = 0; k < 8; ++k, near &= near - 1) next[k] = block + std::countr_zero(near);
-      }
-    }
-    return count;
+      return squared <= limit;
+    });
   }
 
  private:

@@ -47,13 +47,10 @@ class LaneTile final : public Tile {
   [[nodiscard]] const double* upper() const override { return high_.data(); }
 
   std::span<std::uint32_t> open_rows() override {
-    Index count = 0;
-    for (Index i = 0; i < count_; i += hn::MaxLanes(whole)) {
-      const auto is_open = hn::LoadU(whole, &owners_[i]) == hn::Set(whole, open);
-      const auto rows = hn::Iota(whole, 0) + hn::Set(whole, static_cast<std::int32_t>(first_ + i));
-      count +=
-          hn::CompressStore(rows, is_open, whole, reinterpret_cast<std::int32_t*>(&rows_[count]));
-    }
+    const Index count = list_lanes(whole, count_, rows_.data(), [&](Index i) HWY_ATTR {
+      return hn::LoadU(whole, &owners_[i]) == hn::Set(whole, open);
+    });
+    for (Index i = 0; i < count; ++i) rows_[i] += first_;
     return std::span(rows_).first(count);
   }
 
@@ -103,8 +100,8 @@ class LaneTile final : public Tile {
 
  private:
   using Frame = SimplexFrame<D>;
-  static constexpr hn::CappedTag<double, 4> wide{};
-  static constexpr hn::CappedTag<float, 8> narrow{};
+  static constexpr hn::CappedTag<double, 8> wide{};
+  static constexpr hn::CappedTag<float, 16> narrow{};
   static constexpr hn::RebindToSigned<decltype(narrow)> whole{};
   static constexpr Index remembered = D == 2 ? 256 : 1024;
   static constexpr std::int32_t open = -1;
@@ -139,7 +136,7 @@ class LaneTile final : public Tile {
                  &columns_[j][i]);
     });
     std::fill_n(owners_.begin(), count_, open);
-    std::fill_n(owners_.begin() + count_, hn::MaxLanes(whole), done);
+    std::fill_n(owners_.begin() + count_, 64, done);
   }
 
   bool remember(std::span<const Slot> vertices) {
@@ -191,8 +188,8 @@ class LaneTile final : public Tile {
         signs = hn::Or(signs, weight);
       }
       const auto owners = hn::LoadU(whole, &owners_[i]);
-      const auto outside = hn::BroadcastSignBit(hn::BitCast(whole, hn::Or(signs, rest)));
-      const auto takes = hn::AndNot(hn::MaskFromVec(outside), owners == hn::Set(whole, open));
+      const auto outside = hn::BitCast(whole, hn::Or(signs, rest)) < hn::Zero(whole);
+      const auto takes = hn::AndNot(outside, owners == hn::Set(whole, open));
       hn::StoreU(hn::IfThenElse(takes, name, owners), whole, &owners_[i]);
     }
   }
@@ -206,10 +203,10 @@ class LaneTile final : public Tile {
   SparseWeights* found_ = nullptr;
   Index first_ = 0;
   Index count_ = 0;
-  std::array<double, D> low_{}, high_{}, middle_{}, half_{};      // Of the queries' box
-  std::array<std::array<float, largest_tile + 8>, D> columns_{};  // From −1 to 1 across it
-  std::array<std::int32_t, largest_tile + 8> owners_{};
-  std::array<std::uint32_t, largest_tile + 8> rows_{};
+  std::array<double, D> low_{}, high_{}, middle_{}, half_{};       // Of the queries' box
+  std::array<std::array<float, largest_tile + 16>, D> columns_{};  // From −1 to 1 across it
+  std::array<std::int32_t, largest_tile + 64> owners_{};
+  std::array<std::uint32_t, largest_tile + 16> rows_{};
 };
 
 Tile* new_tile(const SampleIndex& index) {

@@ -38,7 +38,7 @@ class ProbeScorer {
                                               [[maybe_unused]] double worst) const {
     std::uint64_t passed = ~std::uint64_t{0};
     if constexpr (D != any_dimension) {
-      const hn::CappedTag<double, 4> tag;
+      const hn::CappedTag<double, 8> tag;
       const auto cutoff = hn::Set(tag, 0.999 * std::min(worst, 0.0));
       const auto margin = hn::Set(tag, Open ? 2 * probe_.widest_blur(D) : probe_.band());
       const auto square = hn::Set(tag, probe_.square() - 2 * tilt_squared_norm);

@@ -17,7 +17,7 @@ constexpr Index deferred_at_once = Index{1} << 19;
 Index piece_size(const DistributedSamples& samples) {
   const Index d = samples.index().dimension();
   if (!samples.is_whole() && d > 12) return std::max<Index>(4, 1024 / d);
-  return std::max<Index>(64, (Index{1} << 16) / (d + 1));
+  return std::max<Index>(64, (Index{1} << (d <= 3 ? 14 : 16)) / (d + 1));
 }
 
 }  // namespace

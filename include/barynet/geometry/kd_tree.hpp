@@ -45,7 +45,7 @@ struct KdTree {
 [[nodiscard]] KdTree build_search_tree(MatrixView points);
 
 /// A tree that only brings nearby points together. It keeps repeats, so a leaf of equal points
-/// may pass `leaf_size`, and it has no corners. `in_runs` says that most points are near the one before.
-[[nodiscard]] KdTree sort_spatially(MatrixView points, Index leaf_size, bool in_runs = false);
+/// may pass `leaf_size`, and it has no corners.
+[[nodiscard]] KdTree sort_spatially(MatrixView points, Index leaf_size);
 
 }  // namespace barynet

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "barynet/geometry/kd_tree.hpp"
+
+namespace barynet {
+
+/// Like `sort_spatially`, for points in 2-D or 3-D that mostly follow their neighbours, as a grid's
+/// or a track's do. It moves them in short runs, which is several times quicker.
+[[nodiscard]] KdTree sort_in_runs(MatrixView points, Index leaf_size);
+
+}  // namespace barynet
