@@ -6,6 +6,7 @@
 #include "option_values.hpp"
 #include "prediction_report.hpp"
 #include "query_source.hpp"
+#include "runtime.hpp"
 #include "sigma_pi/commands.hpp"
 #include "simplex_store.hpp"
 #include "training_run.hpp"
@@ -66,16 +67,18 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
   PredictionReport report(layout.targets, queries.truth_targets());
   const Batches order =
       model.is_split() && result.takes_any_order() ? Batches::side_by_side : Batches::in_order;
+  const Index at_once = std::min(model.batch_size(layout.extras), queries.enough_rows());
   const auto answer = [&](Rows rows) {
     job.console().phase("read queries");
     QueryBatch batch = queries.read(job.world(), rows);
     if (order == Batches::side_by_side) batch.first_row = rows.first;
     const Prediction prediction = model.predict(batch.points, layout.extras);
     job.console().phase("write");
+    // The file's pages can then take the place of the search's.
+    if (queries.size() <= at_once * world.size()) release_freed_memory();
     report.add(batch, prediction);
     result.append(batch, prediction);
   };
-  const Index at_once = std::min(model.batch_size(layout.extras), queries.enough_rows());
   for_each_batch(job, "predict", queries.size(), at_once, answer, order);
 
   result.commit(record_with(job, model));

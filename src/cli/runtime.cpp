@@ -109,6 +109,8 @@ int Runtime::fail(const Error& error) {
   return status;
 }
 
+void release_freed_memory() { malloc_trim(0); }
+
 std::vector<std::pair<std::string, std::string>> library_versions() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;

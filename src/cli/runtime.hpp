@@ -33,4 +33,7 @@ class Runtime {
 /// Each library's name and version.
 [[nodiscard]] std::vector<std::pair<std::string, std::string>> library_versions();
 
+/// The program otherwise keeps freed memory for its next batch.
+void release_freed_memory();
+
 }  // namespace barynet

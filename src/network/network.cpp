@@ -67,7 +67,9 @@ Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) {
     weights.emplace(*samples_, rows_, row_weights_);
     pass.weights = [&](WeightRows& rows) { weights->add(rows); };
   }
-  Prediction result = answer(route.forward(std::move(image.points)), off_span, pass);
+  image.points = route.forward(std::move(image.points));
+  Prediction result = answer(image.points, off_span, pass);
+  image = {};
   queries_owned_ += route.arrivals();
   queries_lowered_ += pass.lowered;
   result.values = route.backward(std::move(result.values), count);
