@@ -174,7 +174,8 @@ class LaneKernel final : public PacketKernel {
 
   /// A ball within the neighbourhood is certified by its candidates, and any other by the tree.
   void judge(Index first, const Simplex& simplex, int expected, PacketAnswers& answers) {
-    const double certain_radius = is_stretched_ ? 0 : radius_ - 0x1p-20 / pool_.scale();
+    // A stretched neighbourhood leaves out samples even inside the packet's box.
+    const double certain_radius = is_stretched_ ? -infinity : radius_ - 0x1p-20 / pool_.scale();
     unsigned unsure = 0;
     double farthest = 0;
     for (Index lane = first; lane < first + double_width; ++lane) {

@@ -5,6 +5,7 @@
 
 #include "barynet/geometry/input_map.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
+#include "packet_kernel.hpp"
 #include "support/families.hpp"
 
 namespace barynet::testing {
@@ -204,6 +205,48 @@ INSTANTIATE_TEST_SUITE_P(Families, SearchProperties, ::testing::ValuesIn(family_
                            std::ranges::replace(name, ' ', '_');
                            return name;
                          });
+
+TEST(PacketKernel, CertifiesOnlyEmptyBallsWhateverTheNeighbourhood) {
+  Random random(8);
+  for (const Index d : {2, 3}) {
+    const SampleIndex index(uniform_points(random, 600, d));
+    const Box extent = Box::around(index.points());
+    const Region known{{Box::everything(d)}};
+    Solved solved{Matrix(index.points()), {}, {{}}, {}};
+    for (const bool single_precision : {true, false}) {
+      const auto kernel = make_packet_kernel(index, extent, known, single_precision);
+      if (kernel == nullptr) GTEST_SKIP() << "no SIMD";
+      Index certified = 0;
+      for (int trial = 0; trial < 400; ++trial) {
+        // Along a diagonal, so that a slab around the queries leaves out most of their box.
+        const Matrix along = uniform_points(random, kernel->lanes(), 1);
+        const Matrix queries =
+            tabulate(kernel->lanes(), d, [&](Index i, Index) { return 0.1 + 0.8 * along(i, 0); });
+        Neighbourhood neighbourhood{uniform(random, 0.02, 0.4), trial % 2 == 1};
+        if (neighbourhood.is_stretched) {
+          const double thinness = uniform(random, 1, 20);
+          neighbourhood.stretch[1] = {-thinness, thinness};
+        }
+        std::vector<const double*> lanes;
+        for (Index i = 0; i < queries.rows(); ++i) lanes.push_back(queries.row(i).data());
+        const Box box = Box::around(queries);
+        PacketAnswers answers{};
+        if (!kernel->gather(box.lower.data(), box.upper.data(), neighbourhood) ||
+            !kernel->solve(lanes, false, answers))
+          continue;
+        for (Index lane = 0; lane < queries.rows(); ++lane) {
+          if (answers.verdicts[lane] != Verdict::certified) continue;
+          ++certified;
+          solved.weights[0].clear();
+          for (Index k = 0; k <= d; ++k)
+            solved.weights[0][answers.vertices[k][lane]] = answers.weights[k][lane];
+          ASSERT_NO_FATAL_FAILURE(expect_empty_ball(solved, 0)) << d << "-D, trial " << trial;
+        }
+      }
+      EXPECT_GT(certified, 400);
+    }
+  }
+}
 
 TEST(LeaveOut, NeverKeepsTheSampleAmongCloseNeighbours) {
   Random random(6);
