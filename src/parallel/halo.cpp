@@ -27,7 +27,9 @@ double wanted_margin(MatrixView owned) {
   }
   std::ranges::sort(squared);
   const double thinning = std::pow(static_cast<double>(stride), 1 / static_cast<double>(d));
-  return (d <= 2 ? 4 : 2.5) * std::sqrt(squared[tried * 4 / 5]) / thinning;
+  // A cluster's thin fringe holds few samples, but most of the queries that would need rounds.
+  const double sparse = std::max(squared[tried * 4 / 5], 0.4 * squared[tried * 49 / 50]);
+  return (d <= 2 ? 4 : 2.5) * std::sqrt(sparse) / thinning;
 }
 
 /// A cell whose rank wants every sample within a margin of it.
