@@ -12,10 +12,11 @@ set(BARYNET_TEST_ENVIRONMENT
 add_library(barynet_mpi_test_main STATIC support/mpi_main.cpp)
 target_link_libraries(barynet_mpi_test_main PUBLIC GTest::gmock MPI::MPI_CXX PkgConfig::PETSc)
 
-# barynet_test(LAYER [RANKS counts...] LIBRARIES ...) builds tests/LAYER/*.cpp as one program.
-# With RANKS it runs under MPI and PETSc, once at each count.
+# barynet_test(LAYER [SIMD] [RANKS counts...] LIBRARIES ...) builds tests/LAYER/*.cpp as one program.
+# With RANKS it runs under MPI and PETSc, once at each count. With SIMD it runs once more, on
+# one rank and without AVX-512.
 function(barynet_test layer)
-  cmake_parse_arguments(TEST "" "" "RANKS;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(TEST "SIMD" "" "RANKS;LIBRARIES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   set(program test_${layer})
   add_executable(${program} ${sources})
@@ -23,6 +24,13 @@ function(barynet_test layer)
   target_include_directories(${program}
     PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src/${layer})
   target_link_libraries(${program} PRIVATE ${TEST_LIBRARIES})
+  if(TEST_SIMD)
+    target_sources(${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/without_avx512.cpp)
+    target_link_libraries(${program} PRIVATE PkgConfig::Highway)
+    add_test(NAME ${layer}.without_avx512 COMMAND ${program})
+    set_tests_properties(${layer}.without_avx512 PROPERTIES
+      TIMEOUT 300 ENVIRONMENT "BARYNET_TEST_WITHOUT_AVX512=1;${BARYNET_TEST_ENVIRONMENT}")
+  endif()
   if(NOT TEST_RANKS)
     target_link_libraries(${program} PRIVATE GTest::gmock_main)
     add_test(NAME ${layer} COMMAND ${program})

@@ -157,7 +157,8 @@ class Checkpoints(ProgramTest):
         self.refused(self.TRAIN.replace("150", "151"), "changed since the checkpoint c.h5")
         done = self.barynet(self.TRAIN + "-tao_monitor", 2)
         self.assertIn(f"0 TAO,  Function value: {first_step[-1]:g},", done.stdout)
-        np.testing.assert_allclose(self.final_losses(), losses, rtol=1e-12)
+        # A small loss is a difference of sums of about 1, and has their rounding.
+        np.testing.assert_allclose(self.final_losses(), losses, rtol=1e-12, atol=1e-15)
 
         shutil.copy(self.folder / "kept.h5", self.folder / "c.h5")
         with self.hdf5("s.h5", "a") as file:

@@ -1,1 +1,1 @@
-barynet_test(geometry LIBRARIES barynet::geometry)
+barynet_test(geometry SIMD LIBRARIES barynet::geometry)

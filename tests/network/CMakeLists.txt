@@ -1,1 +1,1 @@
-barynet_test(network RANKS 1 2 3 4 LIBRARIES barynet::network)
+barynet_test(network SIMD RANKS 1 2 3 4 LIBRARIES barynet::network)
