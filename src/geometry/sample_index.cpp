@@ -89,10 +89,10 @@ Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
       }
       return !entries.empty();
     };
-    const bool guessing = !dense_ && width >= 8;
-    BallSearch<D> ball(tree_, width);
+    const bool guessing = !dense_ && width >= 8 && queries.rows() > 1;
+    const auto ball = guessing ? make_ball_search(tree_, width) : nullptr;
     for (Index i = 0; i < queries.rows(); ++i) {
-      if (guessing && write(ball.find(queries.row(i).data()))) continue;
+      if (ball && write(ball->find(queries.row(i).data()))) continue;
       const DistanceScorer<D> scorer{tree_, queries.row(i).data(), Dimension<D>(dimension())};
       best.restart(points(), width);
       if (dense_) {
@@ -105,7 +105,7 @@ Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
         search_tree(tree_, scorer, best);
       }
       write(best.finish());
-      ball.expect(result.squared_distances[written - 1]);
+      if (ball) ball->expect(result.squared_distances[written - 1]);
     }
   });
   return result;
