@@ -41,6 +41,8 @@ class ScaledExamples {
     for (Index j = 0; j < targets.columns(); ++j) {
       double squares = 0;
       for (Index i = 0; i < targets.rows(); ++i) {
+        const Index later = first + offsets[std::min(i + 64, targets.rows() - 1)];
+        __builtin_prefetch(values_.row(later).data() + j);
         const double value = targets(i, j) = target(first + offsets[i], j);
         squares += shares[i] * value * value;
       }
