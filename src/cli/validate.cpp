@@ -28,6 +28,8 @@ void run_validate(Job& job) {
     throw settings.fault(option::write, "it needs --output");
 
   job.console().phase("open");
+  // The result's layout needs the samples, but a bad path is refused before they are read.
+  if (writes) static_cast<void>(Output(job.world(), job.destination(), "result"));
   SampleFile file = open_samples(job, column_request(settings), nullptr);
   Samples samples = read_samples(job, file);
   const SampleColumns& chosen = file.columns;

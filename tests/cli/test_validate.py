@@ -48,6 +48,8 @@ class Validate(ProgramTest):
         self.refused("validate --samples s.h5 --channels 9", "a channel at each")
         self.refused("validate --samples s.h5 --degree 2 --basis cover", "--basis delaunay")
         self.refused("validate --samples s.h5 --write weights", "--output")
+        self.save("bad.csv", "x,y\n" + "1,2\n" * 5000 + "1,inf\n")
+        self.refused("validate --samples bad.csv --output one.csv", "one.csv exists")
 
 
 class Intervals(ProgramTest):
