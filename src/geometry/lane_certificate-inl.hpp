@@ -140,6 +140,17 @@ struct LaneSimplex {
     return power <= tilted * tilted;
   }
 
+  /// The lanes whose ball has their point strictly inside, whatever the rounding and the tilt.
+  HWY_INLINE hn::Mask<Tag> surely_holds(const V* x) const {
+    V power = hn::Zero(tag);
+    for (int j = 0; j < D; ++j) {
+      const V t = x[j] - origin[j];
+      power = hn::MulAdd(t, hn::MulSub(t, hn::Set(tag, 1 + 0x1p-50), centre[j] + centre[j]), power);
+      power = hn::MulAdd(hn::Abs(t), centre_error[j], power);
+    }
+    return power < hn::Zero(tag);
+  }
+
  private:
   /// Weights within their error of zero become zero, so that samples are reproduced exactly.
   HWY_INLINE void snap(V error) {

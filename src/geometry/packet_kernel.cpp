@@ -44,12 +44,11 @@ class LaneKernel final : public PacketKernel {
     unpack(walk, answers);
     Simplex simplices[width / double_width];
     for (Index first = 0; first < width; first += double_width) {
-      measure(first, simplices[first / double_width], answers);
+      measure(first, leave_out, simplices[first / double_width], answers);
     }
     if constexpr (single) {
       if (!is_stretched_) count_touching();
     }
-    if (leave_out) distrust_own_samples();
     for (Index first = 0; first < width; first += double_width) {
       judge(first, simplices[first / double_width], D + 1 + (leave_out ? 1 : 0), answers);
     }
@@ -121,7 +120,7 @@ class LaneKernel final : public PacketKernel {
     }
   }
 
-  void measure(Index first, Simplex& simplex, PacketAnswers& answers) {
+  void measure(Index first, bool leave_out, Simplex& simplex, PacketAnswers& answers) {
     constexpr auto wide = Simplex::tag;
     typename Simplex::V query[D];
     for (int j = 0; j < D; ++j) {
@@ -133,9 +132,12 @@ class LaneKernel final : public PacketKernel {
       }
     }
     simplex.refine_inverse();
-    hn::StoreU(hn::IfThenElseZero(simplex.weigh(query), hn::Set(wide, 1)), wide, &sound_[first]);
+    auto sound = simplex.weigh(query);
     for (int k = 0; k <= D; ++k) hn::StoreU(simplex.weights[k], wide, &answers.weights[k][first]);
     simplex.circumscribe(index_.tilt().data());
+    // The one sample allowed in the ball must be the query's own: not a vertex, nor just outside.
+    if (leave_out) sound = hn::And(sound, simplex.surely_holds(query));
+    hn::StoreU(hn::IfThenElseZero(sound, hn::Set(wide, 1)), wide, &sound_[first]);
     hn::StoreU(simplex.reach(lower_, upper_, extent_, *known_box_), wide, &answers.reach[first]);
 
     if constexpr (single) {
@@ -158,17 +160,6 @@ class LaneKernel final : public PacketKernel {
         touching = touching + hn::IfThenElseZero(near, hn::Set(wide, 1));
       }
       hn::StoreU(touching, wide, &touching_[first]);
-    }
-  }
-
-  /// The walk may take a close neighbour for the sample that it should leave out.
-  void distrust_own_samples() {
-    for (Index lane = 0; lane < width; ++lane) {
-      for (int k = 0; k <= D; ++k) {
-        bool is_own = true;
-        for (int j = 0; j < D; ++j) is_own &= corners_[k][j][lane] == queries_[j][lane];
-        sound_[lane] = is_own ? 0 : sound_[lane];
-      }
     }
   }
 
