@@ -11,8 +11,14 @@ double usual_step(const SampleIndex& index, MatrixView queries) {
   for (Index trial = 0; trial < trials; ++trial) {
     const Index i = (queries.rows() - 1) * (2 * trial + 1) / (2 * trials + 1);
     const double spacing = index.nearest(queries.slice(i, 1), 4).squared_distances.back();
+    const auto mean_step = [&](Index steps) {
+      return squared_distance(queries.row(i).data(), queries.row(i + steps).data(),
+                              queries.columns()) /
+             static_cast<double>(steps * steps);
+    };
+    // Short bursts of neighbours, such as an element's quadrature points, are no path.
     const double step =
-        squared_distance(queries.row(i).data(), queries.row(i + 1).data(), queries.columns());
+        std::max(mean_step(1), mean_step(std::min<Index>(16, queries.rows() - 1 - i)));
     steps[trial] = spacing > 0 ? step / spacing : infinity;
   }
   std::ranges::sort(steps);

@@ -1,7 +1,9 @@
 #include "run_sort.hpp"
 
+#include <array>
 #include <cstring>
 
+#include "barynet/core/hash.hpp"
 #include "barynet/geometry/box.hpp"
 
 namespace barynet {
@@ -10,19 +12,25 @@ namespace {
 template <int D>
 constexpr Index longest_run = D == 2 ? 8 : 4;
 
-/// A run ends early at a jump, such as to a grid's next line.
+/// How far a run may stray from its first point: twice its usual length, squared.
 template <int D>
-Index run_length(const double* x, Index available) {
-  constexpr Index longest = longest_run<D>;
-  if (available < longest) return 1;
-  const auto squared = [&](Index from, Index to) {
-    return squared_distance(x + from * D, x + to * D, D);
-  };
-  const double step = std::min(squared(0, 1), squared(longest - 2, longest - 1));
-  const double reach = 4 * longest * longest * step;
-  if (squared(0, longest - 1) <= reach) return longest;
+double squared_reach(MatrixView points) {
+  constexpr Index trials = 17;
+  std::array<double, trials> steps{};
+  for (Index trial = 0; trial < trials && points.rows() > 1; ++trial) {
+    const double* x = points.row(static_cast<Index>(mix(trial) % (points.rows() - 1))).data();
+    steps[trial] = squared_distance(x, x + D, D);
+  }
+  std::ranges::sort(steps);
+  return 4 * longest_run<D> * longest_run<D> * steps[trials / 2];
+}
+
+/// A run ends early at a jump, such as to a grid's next line or to a stray point.
+template <int D>
+Index run_length(const double* x, Index available, double reach) {
+  const Index most = std::min(longest_run<D>, available);
   Index length = 1;
-  while (squared(0, length) <= reach) ++length;
+  while (length < most && squared_distance(x, x + length * D, D) <= reach) ++length;
   return length;
 }
 
@@ -32,12 +40,13 @@ KdTree sort_runs(MatrixView points, Index leaf_size) {
   const Index count = points.rows();
   Buffer<std::uint32_t> starts(count + 1);
   Matrix heads(count, D);
+  const double reach = squared_reach<D>(points);
   Index runs = 0;
   for (Index row = 0; row < count; ++runs) {
     const double* x = points.data() + row * D;
     starts[runs] = row;
     std::copy_n(x, D, heads.data() + runs * D);
-    row += run_length<D>(x, count - row);
+    row += run_length<D>(x, count - row, reach);
   }
   starts[runs] = count;
   KdTree by_run = sort_spatially(heads.view().slice(0, runs), leaf_size / longest);

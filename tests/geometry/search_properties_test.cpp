@@ -2,10 +2,12 @@
 
 #include <cstdlib>
 #include <map>
+#include <set>
 
 #include "barynet/geometry/input_map.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
 #include "packet_kernel.hpp"
+#include "run_sort.hpp"
 #include "support/families.hpp"
 
 namespace barynet::testing {
@@ -246,6 +248,63 @@ TEST(PacketKernel, CertifiesOnlyEmptyBallsWhateverTheNeighbourhood) {
       EXPECT_GT(certified, 400);
     }
   }
+}
+
+TEST(PacketKernel, AllowsNoSampleButTheOneLeftOutInItsBall) {
+  Random random(9);
+  const Matrix points = draw_samples(random, "near repeats", 1500, 2);
+  const SampleIndex index(points);
+  const Box extent = Box::around(points);
+  const Region known{{Box::everything(2)}};
+  for (const bool single_precision : {true, false}) {
+    const auto kernel = make_packet_kernel(index, extent, known, single_precision);
+    if (kernel == nullptr) GTEST_SKIP() << "no SIMD";
+    Index certified = 0;
+    for (Slot own = 0; own < index.held(); ++own) {
+      for (int trial = 0; trial < 8; ++trial) {
+        const double radius = uniform(random, 0.02, 0.12);
+        const double* query = index.point(own);
+        PacketAnswers answers{};
+        if (!kernel->gather(query, query, {radius}) || !kernel->solve({&query, 1}, true, answers) ||
+            answers.verdicts[0] != Verdict::certified)
+          continue;
+        ++certified;
+        Solved others{Matrix(index.points()), {}, {{}}, {}};
+        std::ranges::fill(others.samples.row(own), 1e6);
+        for (Index k = 0; k <= 2; ++k) others.weights[0][answers.vertices[k][0]] = 1;
+        ASSERT_FALSE(others.weights[0].contains(own));
+        ASSERT_NO_FATAL_FAILURE(expect_empty_ball(others, 0)) << own;
+      }
+    }
+    EXPECT_GT(certified, 10);  // Few samples here have no twin.
+  }
+}
+
+TEST(QueryOrder, StrayPointsDoNotSpoilTheGroupsOfAGrid) {
+  Random random(10);
+  for (const Index d : {2, 3}) {
+    Matrix queries = lattice_points(d == 2 ? 400 : 60, d);
+    for (Index i = 0; i < queries.rows(); i += 1 + pick(random, 60))
+      std::ranges::copy(uniform_points(random, 1, d).flat(), queries.row(i).begin());
+    queries.append(uniform_points(random, queries.rows() / 8, d).flat());
+    const KdTree sorted = sort_in_runs(queries, 128);
+    EXPECT_TRUE(std::ranges::equal(sorted.points.flat(), select_rows(queries, sorted.rows).flat()));
+    EXPECT_EQ(size_of(std::set(sorted.rows.begin(), sorted.rows.end())), queries.rows());
+    for (const KdTree::Node& node : sorted.nodes) {
+      if (!node.is_leaf()) continue;
+      ASSERT_LE(node.last - node.first, 128);
+      const Box box = Box::around(sorted.points.view().slice(node.first, node.last - node.first));
+      ASSERT_LT(squared_distance(box.lower.data(), box.upper.data(), d), 0.25) << d;
+    }
+  }
+}
+
+TEST(QueryOrder, ShortBurstsOfNeighboursAreSorted) {
+  Random random(11);
+  const SampleIndex index(uniform_points(random, 2000, 2));
+  const Matrix places = uniform_points(random, 1000, 2);
+  const Matrix queries = tabulate(9000, 2, [&](Index i, Index j) { return places(i / 9, j); });
+  EXPECT_TRUE(OrderedQueries(index, queries).is_sorted());
 }
 
 TEST(LeaveOut, NeverKeepsTheSampleAmongCloseNeighbours) {
