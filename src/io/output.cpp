@@ -1,5 +1,6 @@
 #include "barynet/io/output.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
 
@@ -7,6 +8,7 @@
 
 #include "barynet/io/table.hpp"
 #include "ownership.hpp"
+#include "posix_file.hpp"
 #include "run_group.hpp"
 #include "staging.hpp"
 #include "xdmf.hpp"
@@ -77,6 +79,13 @@ void Output::require_space(double bytes) const {
     // Some network file systems report no size at all.
     if (!error && space.capacity > 0) require(static_cast<double>(space.free), "the disk has");
   });
+}
+
+void Output::reserve(Index bytes) const {
+  if (world_.rank() != 0) return;
+  const Descriptor file(open(staged_path_.c_str(), O_WRONLY | O_CLOEXEC));
+  // Advice only: where it fails, the writes find their blocks or report why they cannot.
+  static_cast<void>(fallocate(file.number(), FALLOC_FL_KEEP_SIZE, 0, bytes));
 }
 
 void Output::write_text(std::string_view text) const {

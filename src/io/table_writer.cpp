@@ -60,9 +60,12 @@ TableWriter::TableWriter(const Communicator& world, const Destination& destinati
       fields_(std::move(fields)),
       rows_(rows),
       output_(table_output(world, destination, std::move(kind))) {
-  output_.require_space(static_cast<double>(rows) * least_row_bytes(fields_, output_.is_hdf5()));
+  const double least_bytes =
+      static_cast<double>(rows) * least_row_bytes(fields_, output_.is_hdf5());
+  output_.require_space(least_bytes);
   if (output_.is_hdf5()) {
     create_datasets();
+    output_.reserve(static_cast<Index>(least_bytes));
   } else {
     output_.stamp_on_commit();
     csv_ = std::make_unique<CsvWriter>(world_, output_, fields_);

@@ -36,6 +36,8 @@ class Output {
 
   /// Fails now if a file of that size cannot fit. Collective.
   void require_space(double bytes) const;
+  /// Sets disk blocks aside for the staged file, which makes writing it quicker.
+  void reserve(Index bytes) const;
   /// Makes rank 0's `text` the whole of a text output. Collective.
   void write_text(std::string_view text) const;
   /// The same, below a comment that proves the text unedited to a later run.
