@@ -15,7 +15,7 @@ namespace barynet::HWY_NAMESPACE {
 
 template <int D>
 Index weigh_run(const SimplexView& simplex, SparseWeights& found, Index row, Index last) {
-  const hn::CappedTag<double, 4> tag;
+  const hn::CappedTag<double, 8> tag;
   constexpr Index lanes = hn::MaxLanes(tag);
   hn::Vec<decltype(tag)> origin[D], inverse[D][D];
   for (int j = 0; j < D; ++j) {
@@ -23,13 +23,13 @@ Index weigh_run(const SimplexView& simplex, SparseWeights& found, Index row, Ind
     for (int k = 0; k < D; ++k) inverse[k][j] = hn::Set(tag, simplex.inverse[k * D + j]);
   }
   const auto error = hn::Set(tag, simplex.error);
-  std::array<Slot, D + 1> vertices;
+  std::array<Slot, 4> vertices{};  // Written whole, in one store, which may spill into the next row
   std::copy_n(simplex.vertices, D + 1, vertices.begin());
   const double* queries = found.points.data();
   double* weights = found.weights.data();
   Slot* slots = found.slots.data();
 
-  for (; row + lanes <= last; row += lanes) {
+  for (; row + lanes < last; row += lanes) {
     hn::Vec<decltype(tag)> x[D], own[D + 1];
     load_points<D>(tag, queries + row * D, 0, lanes, x);
     own[0] = hn::Set(tag, 1);

@@ -121,7 +121,7 @@ class SimplexCache {
   /// The tight loop: answers rows for as long as each lies well within the last simplex, or a few
   /// steps from it.
   Index follow(SparseWeights& found, Index row, Index last) {
-    std::int32_t at = weigh_run_ != nullptr && last - row >= 4 ? last_ : none;
+    std::int32_t at = weigh_run_ != nullptr && last - row > 8 ? last_ : none;
     for (Index steps = 0; at != none && !entries_[at].is_facet() && steps < 2 * D; ++steps) {
       if (entries_[at].is_provisional) break;
       const Entry& entry = entries_[last_ = at];
@@ -178,15 +178,18 @@ class SimplexCache {
   /// A walk cannot follow a grid to its next line, or cross simplices that no query has needed.
   bool jump(SparseWeights& found, Index row) {
     const std::int32_t stuck = last_;
+    const double* query = found.points.data() + row * D;
+    const auto nearness = [&](std::int32_t at) {
+      return Entry::lowest_of(entries_[at].weigh(query));
+    };
     last_ = landing_;
-    if (walk(found, row)) {
+    if (nearness(landing_) >= nearness(stuck) && walk(found, row)) {
       landing_ = last_;
       return true;
     }
-    const double* query = found.points.data() + row * D;
     double best = -infinity;
     for (const std::int32_t at : recent_) {
-      const double lowest = Entry::lowest_of(entries_[at].weigh(query));
+      const double lowest = nearness(at);
       last_ = lowest > best ? at : last_;
       best = std::max(best, lowest);
     }

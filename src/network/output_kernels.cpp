@@ -1,6 +1,6 @@
 #include "output_kernels.hpp"
 
-#include <cstring>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "output_kernels.cpp"
@@ -15,7 +15,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <int Width>
 class RowBlock {
  public:
-  using Tag = hn::CappedTag<double, 4>;
+  using Tag = hn::CappedTag<double, 8>;
   using V = hn::Vec<Tag>;
   static constexpr Index size = hn::MaxLanes(Tag());
 
@@ -24,6 +24,22 @@ class RowBlock {
         queries_(&piece.queries[row]),
         later_queries_(&piece.queries[std::min(row + 32, piece.rows() - size)]) {
     unzip<Width>(&piece.weights[row * Width], weights);
+    std::uint64_t changes = 0;  // A bit for each slot that differs from the next row's
+    for (Index first = 0; first < size * Width; first += size) {
+      std::uint8_t bits[8];
+      hn::StoreMaskBits(
+          whole, hn::LoadU(whole, slots_ + first) != hn::LoadU(whole, slots_ + first + Width),
+          bits);
+      changes |= std::uint64_t{bits[0]} << first;
+    }
+    changes &= (std::uint64_t{1} << (size - 1) * Width) - 1;
+    leading_ = 1 + std::countr_zero(changes | std::uint64_t{1} << (size - 1) * Width) / Width;
+    has_two_runs_ = changes >> leading_ * Width == 0;
+  }
+
+  /// The rows in whole blocks, short of the last row, since a block looks at the row after it.
+  static Index rows_of(const SparseWeights& piece) {
+    return std::max<Index>(piece.rows() - 1, 0) / size * size;
   }
 
   template <int Count>
@@ -39,11 +55,14 @@ class RowBlock {
   /// The vertices' rows of a field with this many columns.
   template <int Columns>
   HWY_INLINE void fetch(const double* field, V (&entries)[Width][Columns]) const {
-    // On a fine grid, most blocks lie in one simplex.
-    if (std::memcmp(slots_, slots_ + Width, (size - 1) * Width * sizeof(Slot)) == 0) {
+    // On a fine grid, most blocks lie in one simplex or two.
+    if (has_two_runs_) {
+      const auto leads = hn::FirstN(Tag(), leading_);
       for (int k = 0; k < Width; ++k) {
+        const double* first = field + Index{slots_[k]} * Columns;
+        const double* last = field + Index{slots_[(size - 1) * Width + k]} * Columns;
         for (int j = 0; j < Columns; ++j)
-          entries[k][j] = hn::Set(Tag(), field[Index{slots_[k]} * Columns + j]);
+          entries[k][j] = hn::IfThenElse(leads, hn::Set(Tag(), first[j]), hn::Set(Tag(), last[j]));
       }
       return;
     }
@@ -58,6 +77,9 @@ class RowBlock {
   }
 
   HWY_INLINE void scatter(V results, double* by_query) const {
+    if (hn::AllTrue(whole,
+                    hn::LoadU(whole, queries_) == hn::Iota(whole, 0) + hn::Set(whole, queries_[0])))
+      return hn::StoreU(results, Tag(), by_query + queries_[0]);
     double column[size];
     hn::StoreU(results, Tag(), column);
     for (Index lane = 0; lane < size; ++lane) {
@@ -69,16 +91,20 @@ class RowBlock {
   V weights[Width];
 
  private:
+  static constexpr hn::Rebind<std::uint32_t, Tag> whole{};
+
   const Slot* slots_;
   const std::uint32_t* queries_;
   const std::uint32_t* later_queries_;
+  Index leading_;  // The rows in the first row's simplex
+  bool has_two_runs_;
 };
 
 template <int Width>
 Index sum_blocks(const SparseWeights& piece, const double* gains, double* values) {
   using Block = RowBlock<Width>;
   const auto half = hn::Set(typename Block::Tag(), 0.5);
-  const Index rows = piece.rows() / Block::size * Block::size;
+  const Index rows = Block::rows_of(piece);
   for (Index row = 0; row < rows; row += Block::size) {
     const Block block(piece, row);
     typename Block::V vertex[Width][1];
@@ -103,7 +129,7 @@ Index bound_blocks(const SparseWeights& piece, const double* points, const doubl
                    double* bounds) {
   using Block = RowBlock<D + 1>;
   const typename Block::Tag tag;
-  const Index rows = piece.rows() / Block::size * Block::size;
+  const Index rows = Block::rows_of(piece);
   for (Index row = 0; row < rows; row += Block::size) {
     const Block block(piece, row);
     typename Block::V query[D], vertex[D + 1][D];
