@@ -82,6 +82,27 @@ TEST_F(Values, TheBoundHoldsInTheUsersUnitsUnderAnyScale) {
   }
 }
 
+TEST_F(Values, OnGridsAParaboloidErrsByExactlyItsBound) {
+  const auto paraboloid = [](std::span<const double> x) {
+    return std::inner_product(x.begin(), x.end(), x.begin(), 0.0) / 2;
+  };
+  for (const Index d : {1, 2, 3}) {
+    // From many queries in each simplex to about one.
+    for (const Index count : {5, 200, 5000}) {
+      points = stacked(lattice_points(2, d), uniform_points(random, count, d));
+      queries = lattice_points(d == 1 ? 9001 : d == 2 ? 201 : 35, d);
+      const Prediction result =
+          predict_on(MPI_COMM_WORLD, points, evaluate(paraboloid, points), queries, unscaled());
+      double worst = 0;
+      for (Index i = 0; i < queries.rows(); ++i) {
+        const double gap = result.values(i, 0) - paraboloid(queries.row(i)) - result.bound[i];
+        worst = std::max(worst, std::isnan(gap) ? infinity : std::abs(gap));
+      }
+      EXPECT_LT(worst, 1e-12) << count << " samples in " << d << "-D";
+    }
+  }
+}
+
 TEST_F(Values, AreNanOutsideOnRequest) {
   ModelOptions options;
   options.outside = Outside::nan;
