@@ -44,7 +44,7 @@ class GridQueries final : public QuerySource {
 
 class FileQueries final : public QuerySource {
  public:
-  FileQueries(Job& job, std::unique_ptr<Table> table, const QueryColumns& columns,
+  FileQueries(Job& job, std::shared_ptr<Table> table, const QueryColumns& columns,
               const SampleColumns& names, std::vector<Index> texts)
       : table_(std::move(table)), numbers_(2), others_(std::move(texts)) {
     using Part = EchoedColumn::Part;
@@ -104,7 +104,7 @@ class FileQueries final : public QuerySource {
             others_.empty() ? TextCells() : table_->read_text(others_, rows)};
   }
 
-  std::unique_ptr<Table> table_;
+  std::shared_ptr<Table> table_;
   std::vector<std::vector<Index>> numbers_;  // The inputs, then the truths.
   std::vector<Index> others_;
 };
@@ -129,7 +129,7 @@ std::unique_ptr<QuerySource> grid_queries(Job& job, const std::vector<std::strin
   return std::make_unique<GridQueries>(job, inputs);
 }
 
-std::unique_ptr<QuerySource> file_queries(Job& job, std::unique_ptr<Table> table,
+std::unique_ptr<QuerySource> file_queries(Job& job, std::shared_ptr<Table> table,
                                           const QueryColumns& columns, const SampleColumns& names,
                                           std::vector<Index> texts) {
   return std::make_unique<FileQueries>(job, std::move(table), columns, names, std::move(texts));

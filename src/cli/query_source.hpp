@@ -43,7 +43,7 @@ class QuerySource {
                                                         const std::vector<std::string>& inputs);
 /// `names` says what the columns are called where the file does not. Inputs and truths that are
 /// listed in `texts` are not read as numbers: they come first among a batch's others.
-[[nodiscard]] std::unique_ptr<QuerySource> file_queries(Job& job, std::unique_ptr<Table> table,
+[[nodiscard]] std::unique_ptr<QuerySource> file_queries(Job& job, std::shared_ptr<Table> table,
                                                         const QueryColumns& columns,
                                                         const SampleColumns& names,
                                                         std::vector<Index> texts = {});

@@ -11,7 +11,7 @@ namespace barynet {
 
 /// The file of --samples, and the columns taken from it.
 struct SampleFile {
-  std::unique_ptr<Table> table;
+  std::shared_ptr<Table> table;
   SampleColumns columns;
   Index rows = 0;
 };

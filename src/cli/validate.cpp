@@ -28,14 +28,10 @@ void run_validate(Job& job) {
     throw settings.fault(option::write, "it needs --output");
 
   job.console().phase("open");
-  // The result's layout needs the samples, but a bad path is refused before they are read.
-  if (writes) static_cast<void>(Output(job.world(), job.destination(), "result"));
-  SampleFile file = open_samples(job, column_request(settings), nullptr);
-  Samples samples = read_samples(job, file);
+  const SampleFile file = open_samples(job, column_request(settings), nullptr);
   const SampleColumns& chosen = file.columns;
-  const auto rows =
-      file_queries(job, std::move(file.table),
-                   {chosen.inputs, {chosen.targets.begin(), chosen.targets.end()}}, chosen);
+  const auto rows = file_queries(
+      job, file.table, {chosen.inputs, {chosen.targets.begin(), chosen.targets.end()}}, chosen);
   layout.queries = layout.samples = file.rows;
   layout.inputs = chosen.input_names;
   layout.targets = chosen.target_names;
@@ -43,6 +39,7 @@ void run_validate(Job& job) {
   std::optional<ResultWriter> result;
   if (writes) result.emplace(job.world(), job.destination(), layout);
 
+  Samples samples = read_samples(job, file);
   ValidationReport report(job.world(), layout.targets, samples);
   Model model(job.world().handle(), std::move(samples), options, job.console());
   for_each_batch(job, "validate", file.rows, model.batch_size(layout.extras), [&](Rows range) {

@@ -51,7 +51,7 @@ ResultLayout answer_layout(const QuerySource& queries, std::span<const Column> i
 
 }  // namespace
 
-CodedQueries::CodedQueries(Job& job, std::unique_ptr<Table> table, const QueryColumns& found,
+CodedQueries::CodedQueries(Job& job, std::shared_ptr<Table> table, const QueryColumns& found,
                            std::span<const Column> inputs, std::span<const Column> targets)
     : inputs_(inputs.size()), truths_(targets.size()) {
   std::vector<Index> texts;

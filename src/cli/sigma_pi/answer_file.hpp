@@ -14,7 +14,7 @@ namespace barynet::sigma_pi {
 class CodedQueries {
  public:
   /// The columns must outlive it.
-  CodedQueries(Job& job, std::unique_ptr<Table> table, const QueryColumns& found,
+  CodedQueries(Job& job, std::shared_ptr<Table> table, const QueryColumns& found,
                std::span<const Column> inputs, std::span<const Column> targets);
   /// A grid, for inputs that are all numbers.
   CodedQueries(Job& job, std::span<const Column> inputs);
