@@ -183,10 +183,9 @@ class LaneBallSearch final : public BallSearch {
 };
 
 BallSearch* new_ball_search(const KdTree& tree, Index count) {
-  if (tree.points.columns() == 2) return new LaneBallSearch<2>(tree, count);
-  if (tree.points.columns() == 3) return new LaneBallSearch<3>(tree, count);
-  if (tree.points.columns() == 4) return new LaneBallSearch<4>(tree, count);
-  return new LaneBallSearch<any_dimension>(tree, count);
+  return with_dimension<2, 4>(tree.points.columns(), [&]<int D>() -> BallSearch* {
+    return new LaneBallSearch<D>(tree, count);
+  });
 }
 
 }  // namespace barynet::HWY_NAMESPACE
