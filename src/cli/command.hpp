@@ -25,9 +25,10 @@ struct Command {
   [[nodiscard]] const Option* find_option(std::string_view option_name) const;
 };
 
-/// Joins groups of options, such as `options_of({a, b}, option::model_group)`.
+/// Joins groups of options, such as `options_of(std::array{a, b}, option::model_group)`.
 template <class... Groups>
-[[nodiscard]] std::vector<Option> options_of(std::vector<Option> options, const Groups&... groups) {
+[[nodiscard]] std::vector<Option> options_of(const Groups&... groups) {
+  std::vector<Option> options;
   (options.insert(options.end(), std::begin(groups), std::end(groups)), ...);
   return options;
 }

@@ -25,8 +25,8 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
   std::string help = fmt::format("barynet {}: {}\n", command.name, command.summary);
   std::vector<Option> hidden;
   if (command.find_option(option::method.name) != nullptr) {
-    hidden = of_sigma_pi ? options_of({}, option::model_group, option::training_group)
-                         : options_of({}, option::sigma_pi_group);
+    hidden = of_sigma_pi ? options_of(option::model_group, option::training_group)
+                         : options_of(option::sigma_pi_group);
   }
   for (const Option& option : command.options) {
     if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;

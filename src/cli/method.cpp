@@ -34,7 +34,7 @@ SavedModel open_model(const Communicator& world, const std::string& path) {
 }
 
 void refuse_simplex_options(Job& job) {
-  for (const Option& option : options_of({option::write}, option::training_group)) {
+  for (const Option& option : options_of(std::array{option::write}, option::training_group)) {
     if (job.settings().changed(option)) {
       throw job.settings().fault(option, "it needs --method simplex");
     }

@@ -1,48 +1,21 @@
 #pragma once
 
 #include <array>
-#include <string_view>
+
+#include "option.hpp"
+#include "reading_options.hpp"
 
 namespace barynet {
 
-struct Option {
-  enum class Kind {
-    value,
-    flag,
-    input,  ///< A file that is read. Like an output, a deck's is relative to the deck.
-    output,
-    count_or_input,
-    inputs,  ///< Files between commas
-  };
-
-  std::string_view name;
-  std::string_view placeholder;
-  std::string_view help;
-  std::string_view fallback{};
-  Kind kind = Kind::value;
-
-  [[nodiscard]] constexpr bool names_file(std::string_view value) const {
-    if (kind != Kind::count_or_input) return kind != Kind::value && kind != Kind::flag;
-    return value != fallback &&
-           value.find_first_not_of("0123456789eE+-.,") != std::string_view::npos;
-  }
-};
-
 /// The options that several commands share. One command's own stand in its file.
 namespace option {
-
-using Kind = Option::Kind;
 
 inline constexpr Option config{"config", "FILE", "an INI deck; the command line wins", "",
                                Kind::input};
 inline constexpr Option timings{"timings", "", "print the time per phase", "", Kind::flag};
 
-inline constexpr Option samples{"samples", "FILE", "HDF5 or delimited text", "", Kind::input};
-inline constexpr Option queries{"queries", "FILE", "HDF5 or delimited text", "", Kind::input};
 inline constexpr Option grid{"grid", "400x300", "queries on a regular grid instead"};
 inline constexpr Option bounds{"bounds", "0:1,0:2", "the box to cover; one range serves all axes"};
-inline constexpr Option inputs{"inputs", "a,b", "columns by name or number, or HDF5 datasets"};
-inline constexpr Option targets{"targets", "c,d", "the columns to predict, likewise"};
 
 inline constexpr Option output{"output", "FILE", ".h5 or .csv; - is standard output", "-",
                                Kind::output};

@@ -2,10 +2,10 @@
 
 #include "barynet/io/text.hpp"
 #include "batches.hpp"
+#include "inputs.hpp"
 #include "method.hpp"
 #include "option_values.hpp"
 #include "prediction_report.hpp"
-#include "query_source.hpp"
 #include "runtime.hpp"
 #include "sigma_pi/commands.hpp"
 #include "simplex_store.hpp"
@@ -13,38 +13,6 @@
 
 namespace barynet {
 namespace {
-
-std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
-  Settings& settings = job.settings();
-  job.console().phase("open");
-  const ColumnRequest request = column_request(settings);
-  if (!settings.prefers(option::queries, option::grid)) {
-    SampleFile samples = open_samples(job, request, nullptr);
-    auto grid = grid_queries(job, samples.columns.input_names);
-    return {std::move(samples), std::move(grid)};
-  }
-  if (settings.has(option::bounds)) job.console().note("bounds are for a grid, so they are unused");
-  const std::string& location = settings.text(option::queries);
-  auto sample_table = open_table(job.world(), settings.text(option::samples), job.console(),
-                                 hints_for_samples(job.world(), location));
-  auto table =
-      open_table(job.world(), location, job.console(), hints_for_queries(*sample_table, request));
-  SampleFile samples = choose_samples(job, std::move(sample_table), request, table.get());
-  const QueryColumns columns = match_columns(*samples.table, samples.columns, *table, request);
-  auto queries = file_queries(job, std::move(table), columns, samples.columns);
-  return {std::move(samples), std::move(queries)};
-}
-
-std::unique_ptr<QuerySource> open_queries_for(Job& job, const ModelFile& file) {
-  Settings& settings = job.settings();
-  if (!settings.prefers(option::queries, option::grid)) {
-    return grid_queries(job, file.columns().input_names);
-  }
-  auto table =
-      open_table(job.world(), settings.text(option::queries), job.console(), file.query_hints());
-  const QueryColumns columns = file.match(*table, column_request(settings));
-  return file_queries(job, std::move(table), columns, file.columns());
-}
 
 /// Calls `make_network` only once the output has been accepted.
 void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns, Index samples,
@@ -121,13 +89,14 @@ void run_predict(Job& job) {
 }  // namespace
 
 Command predict_command() {
-  return {"predict", "values at query points, from samples or a model",
-          "barynet predict --samples wells.csv --grid 400x300 --output map.csv",
-          options_of({option::samples, option::model, option::queries, option::grid, option::bounds,
-                      option::inputs, option::targets, option::output, option::write,
-                      option::overwrite, option::copy_limit},
-                     option::model_group, option::training_group),
-          run_predict};
+  return {
+      "predict", "values at query points, from samples or a model",
+      "barynet predict --samples wells.csv --grid 400x300 --output map.csv",
+      options_of(option::sample_group,
+                 std::array{option::model, option::queries, option::grid, option::bounds,
+                            option::output, option::write, option::overwrite, option::copy_limit},
+                 option::model_group, option::training_group),
+      run_predict};
 }
 
 }  // namespace barynet

@@ -40,12 +40,12 @@ void run_suggest(Job& job) {
 }  // namespace
 
 Command suggest_command() {
-  return {"suggest",
-          "places where new samples would help most",
+  return {"suggest", "places where new samples would help most",
           "barynet suggest --samples wells.csv --count 10",
-          {option::samples, option::inputs, option::targets, option::sample_weights,
-           suggested_count, option::bounds, option::seed, option::output, option::overwrite,
-           option::basis, option::scale, option::degree, option::outside},
+          options_of(option::sample_group,
+                     std::array{option::sample_weights, suggested_count, option::bounds,
+                                option::seed, option::output, option::overwrite, option::basis,
+                                option::scale, option::degree, option::outside}),
           run_suggest};
 }
 

@@ -105,11 +105,11 @@ Command sweep_command() {
       "sweep",
       "the error against h and N",
       "barynet sweep --function franke --spacing 0.1,0.05,0.025 --output sweep.h5",
-      options_of(
-          {option::function, option::dimension, option::bounds, option::count, option::spacing,
-           option::sweep_layout, option::seed, option::side, option::quadrature, option::piece,
-           merge_option, option::output, option::overwrite},
-          option::model_group),
+      options_of(std::array{option::function, option::dimension, option::bounds, option::count,
+                            option::spacing, option::sweep_layout, option::seed, option::side,
+                            option::quadrature, option::piece, merge_option, option::output,
+                            option::overwrite},
+                 option::model_group),
       run_sweep,
       "",
       fmt::format("--count, --spacing, --side, --layers, --degree and --coefficients take lists."

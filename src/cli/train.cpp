@@ -34,13 +34,14 @@ void run_train(Job& job) {
 }  // namespace
 
 Command train_command() {
-  return {"train", "fits a model and saves it",
-          "barynet train --samples survey.csv --channels 5000 --output model.h5",
-          options_of({option::samples, option::inputs, option::targets,
-                      Option{"output", "FILE", "the model, .h5", "", Option::Kind::output},
-                      option::overwrite, option::method},
-                     option::model_group, option::training_group, option::sigma_pi_group),
-          run_train};
+  return {
+      "train", "fits a model and saves it",
+      "barynet train --samples survey.csv --channels 5000 --output model.h5",
+      options_of(option::sample_group,
+                 std::array{Option{"output", "FILE", "the model, .h5", "", Option::Kind::output},
+                            option::overwrite, option::method},
+                 option::model_group, option::training_group, option::sigma_pi_group),
+      run_train};
 }
 
 }  // namespace barynet

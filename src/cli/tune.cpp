@@ -61,8 +61,8 @@ std::string choice_lines(const Settings& settings, const ModelOptions& chosen) {
 std::string source_lines(const Settings& settings) {
   std::string text;
   for (const auto& [name, value] : settings.resolved()) {
-    for (const Option& option : {option::samples, option::inputs, option::targets,
-                                 option::sample_weights, option::basis}) {
+    for (const Option& option :
+         options_of(option::sample_group, std::array{option::sample_weights, option::basis})) {
       if (name == option.name && value != option.fallback) text += deck_line(name, value);
     }
   }
@@ -106,15 +106,16 @@ void run_tune(Job& job) {
 }  // namespace
 
 Command tune_command() {
-  return {"tune",
-          "chooses the scale, degree, outside rule and channels",
-          "barynet tune --samples wells.csv --output tuned.ini",
-          {option::samples, option::inputs, option::targets, option::sample_weights, deck_output,
-           option::overwrite, option::basis, option::scale, option::degree, option::outside,
-           held_channels},
-          run_tune,
-          "",
-          "Of --scale, --degree, --outside and --channels, those that you give stay as given.\n"};
+  return {
+      "tune",
+      "chooses the scale, degree, outside rule and channels",
+      "barynet tune --samples wells.csv --output tuned.ini",
+      options_of(option::sample_group,
+                 std::array{option::sample_weights, deck_output, option::overwrite, option::basis,
+                            option::scale, option::degree, option::outside, held_channels}),
+      run_tune,
+      "",
+      "Of --scale, --degree, --outside and --channels, those that you give stay as given.\n"};
 }
 
 }  // namespace barynet

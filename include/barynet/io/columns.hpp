@@ -33,7 +33,7 @@ struct QueryColumns {
 /// The columns with these names, numbers from 1, or dataset paths.
 [[nodiscard]] std::vector<Index> named_columns(Table& table, const std::vector<std::string>& names);
 
-/// Applies the rules of docs/reference.md. `queries` may be null.
+/// Applies the rules of docs/files.md. `queries` may be null.
 [[nodiscard]] SampleColumns choose_columns(Table& samples, Table* queries,
                                            const ColumnRequest& request);
 

@@ -46,7 +46,7 @@ struct Labels {
 class WeightsWriter;
 class XdmfWriter;
 
-/// Writes a result file, as docs/reference.md lays it out. Every member is collective.
+/// Writes a result file, as docs/results.md lays it out. Every member is collective.
 class ResultWriter {
  public:
   ResultWriter(const Communicator& world, const Destination& destination, ResultLayout layout);

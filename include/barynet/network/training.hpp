@@ -20,6 +20,7 @@ struct Samples {
   Matrix values;      ///< p × c
   Matrix weights{};   ///< p × 1, if the examples count unequally in the loss
   Matrix channels{};  ///< K × d, to train channels at these points instead of at the samples
+  Matrix groups{};    ///< p × 1, if rows that share a label are to be left out together
 };
 
 /// The rows of the user's samples that a network was built from, on this rank.
