@@ -8,12 +8,12 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 11)
   target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/ranges.h")
 endif()
 
-# barynet_layer(NAME [PUBLIC libraries...] [PRIVATE libraries...]) builds src/NAME/*.cpp.
+# barynet_layer(NAME [PUBLIC libraries...] [PRIVATE libraries...]) builds the folder src/NAME.
 # Each layer sees the public headers through a folder that holds only its own, so including a
 # layer that it does not link fails to compile.
 function(barynet_layer name)
   cmake_parse_arguments(LAYER "" "" "PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   set(headers ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${headers}/barynet)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/barynet/${name} ${headers}/barynet/${name} SYMBOLIC)

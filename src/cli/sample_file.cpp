@@ -34,6 +34,7 @@ ColumnRequest column_request(const Settings& settings) {
   request.targets = settings.list(option::targets);
   if (settings.has(option::sample_weights))
     request.sample_weights = settings.text(option::sample_weights);
+  if (settings.has(option::groups)) request.groups = settings.text(option::groups);
   return request;
 }
 
@@ -51,6 +52,7 @@ SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened, const ColumnR
   std::vector<Index> taken = columns.inputs;
   taken.insert(taken.end(), columns.targets.begin(), columns.targets.end());
   if (columns.weights) taken.push_back(*columns.weights);
+  if (columns.groups) taken.push_back(*columns.groups);
   file.rows = table.count_rows(taken);
   if (file.rows == 0) throw bad_input(table.name() + " has no rows");
   if (size_of(columns.inputs) > max_dimension) {
@@ -66,7 +68,7 @@ SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened, const ColumnR
                                  labels_of(table, columns.targets)));
   const Index last = size_of(table.columns()) - 1;
   if (!request.text_allowed && request.targets.empty() && queries == nullptr &&
-      table.columns()[last].kind == Column::Kind::text) {
+      columns.groups != last && table.columns()[last].kind == Column::Kind::text) {
     job.console().note(
         fmt::format("the last column, {}, is text: barynet train --method sigma-pi learns classes",
                     in_quotes(table.label(last))));
@@ -80,7 +82,14 @@ Samples read_samples(Job& job, const SampleFile& file) {
   if (file.columns.weights) lists.push_back({*file.columns.weights});
   std::vector<Matrix> parts = read_share(job.world(), *file.table, lists);
   parts.resize(3);
-  return {std::move(parts[0]), std::move(parts[1]), std::move(parts[2])};
+  Samples samples{std::move(parts[0]), std::move(parts[1]), std::move(parts[2])};
+  if (const auto groups = file.columns.groups) {
+    const Share share = even_share(file.rows, job.world().rank(), job.world().size());
+    job.world().together([&] {
+      samples.groups = read_labels(*file.table, *groups, {share.first, share.count});
+    });
+  }
+  return samples;
 }
 
 }  // namespace barynet

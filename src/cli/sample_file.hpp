@@ -6,7 +6,7 @@
 
 namespace barynet {
 
-/// From --inputs, --targets and --sample-weights.
+/// From --inputs, --targets, --sample-weights and --groups.
 [[nodiscard]] ColumnRequest column_request(const Settings& settings);
 
 /// The file of --samples, and the columns taken from it.

@@ -57,9 +57,11 @@ ColumnList inputs_in_queries(Table& samples, Table& queries, ColumnList candidat
 
 // The last usable column, unless what follows it looks more like the target. `needed` is the
 // number of columns still to be chosen.
-Index last_column(Table& samples, Table* queries, const ColumnList& usable, std::size_t needed) {
+Index last_column(Table& samples, Table* queries, const ColumnList& usable,
+                  const ColumnList& reserved, std::size_t needed) {
   if (samples.naming() == Naming::datasets) throw cannot_choose(samples, "has no /points");
-  const Index last = size_of(samples.columns()) - 1;
+  Index last = size_of(samples.columns()) - 1;
+  while (last > 0 && std::ranges::count(reserved, last) > 0) --last;
   const Column& column = samples.columns()[last];
   if (column.kind == Column::Kind::text && usable.size() < needed) return last;
   if (usable.empty()) throw cannot_choose(samples, "has no column left for a target");
@@ -74,6 +76,7 @@ Index last_column(Table& samples, Table* queries, const ColumnList& usable, std:
 void require_sound(const Table& samples, const SampleColumns& chosen, bool text_allowed) {
   ColumnList all = joined(chosen.targets, chosen.inputs);
   if (chosen.weights) all.push_back(*chosen.weights);
+  if (chosen.groups) all.push_back(*chosen.groups);
   std::set<Index> seen;
   for (const Index j : all) {
     const auto fault = [&](std::string_view problem) {
@@ -138,11 +141,14 @@ SampleColumns choose_columns(Table& samples, Table* queries, const ColumnRequest
   ColumnList& inputs = chosen.inputs = named_columns(samples, request.inputs);
   ColumnList& targets = chosen.targets = named_columns(samples, request.targets);
   ColumnList reserved = targets;
-  if (!request.sample_weights.empty()) {
-    const ColumnList weights = named_columns(samples, {request.sample_weights});
-    if (weights.size() != 1) throw bad_input("--sample-weights must name one column");
-    reserved.push_back(*(chosen.weights = weights[0]));
-  }
+  const auto reserve = [&](const std::string& name, std::string_view option) {
+    if (name.empty()) return std::optional<Index>();
+    const ColumnList found = named_columns(samples, {name});
+    if (found.size() != 1) throw bad_input(fmt::format("{} must name one column", option));
+    return std::optional(reserved.emplace_back(found[0]));
+  };
+  chosen.weights = reserve(request.sample_weights, "--sample-weights");
+  chosen.groups = reserve(request.groups, "--groups");
   const ColumnList free = without(usable_columns(samples, request), reserved);
 
   if (samples.naming() == Naming::automatic) {
@@ -158,8 +164,9 @@ SampleColumns choose_columns(Table& samples, Table* queries, const ColumnRequest
     if (targets.empty()) targets = without(free, inputs);
   }
   if (targets.empty()) {
-    targets = {request.inputs.empty() ? last_column(samples, queries, free, 2)
-                                      : last_column(samples, queries, without(free, inputs), 1)};
+    targets = {request.inputs.empty()
+                   ? last_column(samples, queries, free, reserved, 2)
+                   : last_column(samples, queries, without(free, inputs), reserved, 1)};
     if (request.inputs.empty()) inputs = without(inputs, targets);
   }
   if (inputs.empty()) inputs = without(free, targets);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "barynet/io/hdf5.hpp"
@@ -113,6 +114,20 @@ Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows r
     }
   }
   return numbers;
+}
+
+Matrix read_labels(const Table& table, Index column, Rows rows) {
+  const bool numeric = table.columns()[column].kind == Column::Kind::number;
+  if (numeric && table.is_hdf5()) return table.read_numbers({&column, 1}, rows);
+  const TextCells cells = table.read_text({&column, 1}, rows);
+  Matrix labels(rows.count, 1);
+  for (Index i = 0; i < rows.count; ++i) {
+    double& label = labels(i, 0);
+    if (read_cell(cells(i, 0), DecimalMark::point, label) && (numeric || std::isnan(label)))
+      continue;
+    label = static_cast<double>(text_digest(cells(i, 0)) >> 11);  // A double holds 53 bits.
+  }
+  return labels;
 }
 
 std::vector<Matrix> read_lists(const Table& table, const std::vector<std::vector<Index>>& lists,

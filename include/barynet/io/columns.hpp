@@ -14,6 +14,7 @@ struct ColumnRequest {
   std::vector<std::string> targets;
   std::string sample_weights;
   bool text_allowed = false;  ///< Whether columns of text may be inputs and targets.
+  std::string groups{};
 };
 
 struct SampleColumns {
@@ -23,6 +24,7 @@ struct SampleColumns {
   /// The file's names, or else x1, x2, ... and value, or value1, value2, ...
   std::vector<std::string> input_names;
   std::vector<std::string> target_names;
+  std::optional<Index> groups{};
 };
 
 struct QueryColumns {

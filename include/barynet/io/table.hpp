@@ -103,6 +103,9 @@ class Table {
 /// As `Table::read_numbers`, but a word among a text file's numbers is NaN, and no error.
 [[nodiscard]] Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows rows);
 
+/// A number for each label of a column: itself, or a digest of its text. NaN where it is missing.
+[[nodiscard]] Matrix read_labels(const Table& table, Index column, Rows rows);
+
 /// A matrix for each list of columns, in one pass over the rows.
 [[nodiscard]] std::vector<Matrix> read_lists(const Table& table,
                                              const std::vector<std::vector<Index>>& lists,
