@@ -8,9 +8,9 @@
 
 #include "barynet/io/hdf5.hpp"
 #include "barynet/io/text.hpp"
-#include "dialect.hpp"
 #include "posix_file.hpp"
 #include "table_formats.hpp"
+#include "text/dialect.hpp"
 
 namespace barynet {
 namespace {
