@@ -117,7 +117,7 @@ void fit_channels(const Communicator& communicator, MatrixView given, Reporter& 
   if (given.rows() > 0 && options.channels > 0) {
     throw bad_input("give the channels' number or their points, but not both");
   }
-  require_petsc();
+  const SolverScope scope;
   FitProgress progress(communicator, checkpoint, trained.groups);
   for (Index number = 0; number < size_of(trained.groups); ++number) {
     TargetGroup& group = trained.groups[number];

@@ -17,14 +17,6 @@ inline void check(PetscErrorCode code) {
   throw failure(std::string("PETSc failed: ") + (text != nullptr ? text : "unknown error"));
 }
 
-inline void require_petsc() {
-  PetscBool started = PETSC_FALSE;
-  check(PetscInitialized(&started));
-  if (started == PETSC_FALSE) {
-    throw failure("PETSc is not running: call PetscInitialize before building a model");
-  }
-}
-
 /// The solver that -tao_type names, or else Newton's. Refuses one that would not minimise the loss.
 [[nodiscard]] std::string requested_solver();
 
@@ -51,6 +43,20 @@ class PetscOwner {
 using OwnedVec = PetscOwner<Vec, VecDestroy>;
 using OwnedMat = PetscOwner<Mat, MatDestroy>;
 using OwnedTao = PetscOwner<Tao, TaoDestroy>;
+
+/// While this lives, PETSc sees only the options that have barynet's prefix, and sees them without
+/// it. A prefix on the solver would not do: some of TAO's parts ignore it, as do vectors.
+/// Refuses to start unless PETSc is running.
+class SolverScope {
+ public:
+  SolverScope();
+  SolverScope(const SolverScope&) = delete;
+  SolverScope& operator=(const SolverScope&) = delete;
+  ~SolverScope();
+
+ private:
+  PetscOwner<PetscOptions, PetscOptionsDestroy> own_;  // Null if the host's options are shared
+};
 
 /// Runs the solver, and throws `Fault::not_converged` with TAO's reason if it does not converge.
 inline void solve_to_convergence(Tao tao) {

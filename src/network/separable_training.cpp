@@ -112,7 +112,7 @@ class SeparableLoss {
 }  // namespace
 
 void train_gains(const Communicator& communicator, std::span<double> targets, Start start) {
-  require_petsc();
+  const SolverScope scope;
   static_cast<void>(requested_solver());
   const Index most = communicator.max(size_of(targets));
   const Index block = std::clamp<Index>(most, 1, largest_block);

@@ -56,6 +56,27 @@ TEST(Embedding, GroupsOfRanksWorkApart) {
   expect_refusal(MPI_COMM_NULL, "MPI_COMM_NULL");
 }
 
+TEST(Embedding, OnlyOptionsWithThePrefixReachTheSolvers) {
+  const Field field(MPI_COMM_WORLD);
+  const auto values = [&](Index channels) {
+    ModelOptions options;
+    options.channels = channels;
+    const Matrix found =
+        Model(MPI_COMM_WORLD, field.points, field.values, options).predict(field.queries).values;
+    return std::vector(found.flat().begin(), found.flat().end());
+  };
+  for (const Index channels : {0, 50}) {
+    const std::vector<double> plain = values(channels);
+    PetscOptionsInsertString(nullptr, "-tao_type owlqn -tao_max_it 0 -tao_gatol 1e9");
+    EXPECT_THAT(values(channels), ::testing::Pointwise(::testing::DoubleNear(1e-12), plain));
+    PetscOptionsInsertString(nullptr, "-barynet_tao_type pounders");
+    EXPECT_THAT([&] { values(channels); }, ThrowsMessage<Error>(HasSubstr("pounders")));
+    PetscOptionsInsertString(nullptr, "-barynet_unprefixed");
+    EXPECT_THAT([&] { values(channels); }, ThrowsMessage<Error>(HasSubstr("owlqn")));
+    PetscOptionsClear(nullptr);
+  }
+}
+
 TEST(Embedding, PrintsNothingAndLeavesTheCallersMessagesAlone) {
   Field field(MPI_COMM_WORLD);
   field.points(0, 0) = missing;  // The program would report this.
