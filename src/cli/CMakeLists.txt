@@ -8,6 +8,6 @@ target_compile_options(barynet PRIVATE -O1)
 set_source_files_properties(predict.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(barynet PRIVATE
   barynet::io barynet::study barynet::network barynet::sigma_pi
-  Boost::program_options PkgConfig::PETSc fmt::fmt)
+  Boost::program_options PkgConfig::PETSc fmt::fmt ${CMAKE_DL_LIBS})
 include(${PROJECT_SOURCE_DIR}/cmake/load_order.cmake)
 barynet_load_busy_libraries_first(barynet)

@@ -176,15 +176,6 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-std::string Invocation::petsc_deck_lines() const {
-  std::string lines;
-  for (const std::string& word : petsc_arguments) {
-    if (!is_single_dashed(word)) lines.back() = ' ';
-    lines += word + '\n';
-  }
-  return lines;
-}
-
 Invocation parse_invocation(const Communicator& world, const Command& command,
                             std::span<const std::string> words) {
   Invocation invocation{Settings(command.options)};

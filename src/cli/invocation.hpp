@@ -15,6 +15,8 @@ struct Invocation {
   Settings settings;
   std::vector<std::string> decks{};
   std::vector<std::string> petsc_arguments{};
+  /// All that PETSc then held, with those from its environment variable and its own files.
+  std::vector<std::string> petsc_options{};
   /// Options of other commands that a deck holds.
   std::vector<std::string> ignored{};
   std::string command_line{};
@@ -22,7 +24,6 @@ struct Invocation {
   [[nodiscard]] bool writes_standard_output() const {
     return settings.has(option::output) && settings.text(option::output) == "-";
   }
-  [[nodiscard]] std::string petsc_deck_lines() const;
 };
 
 /// `words` follow the command's name. Rank 0 reads the decks. Collective.

@@ -19,6 +19,15 @@ void Job::run() {
     console_.note(
         fmt::format("{} does not use the deck's {}", command_.name, listed(invocation_.ignored)));
   }
+  // A text output has no record of its own.
+  std::vector<std::string> unseen = invocation_.petsc_options;
+  std::erase_if(unseen, [&](const std::string& line) {
+    return std::ranges::count(invocation_.petsc_arguments, line.substr(0, line.find(' '))) > 0;
+  });
+  if (!unseen.empty()) {
+    console_.note(
+        fmt::format("options from PETSc's environment or files: {}", fmt::join(unseen, " ")));
+  }
   const bool timings = settings().flag(option::timings);
   command_.run(*this);
   console_.print_phase_table(timings);
@@ -44,7 +53,9 @@ RunRecord Job::record() {
     // Leave to destroy one file must not pass to whoever reuses the deck.
     if (name != option::overwrite.name) deck += deck_line(name, value);
   }
-  run.attributes["deck"] = deck + invocation_.petsc_deck_lines();
+  for (const std::string& line : invocation_.petsc_options) deck += line + '\n';
+  run.attributes["deck"] = deck;
+  run.attributes["petsc_options"] = fmt::format("{}", fmt::join(invocation_.petsc_options, " "));
   run.attributes.emplace("version", std::string(BARYNET_VERSION));
   run.attributes["command"] = std::string(command_.name);
   run.attributes["command_line"] = invocation_.command_line;

@@ -44,8 +44,10 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
   if (has("--help") || has("-h"))
     return print_once(world, command_help(command, has("sigma-pi") || has("--method=sigma-pi")));
 
+  runtime.require_connected_ranks();
   Invocation invocation = parse_invocation(world, command, std::span(words).subspan(1));
-  runtime.start_petsc(invocation.petsc_arguments, invocation.writes_standard_output());
+  invocation.petsc_options =
+      runtime.start_petsc(invocation.petsc_arguments, invocation.writes_standard_output());
   Job(world, command, std::move(invocation)).run();
 }
 

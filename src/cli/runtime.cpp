@@ -12,9 +12,14 @@
 #include <thread>
 
 #include "barynet/io/hdf5.hpp"
+#include "barynet/network/solver_options.hpp"
 
 namespace barynet {
 namespace {
+
+// PETSc's handlers would answer a scheduler's SIGTERM or a closed pipe with a crash report. And
+// the program has no solvers but barynet's, so their options need no prefix.
+constexpr std::array own_petsc_options = {"-no_signal_handler", unprefixed_option};
 
 bool has_launcher() {
   constexpr std::array variables = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
@@ -59,9 +64,28 @@ Runtime::Runtime(int& count, char**& words) {
   MPI_Comm_rank(failures_, &rank_);
 }
 
-void Runtime::start_petsc(std::vector<std::string> arguments, bool output_is_taken) {
-  // Its handlers would answer a scheduler's SIGTERM or a closed pipe with a crash report.
-  petsc_words_ = {"barynet", "-no_signal_handler"};
+void Runtime::require_connected_ranks() const {
+  int ranks = 0;
+  MPI_Comm_size(failures_, &ranks);
+  // Under srun --pty, only the first task runs the shell that this program was typed into.
+  if (ranks > 1 || getenv("SLURM_PTY_PORT") != nullptr) return;
+  // The nearest launcher comes first, since mpirun may itself have been started by srun.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const char* copies = getenv(name);
+    if (copies == nullptr) continue;
+    if (std::atoi(copies) <= 1) return;
+    throw bad_input(fmt::format(
+        "{} copies were started, but MPI did not connect them: give srun --mpi=pmix (srun "
+        "--mpi=list shows the choices), or use the mpirun of barynet's own MPI. If each copy has "
+        "a job of its own, unset {}",
+        copies, name));
+  }
+}
+
+std::vector<std::string> Runtime::start_petsc(const std::vector<std::string>& arguments,
+                                              bool output_is_taken) {
+  petsc_words_ = {"barynet"};
+  petsc_words_.insert(petsc_words_.end(), own_petsc_options.begin(), own_petsc_options.end());
   petsc_words_.insert(petsc_words_.end(), arguments.begin(), arguments.end());
   for (std::string& word : petsc_words_) petsc_pointers_.push_back(word.data());
   petsc_pointers_.push_back(nullptr);
@@ -71,6 +95,12 @@ void Runtime::start_petsc(std::vector<std::string> arguments, bool output_is_tak
     throw bad_input("PETSc did not start: check its options");
   }
   if (output_is_taken) PETSC_STDOUT = stderr;
+  std::vector<std::string> options;
+  for (const auto& [name, value] : petsc_options()) {
+    if (std::ranges::count(own_petsc_options, name) > 0) continue;
+    options.push_back(value.empty() ? name : fmt::format("{} {}", name, value));
+  }
+  return options;
 }
 
 int Runtime::finish() {

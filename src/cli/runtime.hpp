@@ -14,8 +14,12 @@ class Runtime {
  public:
   Runtime(int& count, char**& words);
 
-  /// PETSc prints to standard output, unless a result is going there. Collective.
-  void start_petsc(std::vector<std::string> arguments, bool output_is_taken);
+  /// Refuses to be one of several copies that would each do the whole job.
+  void require_connected_ranks() const;
+  /// Returns its options from all sources, each with its value. PETSc prints to standard output,
+  /// unless a result is going there. Collective.
+  [[nodiscard]] std::vector<std::string> start_petsc(const std::vector<std::string>& arguments,
+                                                     bool output_is_taken);
   /// These stop the libraries and return the exit status.
   [[nodiscard]] int finish();
   /// Prints the error once. If other ranks do not fail too, it aborts them.

@@ -1,7 +1,9 @@
-// Wraps MPI's calls through its profiling interface, so those of PETSc and HDF5 count too.
+// Wraps MPI's calls through its profiling interface, so those of PETSc and HDF5 count too. Each
+// wrapper calls the next definition of its name, which is a user's profiler's if one is loaded.
 
 #include "usage_meter.hpp"
 
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <boost/preprocessor/repetition/enum.hpp>
@@ -104,12 +106,20 @@ Usage usage_so_far() {
   return {kilobytes * 1024, cpu_seconds() - meter.excluded_seconds, meter.bytes_sent, meter.rounds};
 }
 
+// NEXT(name) is the MPI_name that a call would have reached without these wrappers.
+#define NEXT(name)                                                                      \
+  ([] {                                                                                 \
+    static const auto next =                                                            \
+        reinterpret_cast<decltype(&PMPI_##name)>(dlsym(RTLD_NEXT, "MPI_" #name));       \
+    return next != nullptr ? next : PMPI_##name; /* An MPI that is linked statically */ \
+  }())
+
 // METERED(name, arity, bytes) defines MPI_name. `bytes` may use its arguments a0, a1, ...
 #define PARAMETER(z, k, name) std::tuple_element_t<k, decltype(parameters_of(PMPI_##name))> a##k
 #define METERED(name, arity, bytes)                                  \
   extern "C" int MPI_##name(BOOST_PP_ENUM(arity, PARAMETER, name)) { \
     const MeteredCall call(bytes);                                   \
-    return PMPI_##name(BOOST_PP_ENUM_PARAMS(arity, a));              \
+    return NEXT(name)(BOOST_PP_ENUM_PARAMS(arity, a));               \
   }
 
 METERED(Send, 6, payload(a1, a2))
@@ -165,21 +175,21 @@ METERED(File_write_at_all, 6, 0)
 #undef PARAMETER
 
 extern "C" int MPI_Init(int* count, char*** words) {
-  const int code = PMPI_Init(count, words);
+  const int code = NEXT(Init)(count, words);
   meter.excluded_seconds = cpu_seconds();
   return code;
 }
 
 extern "C" int MPI_Send_init(const void* data, int count, MPI_Datatype type, int to, int tag,
                              MPI_Comm communicator, MPI_Request* request) {
-  const int code = PMPI_Send_init(data, count, type, to, tag, communicator, request);
+  const int code = NEXT(Send_init)(data, count, type, to, tag, communicator, request);
   meter.persistent_sends[*request] = payload(count, type);
   return code;
 }
 
 extern "C" int MPI_Request_free(MPI_Request* request) {
   meter.persistent_sends.erase(*request);
-  return PMPI_Request_free(request);
+  return NEXT(Request_free)(request);
 }
 
 }  // namespace barynet
