@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <map>
 
 #include "barynet/io/text.hpp"
 #include "sweep_file.hpp"
@@ -25,20 +26,65 @@ std::vector<std::string> files_in(const Communicator& world, const std::string& 
   return split_at_zeros(bytes);
 }
 
-std::vector<SweepCase> cases_to_merge(Job& job) {
+struct Merged {
   std::vector<SweepCase> cases;
+  std::vector<SweepPiece> pieces;
+};
+
+Merged read_merged(Job& job) {
+  Merged merged;
   for (const std::string& name : job.settings().list(merge_option)) {
     std::vector<std::string> files = files_in(job.world(), name);
     if (files.empty()) files.push_back(name);
-    bool found = false;
+    const std::size_t before = merged.pieces.size();
     for (const std::string& file : files) {
-      const auto piece = read_sweep(job.world(), file);
-      if (piece) cases.insert(cases.end(), piece->begin(), piece->end());
-      found = found || piece;
+      const auto cases = read_sweep(job.world(), file);
+      if (!cases) continue;
+      merged.cases.insert(merged.cases.end(), cases->begin(), cases->end());
+      merged.pieces.push_back(read_piece(job.world(), file));
     }
-    if (!found) throw job.settings().fault(merge_option, "there is no sweep in " + name);
+    if (merged.pieces.size() == before) {
+      throw job.settings().fault(merge_option, "there is no sweep in " + name);
+    }
   }
-  return cases;
+  return merged;
+}
+
+/// Such as "2/4 is missing", for each piece that is absent or unfinished.
+std::vector<std::string> gaps_among(std::span<const SweepPiece> pieces) {
+  // By the number of pieces, then the piece: the fewest cases that any copy of it lacks.
+  std::map<Index, std::map<Index, Index>> lacking;
+  for (const auto& [number, count, left] : pieces) {
+    Index& least = lacking[count].try_emplace(number, left).first->second;
+    least = std::min(least, left);
+  }
+  std::vector<std::string> gaps;
+  for (const auto& [count, found] : lacking) {
+    for (Index number = 1; number <= std::min(count, most_sweep_cases); ++number) {
+      const auto piece = found.find(number);
+      if (piece == found.end()) {
+        gaps.push_back(fmt::format("piece {}/{} is missing", number, count));
+      } else if (piece->second > 0) {
+        gaps.push_back(
+            fmt::format("piece {}/{} lacks {}", number, count, counted(piece->second, "case")));
+      }
+    }
+  }
+  return gaps;
+}
+
+/// The cases that the output holds already. Another study's are not given up without leave.
+std::vector<SweepCase> earlier_cases(Job& job, Index study) {
+  const Destination output = job.destination();
+  const auto cases = output.path == "-" ? std::nullopt : read_sweep(job.world(), output.path);
+  if (!cases) return {};
+  const auto is_other = [&](const SweepCase& row) { return row.study != study; };
+  if (!output.overwrite && std::ranges::any_of(*cases, is_other)) {
+    throw bad_input(output.path +
+                    " holds a sweep of another function, options or version: choose another "
+                    "output, or add --overwrite");
+  }
+  return *cases;
 }
 
 void publish_sweep(Job& job, const SweepTable& table) {
@@ -48,13 +94,20 @@ void publish_sweep(Job& job, const SweepTable& table) {
 
 void join_pieces(Job& job) {
   check_sweep_output(job);
-  const SweepTable table(cases_to_merge(job));
+  const Merged merged = read_merged(job);
+  const SweepTable table(merged.cases);
   if (!table.cases().empty() && table.cases().front().study != table.cases().back().study) {
     throw job.settings().fault(merge_option,
                                "these are pieces of different sweeps: give one sweep's options "
                                "too, and only its cases are taken");
   }
+  earlier_cases(job, table.cases().empty() ? 0 : table.cases().front().study);
   publish_sweep(job, table);
+  if (const std::vector<std::string> gaps = gaps_among(merged.pieces); !gaps.empty()) {
+    job.console().note(fmt::format(
+        "warning: the sweep is incomplete: {}; give its options too, and the rest is computed",
+        fmt::join(gaps, ", ")));
+  }
 }
 
 /// Moves each of the plan's cases that is `known` out of the plan.
@@ -77,23 +130,24 @@ void run_sweep(Job& job) {
   if (settings.has(merge_option) && !settings.has(option::function)) return join_pieces(job);
   SweepPlan plan = plan_sweep(settings);
   check_sweep_output(job);
-  const std::string output = job.destination().path;
-  std::vector<SweepCase> known = cases_to_merge(job);
-  if (const auto earlier = output == "-" ? std::nullopt : read_sweep(job.world(), output)) {
-    known.insert(known.end(), earlier->begin(), earlier->end());
-  }
+  const std::vector<SweepCase> earlier = earlier_cases(job, plan.digest);
+  std::vector<SweepCase> known = read_merged(job).cases;
+  known.insert(known.end(), earlier.begin(), earlier.end());
   std::vector<SweepCase> finished = take_finished(plan, known);
   if (!finished.empty()) {
     job.console().note(fmt::format("skipping {} finished cases", finished.size()));
   }
 
   const auto measure = plan.at_centre ? measure_at_centre : measure_norms;
+  Index left = 0;
+  for (const CaseGroup& group : plan.groups) left += size_of(group.cases);
   for (Index done = 0; CaseGroup & group : plan.groups) {
     measure(job.world(), plan.study, group.samples, group.cases, job.console());
     finished.insert(finished.end(), group.cases.begin(), group.cases.end());
     job.console().batch_progress("sweep", ++done, size_of(plan.groups));
+    left -= size_of(group.cases);
     // A job that is killed then loses one group at most.
-    if (output != "-" && done < size_of(plan.groups)) write_sweep(job, SweepTable(finished));
+    if (job.destination().path != "-" && left > 0) write_sweep(job, SweepTable(finished), left);
   }
   publish_sweep(job, SweepTable(finished));
 }

@@ -6,6 +6,7 @@
 
 #include "barynet/io/table.hpp"
 #include "barynet/io/table_writer.hpp"
+#include "barynet/io/text.hpp"
 
 namespace barynet {
 namespace {
@@ -162,17 +163,37 @@ std::optional<std::vector<SweepCase>> read_sweep(const Communicator& world,
   return cases;
 }
 
+SweepPiece read_piece(const Communicator& world, const std::string& path) {
+  std::vector<SweepPiece> found(1);
+  world.together([&] {
+    if (world.rank() != 0 || !has_hdf5_extension(path)) return;
+    const Hdf5File file = Hdf5File::open(path);
+    for (const Index left : file.integer_attribute("/run", "cases_left"))
+      found[0].cases_left = left;
+    for (const std::string& text : file.text_attribute("/run", "piece")) {
+      const std::vector<std::string> parts = split(text, '/');
+      if (parts.size() != 2) continue;
+      found[0].number = static_cast<Index>(parse_number(parts[0]).value_or(1));
+      found[0].pieces = static_cast<Index>(parse_number(parts[1]).value_or(1));
+    }
+  });
+  world.broadcast(found);
+  return found[0];
+}
+
 void check_sweep_output(Job& job) {
   if (job.destination().path != "-") sweep_writer(job, 0, SweepColumns(SweepTable({})));
 }
 
-void write_sweep(Job& job, const SweepTable& table) {
+void write_sweep(Job& job, const SweepTable& table, Index cases_left) {
   job.console().phase("write");
   const SweepColumns columns(table);
   const Index rows = size_of(table.cases());
   TableWriter writer = sweep_writer(job, rows, columns);
   writer.append(job.world().rank() == 0 ? rows : 0, columns.rows);
-  writer.commit(job.record());
+  RunRecord run = job.record();
+  run.attributes["cases_left"] = cases_left;
+  writer.commit(run);
 }
 
 }  // namespace barynet

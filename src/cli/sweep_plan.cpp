@@ -12,8 +12,6 @@
 namespace barynet {
 namespace {
 
-constexpr Index most_sweep_cases = 10'000;
-
 /// The options of a model with this entry of a list in its place.
 ModelOptions options_with(Settings settings, const std::string& layers, const std::string& degree,
                           const std::string& coefficients) {
@@ -160,17 +158,17 @@ SweepPlan plan_sweep(Settings& settings) {
   std::ignore = settings.prefers(option::count, option::spacing);
   const std::vector<ModelOptions> networks = swept_networks(settings);
   const std::set<double> sides = cube_sides(settings, networks);
-  SweepPlan plan{given_study(settings, networks[0]), !sides.empty(), {}};
+  SweepPlan plan{given_study(settings, networks[0]), 0, !sides.empty(), {}};
   const Index d = plan.study.bounds.dimension();
   const Box unit_cube{std::vector(d, -0.5), std::vector(d, 0.5)};
-  const Index study = study_digest(settings);
+  plan.digest = study_digest(settings);
   for (const auto& [count, size] :
        swept_sizes(settings, plan.at_centre ? unit_cube : plan.study.bounds)) {
     std::map<int, std::vector<SweepCase>> by_degree;
     for (const double h : plan.at_centre ? sides : std::set{size.second}) {
       for (const ModelOptions& each : networks) {
         by_degree[each.degree].push_back(
-            {count, h, each.layers, each.degree, each.coefficients, study});
+            {count, h, each.layers, each.degree, each.coefficients, plan.digest});
       }
     }
     for (auto& [degree, cases] : by_degree) plan.groups.push_back({size.first, std::move(cases)});

@@ -15,6 +15,8 @@ inline constexpr Option piece{"piece", "K/N", "run only the K-th of N shares of 
 
 }  // namespace option
 
+inline constexpr Index most_sweep_cases = 10'000;
+
 /// Cases that share one geometry.
 struct CaseGroup {
   PointLayout samples;
@@ -23,6 +25,7 @@ struct CaseGroup {
 
 struct SweepPlan {
   Study study;
+  Index digest = 0;  ///< Each case's `study`
   bool at_centre = false;
   std::vector<CaseGroup> groups;  ///< Fewest samples first
 };

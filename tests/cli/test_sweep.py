@@ -132,7 +132,45 @@ class Files(SweepTest):
                 self.assertIn("skipping 8 finished", again.stderr)
                 fresh = self.barynet(f"{PARABOLA} --count 5,9,17 --layers 10,100")
                 self.assertEqual(again.stdout, fresh.stderr)
-                self.assertNotIn("skipping", rerun("--count 5 --layers 10 --basis cover").stderr)
+                other = rerun("--count 5 --layers 10 --basis cover --overwrite")
+                self.assertNotIn("skipping", other.stderr)
+
+    def test_another_study_is_not_replaced(self):
+        self.barynet("sweep --function x1^3 --count 5 --output other.h5")
+        for name in "t.h5", "t.csv":
+            self.barynet(f"{PARABOLA} --count 5,9 --output {name}")
+            before = (self.folder / name).read_bytes()
+            for other in "sweep --function x1^3 --count 5", "sweep --merge other.h5":
+                self.refused(f"{other} --output {name}", "another function", "--overwrite")
+            self.assertEqual((self.folder / name).read_bytes(), before)
+
+    def test_a_merge_names_the_pieces_that_are_missing_or_unfinished(self):
+        sweep = "sweep --function 'x1 == 0.1 ? 1/0 : x1^2' --quadrature 1 --count 3,4,5,6,11"
+        (self.folder / "pieces").mkdir()
+        self.refused(f"{sweep} --piece 1/4 --output pieces/1.h5", "infinite")
+        self.barynet(f"{sweep} --piece 3/4 --output pieces/3.h5")
+        self.assertIn("incomplete: piece 1/4 lacks 1 case, piece 2/4 is missing, piece 4/4 is "
+                      "missing;", self.barynet("sweep --merge pieces", 2).stderr)
+
+    def array_task(self, task, tasks, options, status=0, **variables):
+        slurm = {"SLURM_ARRAY_TASK_ID": task, "SLURM_ARRAY_TASK_MIN": min(tasks),
+                 "SLURM_ARRAY_TASK_MAX": max(tasks), "SLURM_ARRAY_TASK_COUNT": len(tasks),
+                 "BARYNET": PROGRAM, "BARYNET_LAUNCHER": "env", **variables}
+        done = subprocess.run(["bash", ROOT / "jobs" / "sweep.slurm", "pieces", *options],
+                              cwd=self.folder, capture_output=True, text=True,
+                              env=os.environ | {name: str(value) for name, value in slurm.items()})
+        self.assertEqual(done.returncode, status, done.stderr)
+
+    def test_a_resubmitted_task_does_the_piece_that_it_had(self):
+        options = ["--function", "paper-1d", "--count", "5,9,17"]
+        for tasks in [0, 1, 2], [1, 2, 3]:
+            for task in tasks:
+                self.array_task(task, tasks, options)
+            for piece, (task, samples) in enumerate(zip(tasks, [5, 9, 17]), 1):
+                (self.folder / f"pieces/piece-{piece}.h5").unlink()
+                self.array_task(task, [task], options, BARYNET_PIECES=3)
+                self.assertEqual(list(self.saved(f"pieces/piece-{piece}.h5")["samples"]), [samples])
+            self.array_task(2, [2], options, status=2)
 
     def test_cases_that_finished_before_a_failure_are_kept(self):
         arguments = "sweep --function 'x1 == 0.1 ? 1/0 : x1^2' --quadrature 1 --output t.h5"
@@ -155,13 +193,11 @@ class Files(SweepTest):
     def test_the_array_script_s_pieces_merge_into_the_whole(self):
         options = ["--function", "franke", "--count", "25,81,289", "--quadrature", "500"]
         for task in range(4):
-            slurm = {"SLURM_ARRAY_TASK_ID": str(task), "SLURM_ARRAY_TASK_MIN": "0",
-                     "SLURM_ARRAY_TASK_MAX": "3", "BARYNET": PROGRAM,
-                     "BARYNET_LAUNCHER": " ".join(launcher(1))}
-            subprocess.run(["bash", ROOT / "jobs" / "sweep.slurm", "pieces", *options], check=True,
-                           cwd=self.folder, env=os.environ | slurm, capture_output=True)
+            self.array_task(task, range(4), options, BARYNET_LAUNCHER=" ".join(launcher(1)))
         whole = self.barynet(f"sweep {' '.join(options)}").stdout
-        self.assertEqual(self.barynet("sweep --merge pieces", ranks=2).stdout, whole)
+        merged = self.barynet("sweep --merge pieces", ranks=2)
+        self.assertEqual(merged.stdout, whole)
+        self.assertNotIn("incomplete", merged.stderr)
         completed = self.barynet(f"sweep {' '.join(options)} --merge pieces/piece-2.h5")
         self.assertIn("skipping 1 ", completed.stderr)
         self.assertEqual(completed.stdout, whole)
