@@ -5,6 +5,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "barynet/io/checksum.hpp"
 #include "barynet/io/text.hpp"
 
 namespace barynet {
@@ -12,6 +13,7 @@ namespace {
 
 volatile std::sig_atomic_t stop_signalled = 0;  // NOLINT: a signal handler can reach nothing else
 
+constexpr const char* checkpoint_kind = "checkpoint";
 constexpr const char* identity_path = "/identity";
 constexpr const char* arrays_group = "/progress/";
 
@@ -43,7 +45,8 @@ CheckpointFile::CheckpointFile(Job& job, Index fingerprint)
   const bool found = fs::file_size(path, absent) > 0 && !absent;
   if (!world_.any(found)) return;
   try {
-    world_.together([&] { open_existing(); });
+    const bool verified = verify_checksum(world_, path) == checkpoint_kind;
+    world_.together([&] { open_existing(verified); });
     job.console().note("resuming from " + path);
   } catch (const Error& error) {
     resumed_.reset();
@@ -55,12 +58,12 @@ CheckpointFile::CheckpointFile(Job& job, Index fingerprint)
   }
 }
 
-void CheckpointFile::open_existing() {
+void CheckpointFile::open_existing(bool verified) {
   const std::string& path = destination_.path;
-  if (Hdf5File::has_signature(path)) resumed_.emplace(Hdf5File::open(path));
+  if (verified) resumed_.emplace(Hdf5File::open(path));
   const auto dataset = resumed_ ? resumed_->dataset(identity_path) : std::nullopt;
   if (!dataset || dataset->shape() != std::vector<Index>{2}) {
-    throw bad_input(path + " is not a barynet checkpoint");
+    throw bad_input(path + " is not a barynet checkpoint of this version");
   }
   std::array<Index, 2> identity{};
   dataset->read({0, 2}, ElementType::integer(), identity.data());
@@ -73,7 +76,9 @@ void CheckpointFile::open_existing() {
   }
 }
 
-Output CheckpointFile::new_output() const { return {world_, destination_, "checkpoint"}; }
+Output CheckpointFile::new_output() const {
+  return {world_, destination_, checkpoint_kind, Protection::full};
+}
 
 Checkpoint::Request CheckpointFile::request() {
   const Request own = stop_signalled != 0                       ? Request::stop
@@ -85,12 +90,12 @@ Checkpoint::Request CheckpointFile::request() {
 void CheckpointFile::save(const Arrays& arrays) {
   resumed_.reset();
   Output output = new_output();
-  Hdf5File file = Hdf5File::create(world_, output.staged_path(), output.name());
+  Hdf5File file = output.create_hdf5();
   const std::array identity{fingerprint_, program_identity()};
   file.write_shares(world_, identity_path, std::span(identity).first(world_.rank() == 0 ? 2 : 0));
   for (const auto& [name, own] : arrays)
     file.write_shares<double>(world_, arrays_group + name, own);
-  file.close();
+  output.close(file);
   output.commit();
   last_saved_ = Clock::now();
 }

@@ -28,7 +28,7 @@ class CheckpointFile final : public Checkpoint {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void open_existing();
+  void open_existing(bool verified);
   [[nodiscard]] Output new_output() const;
 
   Communicator world_;

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "barynet/io/checksum.hpp"
 #include "barynet/io/table.hpp"
 #include "barynet/io/text.hpp"
 #include "batches.hpp"
@@ -150,6 +151,7 @@ void run_info(Job& job) {
   if (const std::string deck = read_tuned_deck(job.world(), name); !deck.empty()) {
     return print_once(job.world(), comment_line(name + ": barynet deck") + deck);
   }
+  verify_checksum(job.world(), Location::parse(name).file);
   const std::unique_ptr<Table> table = open_table(job.world(), name, job.console());
   std::string kind;
   std::string run;

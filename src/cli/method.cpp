@@ -24,7 +24,7 @@ Method given_method(const Settings& settings) {
 
 SavedModel open_model(const Communicator& world, const std::string& path) {
   SavedModel model;
-  world.together([&] { model.file = std::make_unique<ModelFile>(path); });
+  model.file = ModelFile::open(world, path);
   for (const Method method : {Method::simplex, Method::sigma_pi}) {
     model.method = method;
     if (model.file->method() == method_name(method)) return model;

@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "hdf5_calls.hpp"
+#include "posix_file.hpp"
 
 namespace barynet {
 namespace {
@@ -70,11 +71,13 @@ Hdf5File Hdf5File::update(const std::string& path, const std::string& name) {
 }
 
 Hdf5File Hdf5File::create(const Communicator& world, const std::string& path,
-                          const std::string& name) {
+                          const std::string& name, Index reserved_bytes) {
   const Hdf5Handle access = writing_access();
+  const Hdf5Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  H5Pset_userblock(creation, reserved_bytes);
   const bool shared = world.size() > 1;  // One rank is spared the start of MPI-IO.
   if (shared) check_write(H5Pset_fapl_mpio(access, world.handle(), MPI_INFO_NULL), name);
-  const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access);
+  const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_EXCL, creation, access);
   return {Hdf5Handle(check_write(file, name)), name, shared};
 }
 
@@ -88,7 +91,13 @@ Hdf5File::~Hdf5File() {
   if (shared_ && std::uncaught_exceptions() > 0) handle_.release();
 }
 
-void Hdf5File::close() { check_write(H5Fclose(handle_.release()), name_); }
+void Hdf5File::close() {
+  // Open MPI drops the errors that come only as a file closes, as a full quota's do on NFS. A flush
+  // syncs the file, and reports them. A rank that then fails must still join the others in closing.
+  const bool flushed = !shared_ || H5Fflush(handle_, H5F_SCOPE_LOCAL) >= 0;
+  check_write(H5Fclose(handle_.release()), name_);
+  if (!flushed) throw lost_bytes(name_);
+}
 
 bool Hdf5File::has_group(const std::string& path) const {
   return Hdf5Handle(H5Gopen2(handle_, path.c_str(), H5P_DEFAULT)) >= 0;

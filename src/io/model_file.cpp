@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "barynet/io/checksum.hpp"
 #include "barynet/io/limits.hpp"
 #include "barynet/io/text.hpp"
 #include "posix_file.hpp"
@@ -43,14 +44,23 @@ Hdf5File open_model_file(const std::string& path) {
 
 }  // namespace
 
-ModelFile::ModelFile(std::string path) : path_(std::move(path)), file_(open_model_file(path_)) {
+std::unique_ptr<ModelFile> ModelFile::open(const Communicator& world, const std::string& path) {
+  const bool verified = verify_checksum(world, path) == "model";
+  std::unique_ptr<ModelFile> file;
+  world.together([&] { file.reset(new ModelFile(path, verified)); });
+  return file;
+}
+
+ModelFile::ModelFile(std::string path, bool verified)
+    : path_(std::move(path)), file_(open_model_file(path_)) {
   if (output_kind(file_) != "model") throw not_a_model(path_);
-  const Index version = file_.integer_attribute("/run", "format_version")[0];
-  if (version > format_version) {
+  format_ = file_.integer_attribute("/run", "format_version")[0];
+  if (format_ > model_format_version) {
     throw bad_input(
         fmt::format("{} has model format {}, and this barynet reads up to {}: use a newer barynet",
-                    path_, version, format_version));
+                    path_, format_, model_format_version));
   }
+  if (format_ > 1 && !verified) throw damaged("it has lost its checksum");
   const std::vector<std::string> method = file_.text_attribute("/", "method");
   if (method.size() != 1) throw damaged("it names no method");
   method_ = method[0];

@@ -8,10 +8,23 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "barynet/core/error.hpp"
 
 namespace barynet {
+namespace {
+
+[[noreturn]] void fail_to_write(const std::string& name) {
+  throw failure(fmt::format("cannot write {}: {}", name, std::strerror(errno)));
+}
+
+int flags_for(SequentialFile::Opening opening) {
+  if (opening == SequentialFile::Opening::created) return O_CREAT | O_EXCL;
+  return opening == SequentialFile::Opening::emptied ? O_TRUNC : 0;
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
@@ -29,7 +42,6 @@ InputFile::InputFile(std::string path)
     throw bad_input(path_ + " is a pipe or a device: save its contents to a file first");
   }
   size_ = status.st_size;
-  modified_ = status.st_mtim;
 }
 
 void InputFile::read(Index offset, Index bytes, char* into) const {
@@ -43,33 +55,46 @@ void InputFile::read(Index offset, Index bytes, char* into) const {
   }
 }
 
-std::string InputFile::head(Index bytes) const {
-  std::string text(std::min(bytes, size_), '\0');
-  read(0, size_of(text), text.data());
+std::string InputFile::text(Index offset, Index bytes) const {
+  std::string text(std::min(bytes, size_ - offset), '\0');
+  read(offset, size_of(text), text.data());
   return text;
 }
 
-SequentialFile::SequentialFile(const std::string& path, const std::string& name)
+SequentialFile::SequentialFile(const std::string& path, const std::string& name, Opening opening)
     : name_(path.empty() ? "standard output" : name),
       descriptor_(path.empty() ? dup(STDOUT_FILENO)
-                               : open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666)) {
-  if (descriptor_.number() < 0) fail();
+                               : open(path.c_str(), O_WRONLY | flags_for(opening), 0666)) {
+  if (descriptor_.number() < 0) fail_to_write(name_);
 }
 
 void SequentialFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const Index written = ::write(descriptor_.number(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail();
+    if (written < 0 && errno != EINTR) fail_to_write(name_);
     bytes.remove_prefix(std::max<Index>(written, 0));
   }
 }
 
 void SequentialFile::close() {
-  if (::close(descriptor_.release()) != 0) fail();
+  if (::close(descriptor_.release()) != 0) fail_to_write(name_);
 }
 
-void SequentialFile::fail() const {
-  throw failure(fmt::format("cannot write {}: {}", name_, std::strerror(errno)));
+Error lost_bytes(const std::string& name) {
+  return failure("cannot write " + name +
+                 ": the file system did not take all its bytes; check the disk and your quota");
+}
+
+void sync_to_disk(const std::string& path, const std::string& name) {
+  const bool folder = std::filesystem::is_directory(path);
+  // NFS reports late errors to those who may write.
+  Descriptor file(open(path.c_str(), (folder ? O_RDONLY : O_WRONLY) | O_CLOEXEC));
+  // A folder may take files without being readable, and some file systems cannot sync one.
+  if (folder && file.number() < 0 && errno == EACCES) return;
+  if (file.number() < 0 || (fsync(file.number()) != 0 && errno != EINVAL) ||
+      ::close(file.release()) != 0) {
+    fail_to_write(name);
+  }
 }
 
 }  // namespace barynet

@@ -1,13 +1,16 @@
 #pragma once
 
-#include <ctime>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "barynet/core/buffer.hpp"
+#include "barynet/core/error.hpp"
 
 namespace barynet {
+
+/// A file that is read from end to end goes in pieces that stay in the processor's cache.
+inline constexpr Index cached_piece_bytes = Index{1} << 18;
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -35,31 +38,37 @@ class InputFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Index size() const { return size_; }
-  [[nodiscard]] std::timespec modified() const { return modified_; }
   void read(Index offset, Index bytes, char* into) const;
-  /// At most that many bytes from the file's start.
-  [[nodiscard]] std::string head(Index bytes) const;
+  /// At most that many bytes from there.
+  [[nodiscard]] std::string text(Index offset, Index bytes) const;
+  [[nodiscard]] std::string head(Index bytes) const { return text(0, bytes); }
 
  private:
   std::string path_;
   Descriptor descriptor_;
   Index size_ = 0;
-  std::timespec modified_{};
 };
 
-/// A new file or standard output, written in order by one rank.
+/// A file or standard output, written in order by one rank.
 class SequentialFile {
  public:
+  enum class Opening { created, existing, emptied };
+
   /// An empty path is standard output. Messages call the file `name`.
-  SequentialFile(const std::string& path, const std::string& name);
+  SequentialFile(const std::string& path, const std::string& name,
+                 Opening opening = Opening::created);
   void write(std::string_view bytes);
   void close();
 
  private:
-  [[noreturn]] void fail() const;
-
   std::string name_;
   Descriptor descriptor_;
 };
+
+/// For a failed sync through MPI-IO, which gives no cause.
+[[nodiscard]] Error lost_bytes(const std::string& name);
+
+/// Waits until the disk has a file's bytes, or a folder's names. Messages call it `name`.
+void sync_to_disk(const std::string& path, const std::string& name);
 
 }  // namespace barynet

@@ -1,6 +1,14 @@
 barynet_test(cli LIBRARIES barynet::io fmt::fmt)
 target_sources(test_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/deck.cpp)
 
+# Libraries that tests preload into the program, and look for beside it.
+foreach(name failing_disk profiler)
+  add_library(${name} MODULE preloaded/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:barynet>)
+endforeach()
+target_link_libraries(profiler PRIVATE MPI::MPI_CXX)
+
 # The first python3 on the path may not be the system's, which has the packages.
 find_program(BARYNET_SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
 find_program(BARYNET_PATH_PYTHON python3)

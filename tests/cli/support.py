@@ -30,6 +30,11 @@ def command(arguments, ranks=1):
     return [*(launcher(ranks) if ranks > 1 else []), PROGRAM, *shlex.split(arguments)]
 
 
+def preloading(library, **variables):
+    """An environment in which the program loads one of the libraries in preloaded/ first."""
+    return os.environ | {"LD_PRELOAD": str(Path(PROGRAM).with_name(f"lib{library}.so")), **variables}
+
+
 def table(text):
     """A CSV result's columns by name: arrays of numbers, or else lists of text."""
     names, *rows = csv.reader(io.StringIO(text))

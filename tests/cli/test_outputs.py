@@ -3,6 +3,7 @@
 import glob
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support import ProgramTest, command, launcher
+from support import ProgramTest, command, launcher, preloading
 
 PREDICT = "predict --samples s.h5 --grid 3x3 --output "
 GENERATE = "generate --function franke --count 9 --output "
@@ -58,29 +59,42 @@ class Replacing(ProgramTest):
             file["bound"] = np.zeros(10)
         self.refused(PREDICT + "r.h5", "contents that barynet did not write")
 
-    def test_a_csv_that_is_edited_or_only_looks_like_ours_is_kept(self):
-        path = self.folder / "t.csv"
+    def test_a_csv_with_additions_is_kept(self):
         for run in (PREDICT, GENERATE, "validate --samples s.h5 --output ",
+                    "predict --samples s.h5 --grid 2 --write gradients,interval --output ",
                     "suggest --samples s.h5 --count 2 --output ",
                     "sweep --function paper-1d --count 5,9 --output "):
-            with self.subTest(run):
-                self.barynet(run + "t.csv --overwrite")
-                self.barynet(run + "t.csv", ranks=2)
-                ours = path.read_text()
-                header, *rows = ours.splitlines(keepends=True)
-                with path.open("a") as file:
-                    file.write(rows[0])
-                self.refused(run + "t.csv", "as barynet left it", "--overwrite")
-                self.assertEqual(path.read_text(), ours + rows[0])
-                path.unlink()
-                path.write_text(header + rows[1])
-                self.refused(run + "t.csv", "--overwrite")
+            self.barynet(run + "t.csv --overwrite")
+            self.barynet(run + "t.csv", ranks=2)
+            ours = self.text("t.csv")
+            for edited in (ours.replace("\n", ",7\n"), "# checked by me\n" + ours,
+                           ours + "checked by me\n", ours + "checked by me",
+                           ours.replace("\n", "\r\n")):
+                with self.subTest(run, edited=edited):
+                    self.save("t.csv", edited)
+                    self.refused(run + "t.csv", "--overwrite")
+                    self.assertEqual((self.folder / "t.csv").read_bytes(), edited.encode())
         self.assertEqual(self.files(), ["s.h5", "t.csv"])
 
-    def test_a_csv_with_one_digit_changed_is_kept(self):
-        self.barynet(PREDICT + "r.csv")
-        self.save("r.csv", self.text("r.csv").replace("3", "4", 1))
-        self.refused(PREDICT + "r.csv", "--overwrite")
+    def test_a_csv_of_samples_is_kept_after_any_edit(self):
+        self.barynet(GENERATE + "g.csv", ranks=2)
+        self.barynet(GENERATE + "g.csv --layout random")
+        shutil.copyfile(self.folder / "g.csv", self.folder / "copy.csv")
+        self.barynet(GENERATE + "copy.csv --layout random")
+        measured = self.text("g.csv").replace("3", "4", 1)
+        self.save("g.csv", measured)
+        self.refused(GENERATE + "g.csv --layout random", "may be yours", "--overwrite")
+        self.assertEqual(self.text("g.csv"), measured)
+
+    def test_a_copy_is_as_good_as_the_original(self):
+        self.save("q.csv", 'x1,x2,note\n0.5,0.5,"two\nlines, and ""quotes"""\n')
+        for extension in ".csv", ".h5":
+            self.barynet("predict --samples s.h5 --queries q.csv --output r" + extension)
+            shutil.copyfile(self.folder / f"r{extension}", self.folder / f"copy{extension}")
+            self.barynet(PREDICT + "copy" + extension)
+            self.assertEqual(os.listxattr(self.folder / f"copy{extension}"),
+                             os.listxattr(self.folder / "s.h5"))
+        self.assertEqual(self.files(), ["copy.csv", "copy.h5", "q.csv", "r.csv", "r.h5", "s.h5"])
 
     def test_a_csv_stays_ours_when_renamed_or_reached_through_a_link(self):
         self.barynet(PREDICT + "r.csv")
@@ -88,21 +102,6 @@ class Replacing(ProgramTest):
         (self.folder / "r.csv").symlink_to("moved.csv")
         self.barynet("predict --samples s.h5 --grid 2 --write interval --output r.csv")
         self.barynet(PREDICT + "moved.csv")
-
-    def test_a_file_system_without_extended_attributes(self):
-        (self.folder / "ram").mkdir()
-
-        def in_ramfs(script):
-            return subprocess.run(["sh", "-c", 'unshare -rm sh -c "$0" sh "$@"',
-                                   f"mount -t ramfs ramfs ram && {script}",
-                                   *command(PREDICT + "ram/r.csv")],
-                                  cwd=self.folder, text=True, capture_output=True, timeout=60)
-
-        if in_ramfs("true").returncode != 0:
-            self.skipTest("no file system can be mounted here")
-        done = in_ramfs('"$@" && "$@" && ls -A ram && echo 1,2 >> ram/r.csv && "$@"')
-        self.assertEqual(sorted(done.stdout.split()), [".r.csv.barynet", "r.csv"], done.stderr)
-        self.assertIn("--overwrite", done.stderr)
 
     def test_an_xdmf_goes_with_the_result_that_it_describes(self):
         for rerun in PREDICT + "r.h5", GENERATE + "r.h5 --overwrite":
@@ -216,6 +215,7 @@ class Faults(ProgramTest):
         paused.send_signal(signal.SIGSTOP)
         try:
             self.barynet(PREDICT + "r.h5", 2)
+            self.barynet(PREDICT + "r.h5", env=preloading("failing_disk"))  # It sees no locks.
             self.barynet(PREDICT + "other.h5")
         finally:
             paused.send_signal(signal.SIGCONT)

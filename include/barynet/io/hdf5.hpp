@@ -88,8 +88,9 @@ class Hdf5File {
   /// For changes, by this rank alone. Messages call the file `name`.
   [[nodiscard]] static Hdf5File update(const std::string& path, const std::string& name);
   /// For writing by all ranks. This, `close` and all that adds objects are then collective.
+  /// HDF5 leaves the first `reserved_bytes` alone.
   [[nodiscard]] static Hdf5File create(const Communicator& world, const std::string& path,
-                                       const std::string& name);
+                                       const std::string& name, Index reserved_bytes = 0);
   [[nodiscard]] static bool has_signature(const std::string& path);
   Hdf5File(Hdf5File&&) noexcept = default;
   ~Hdf5File();

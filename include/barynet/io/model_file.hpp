@@ -13,6 +13,9 @@
 
 namespace barynet {
 
+/// Format 2 has a checksum.
+inline constexpr Index model_format_version = 2;
+
 /// Writes a model of any method. Every member is collective.
 class ModelWriter {
  public:
@@ -35,7 +38,7 @@ class ModelWriter {
   /// For datasets that the ranks write in parts.
   [[nodiscard]] Hdf5File& hdf5() { return *file_; }
   [[nodiscard]] Output& output() { return output_; }
-  void commit(const RunRecord& run);
+  void commit(RunRecord run);
 
  private:
   Communicator world_;
@@ -43,13 +46,15 @@ class ModelWriter {
   std::optional<Hdf5File> file_;
 };
 
-/// A model of any method, open for reading. No member communicates, so a caller wraps its reads in
-/// `Communicator::together`.
+/// A model of any method, open for reading. Only `open` communicates, so a caller wraps its reads
+/// in `Communicator::together`.
 class ModelFile {
  public:
-  /// Refuses a file that is truncated, not a model, or of a newer format.
-  explicit ModelFile(std::string path);
+  /// Refuses a file that is damaged, not a model, or of a newer format. Collective.
+  [[nodiscard]] static std::unique_ptr<ModelFile> open(const Communicator& world,
+                                                       const std::string& path);
 
+  [[nodiscard]] Index format() const { return format_; }
   [[nodiscard]] const std::string& method() const { return method_; }
   [[nodiscard]] const Hdf5File& hdf5() const { return file_; }
   /// The error for a model whose contents make no sense.
@@ -75,10 +80,12 @@ class ModelFile {
   [[nodiscard]] Hdf5Dataset dataset(const std::string& path, Index width) const;
 
  private:
+  ModelFile(std::string path, bool verified);
   void read_columns();
 
   std::string path_;
   Hdf5File file_;
+  Index format_ = 0;
   std::string method_;
   std::unique_ptr<Table> samples_;  // Their columns, without rows.
   SampleColumns columns_;

@@ -118,9 +118,13 @@ void CsvWriter::write_through_root() {
 
 void CsvWriter::close() {
   flush();
-  if (shared_ != MPI_FILE_NULL) check_mpi_io(MPI_File_close(&shared_), name_);
   world_.together([&] {
     if (sequential_) sequential_->close();
+    if (shared_ == MPI_FILE_NULL) return;
+    // Open MPI drops the errors that come only as a file closes, as a full quota's do on NFS.
+    const int synced = MPI_File_sync(shared_);
+    check_mpi_io(MPI_File_close(&shared_), name_);
+    if (synced != MPI_SUCCESS) throw lost_bytes(name_);
   });
 }
 

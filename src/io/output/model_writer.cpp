@@ -8,16 +8,14 @@ Output model_output(const Communicator& world, const Destination& destination) {
   if (!has_hdf5_extension(destination.path)) {
     throw bad_input("a model is an HDF5 file: give --output NAME.h5");
   }
-  return {world, destination, "model"};
+  return {world, destination, "model", Protection::full};
 }
 
 }  // namespace
 
 ModelWriter::ModelWriter(const Communicator& world, const Destination& destination,
                          const std::string& method)
-    : world_(world),
-      output_(model_output(world, destination)),
-      file_(Hdf5File::create(world, output_.staged_path(), output_.name())) {
+    : world_(world), output_(model_output(world, destination)), file_(output_.create_hdf5()) {
   output_.annotate("/", "method", method);
 }
 
@@ -45,8 +43,9 @@ void ModelWriter::write_texts(const std::string& path, std::span<const std::stri
   write(path, zero_terminated(texts));
 }
 
-void ModelWriter::commit(const RunRecord& run) {
-  file_->close();
+void ModelWriter::commit(RunRecord run) {
+  run.attributes["format_version"] = model_format_version;
+  output_.close(*file_);
   output_.commit(run);
 }
 

@@ -3,9 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 
+#include "barynet/io/checksum.hpp"
 #include "barynet/io/table.hpp"
 #include "ownership.hpp"
 #include "posix_file.hpp"
@@ -16,49 +20,92 @@
 namespace barynet {
 namespace {
 
-void require_replaceable(const Destination& destination, std::string_view kind) {
-  const std::string& path = destination.path;
-  std::error_code ignored;
-  const auto status = std::filesystem::status(path, ignored);
-  if (is_directory(status) || path.ends_with('/')) {
-    throw bad_input(path + " is a folder: give the output a file's name");
-  }
-  if (!exists(status)) return;
-  if (!is_regular_file(status)) {
-    throw bad_input(path + " is a pipe or a device: give --output - for standard output");
-  }
-  for (const std::string& input : destination.inputs) {
-    if (std::filesystem::equivalent(path, input, ignored)) {
-      throw bad_input(path + " is an input of this run: choose another output");
-    }
-  }
-  if (destination.overwrite) return;
-  using std::filesystem::perms;
-  const bool writable = (status.permissions() & perms::owner_write) != perms::none;
-  const std::string reason = writable ? reason_to_keep(path, kind) : "is read-only";
+void keep_for(const std::string& reason, const std::string& path) {
   if (reason.empty()) return;
   throw bad_input(
       fmt::format("{} exists and {}: choose another output, or add --overwrite", path, reason));
 }
 
+/// Refuses what not even --overwrite may replace.
+void require_place_for_file(const Destination& destination, const struct stat& existing) {
+  const std::string& path = destination.path;
+  if (!S_ISREG(existing.st_mode)) {
+    throw bad_input(path + " is a pipe or a device: give --output - for standard output");
+  }
+  std::error_code ignored;
+  for (const std::string& input : destination.inputs) {
+    if (std::filesystem::equivalent(path, input, ignored)) {
+      throw bad_input(path + " is an input of this run: choose another output");
+    }
+  }
+  if (existing.st_uid != geteuid() && eaccess(path.c_str(), W_OK) != 0) {
+    throw bad_input(
+        path + " belongs to another user, who has not let you write it: choose another output");
+  }
+}
+
 }  // namespace
 
-Output::Output(const Communicator& world, Destination destination, std::string kind)
-    : world_(world), destination_(std::move(destination)), kind_(std::move(kind)) {
+Output::Output(const Communicator& world, Destination destination, std::string kind,
+               Protection protection)
+    : world_(world),
+      destination_(std::move(destination)),
+      kind_(std::move(kind)),
+      protection_(protection) {
   if (is_standard_output()) return;
   world_.together([&] {
     if (world_.rank() != 0) return;
-    require_replaceable(destination_, kind_);
+    require_replaceable();
     staging_ = std::make_unique<StagingFolder>(name());
     staged_path_ = staging_->file();
   });
+  if (world_.size() > 1) share_staged_path();
+}
+
+void Output::require_replaceable() {
+  struct stat existing {};
+  const bool found = stat(name().c_str(), &existing) == 0;
+  if (S_ISDIR(existing.st_mode) || name().ends_with('/')) {
+    throw bad_input(name() + " is a folder: give the output a file's name");
+  }
+  const std::string version = fmt::format("{} {} {}.{}", existing.st_ino, existing.st_size,
+                                          existing.st_ctim.tv_sec, existing.st_ctim.tv_nsec);
+  if (!found || std::exchange(judged_version_, version) == version) return;
+  require_place_for_file(destination_, existing);
+  if (destination_.overwrite) return;
+  keep_for((existing.st_mode & S_IWUSR) == 0 ? "is read-only" : reason_to_keep(name(), kind_),
+           name());
+}
+
+// Open MPI overflows a buffer with a path of over about 230 bytes, and ROMIO takes what precedes a
+// colon for the file system's type. A path through a descriptor of the folder has neither.
+void Output::share_staged_path() {
   world_.broadcast(staged_path_);
+  const std::filesystem::path file = staged_path_;
+  world_.together([&] {
+    const int folder = open(file.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) {
+      throw bad_input(fmt::format("cannot write {}: rank {} does not see its folder ({})", name(),
+                                  world_.rank(), std::strerror(errno)));
+    }
+    staging_descriptor_ = std::make_unique<Descriptor>(folder);
+    staged_path_ = fmt::format("/proc/self/fd/{}/{}", folder, file.filename().string());
+  });
 }
 
 Output::Output(Output&&) noexcept = default;
 Output::~Output() = default;
 
 bool Output::is_hdf5() const { return has_hdf5_extension(name()); }
+
+Hdf5File Output::create_hdf5() const {
+  return Hdf5File::create(world_, staged_path_, name(),
+                          protection_ == Protection::full ? checksum_block_bytes : 0);
+}
+
+void Output::close(Hdf5File& file) const {
+  world_.together([&] { file.close(); });
+}
 
 void Output::require_space(double bytes) const {
   if (is_standard_output()) return;
@@ -109,21 +156,30 @@ void Output::annotate(std::string object, std::string name, Attribute value) {
 void Output::commit(const RunRecord& run) {
   if (is_standard_output()) return;
   const auto arrays = is_hdf5() ? gather_per_rank(world_, run) : std::vector<PerRankArray>{};
-  world_.barrier();
+  // MPI-IO hides the errors of what a library writes as it closes the file.
+  world_.together([&] {
+    if (world_.size() > 1) sync_to_disk(staged_path_, name());
+  });
+  world_.together([&] {
+    if (world_.rank() != 0 || !is_hdf5()) return;
+    Hdf5File file = Hdf5File::update(staged_path_, name());
+    for (const auto& [object, name, value] : annotations_) file.set_attribute(object, name, value);
+    write_run_group(file, kind_, run, arrays, world_.size());
+    file.close();
+  });
+  if (protection_ == Protection::full) write_checksum(world_, staged_path_, name(), kind_);
   world_.together([&] {
     if (world_.rank() != 0) return;
-    if (is_hdf5()) {
-      Hdf5File file = Hdf5File::update(staged_path_, name());
-      for (const auto& [object, name, value] : annotations_)
-        file.set_attribute(object, name, value);
-      write_run_group(file, kind_, run, arrays, world_.size());
-      file.close();
+    require_replaceable();  // The user may have saved a file there meanwhile.
+    if (is_anonymous(name(), kind_)) {
+      const bool safe = destination_.overwrite || !std::filesystem::exists(name()) ||
+                        is_expendable(name(), staged_path_);
+      keep_for(safe ? "" : "holds samples that may be yours", name());
+      stamp_time(staged_path_);
     }
-    require_replaceable(destination_, kind_);  // The user may have saved a file there meanwhile.
-    if (stamped_) stamp_file(staged_path_, staging_->output(), kind_);
-    if (is_hdf5()) remove_xdmf_of(name());
-    staging_->publish();
+    staging_->publish(protection_ == Protection::full);
     staging_.reset();
+    if (is_hdf5()) remove_xdmf_of(name());
   });
 }
 

@@ -1,11 +1,11 @@
 #include "ownership.hpp"
 
 #include <fmt/format.h>
-#include <sys/xattr.h>
 
-#include <array>
-#include <fstream>
+#include <algorithm>
+#include <filesystem>
 
+#include "barynet/io/checksum.hpp"
 #include "barynet/io/limits.hpp"
 #include "barynet/io/table.hpp"
 #include "barynet/io/text.hpp"
@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* stamp_attribute = "user.barynet";
+constexpr std::string_view samples_kind = "samples";
 
 bool has_intact_seal(const InputFile& file, std::string_view kind) {
   if (file.head(256).find("barynet") == std::string::npos) return false;
@@ -26,23 +26,83 @@ bool has_intact_seal(const InputFile& file, std::string_view kind) {
   return text.find(seal_for(kind, text.substr(body))) < body;
 }
 
-// Any edit changes the time, and this takes no longer for a terabyte than for a line.
-std::string stamp_for(const InputFile& file, std::string_view kind) {
-  return fmt::format("{}, {} bytes, written at {}.{:09}", kind, file.size(), file.modified().tv_sec,
-                     file.modified().tv_nsec);
-}
-
-fs::path stamp_beside(const fs::path& output) {
-  return output.parent_path() / fmt::format(".{}.barynet", output.filename().string());
-}
-
-std::string recorded_stamp(const std::string& path) {
-  std::array<char, 128> stamp{};
-  if (getxattr(path.c_str(), stamp_attribute, stamp.data(), stamp.size() - 1) < 0) {
-    std::error_code ignored;
-    std::ifstream(stamp_beside(fs::canonical(path, ignored))).getline(stamp.data(), stamp.size());
+/// The cells of the CSV row that starts `text`, without their quotes. None if it does not end.
+std::vector<std::string> first_row(std::string_view text) {
+  std::vector<std::string> cells(1);
+  for (bool quoted = false; const char c : text) {
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (c == '\n' && !quoted) {
+      return cells;
+    } else if (c == ',' && !quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += c;
+    }
   }
-  return stamp.data();
+  return {};
+}
+
+/// Where the last row starts in the end of a CSV file, or `npos` if that is before `text`.
+std::size_t last_row_start(std::string_view text) {
+  bool quoted = false;
+  for (std::size_t place = text.size() - 1; place-- > 0;) {
+    if (text[place] == '"') quoted = !quoted;
+    if (text[place] == '\n' && !quoted) return place + 1;
+  }
+  return std::string_view::npos;
+}
+
+/// The first and the last row. Little more than them is read, however long the file.
+std::pair<std::vector<std::string>, std::vector<std::string>> outer_rows(const InputFile& file) {
+  for (Index bytes = 4096; file.size() > 0 && bytes <= max_line_bytes; bytes *= 8) {
+    const std::vector<std::string> header = first_row(file.head(bytes));
+    const std::string end = file.text(std::max<Index>(file.size() - bytes, 0), bytes);
+    const std::size_t start = last_row_start(end);
+    if (!header.empty() && start != std::string::npos)
+      return {header, first_row(end.substr(start))};
+    if (bytes >= file.size()) return {header, {}};
+  }
+  return {};
+}
+
+/// The kind of output that has such columns, or "".
+std::string_view kind_of_table(std::span<const std::string> names) {
+  const auto is_extra = [](const std::string& name) {
+    return name.ends_with("_interval") || name.ends_with("_agreement") ||
+           name.find("_gradient_") != std::string::npos;
+  };
+  if (names.size() < 2) return "";
+  const auto last = std::find_if_not(names.rbegin(), names.rend() - 2, is_extra);
+  if (last[1] == "status" && last[0] == "bound") return "result";
+  if (names.back() == "study" && last[1].ends_with("_order_n")) return "sweep";
+  if (names.back() == "suggestion") return "suggestions";
+  return names.front() == "x1" ? samples_kind : "";
+}
+
+/// Whether it ends in barynet's columns, and in a row of them rather than a note or a total.
+bool is_table_of(std::string_view kind, const InputFile& file) {
+  const auto [header, last] = outer_rows(file);
+  if (kind_of_table(header) != kind) return false;
+  if (last.empty()) return file.text(file.size() - 1, 1) == "\n";
+  return last.size() == header.size() && (last.back() == "NaN" || parse_number(last.back()));
+}
+
+/// The file's time to 10 ms, which is as fine as the system sets it, and then a digest.
+fs::file_time_type stamped_time(const std::string& path) {
+  using Tick = std::chrono::duration<Index, std::centi>;
+  const auto coarse = std::chrono::floor<Tick>(fs::last_write_time(path));
+  const std::uint64_t digest =
+      text_digest(fmt::format("{} {}", coarse.time_since_epoch().count(), fs::file_size(path)));
+  return coarse + std::chrono::nanoseconds(static_cast<Index>(digest >> 1)) % Tick(1);
+}
+
+bool have_same_bytes(const InputFile& one, const InputFile& other) {
+  if (one.size() != other.size()) return false;
+  for (Index done = 0; done < one.size(); done += cached_piece_bytes) {
+    if (one.text(done, cached_piece_bytes) != other.text(done, cached_piece_bytes)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -51,30 +111,37 @@ std::string seal_for(std::string_view kind, std::string_view body) {
   return fmt::format("barynet {}, digest {:016x}", kind, text_digest(body));
 }
 
-void stamp_file(const fs::path& staged, const fs::path& output, std::string_view kind) {
-  const std::string stamp = stamp_for(InputFile(staged), kind);
-  if (setxattr(staged.c_str(), stamp_attribute, stamp.data(), stamp.size(), 0) == 0) return;
-  // If this fails too, the output is sound, and replacing it will take --overwrite.
-  std::error_code ignored;
-  fs::remove(stamp_beside(output), ignored);
-  std::ofstream(stamp_beside(output)) << stamp << '\n';
-}
-
 std::string reason_to_keep(const std::string& path, std::string_view kind) {
   const std::string foreign = fmt::format("is not a barynet {} file", kind);
+  const std::string changed = foreign + " as barynet left it";
   try {
     if (!has_hdf5_extension(path)) {
       const InputFile file(path);
-      const bool ours =
-          recorded_stamp(path) == stamp_for(file, kind) || has_intact_seal(file, kind);
-      return ours ? "" : foreign + " as barynet left it";
+      return has_intact_seal(file, kind) || is_table_of(kind, file) ? "" : changed;
     }
+    const std::string verified = verify_checksum(Communicator(MPI_COMM_SELF), path);
+    if (!verified.empty()) return verified == kind ? "" : foreign;
     const Hdf5File file = Hdf5File::open(path);
     if (output_kind(file) != kind) return foreign;
     return has_original_contents(file) ? "" : "has contents that barynet did not write";
   } catch (const Error&) {
-    return foreign;
+    return changed;
   }
+}
+
+bool is_anonymous(const std::string& path, std::string_view kind) {
+  return kind == samples_kind && !has_hdf5_extension(path);
+}
+
+// Where the file system drops those digits, the same bytes can still replace the file.
+void stamp_time(const std::string& path) {
+  std::error_code ignored;
+  fs::last_write_time(path, stamped_time(path), ignored);
+}
+
+bool is_expendable(const std::string& path, const std::string& replacement) {
+  return fs::last_write_time(path) == stamped_time(path) ||
+         have_same_bytes(InputFile(path), InputFile(replacement));
 }
 
 }  // namespace barynet

@@ -1,24 +1,25 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace barynet {
 
-// How an output shows that barynet wrote it, and that nothing has been added since. HDF5 has its
-// /run group, and text with comments a seal in its first line. CSV has no room for either, and its
-// header could be anyone's, so it gets a stamp outside its contents.
+// How a file's contents show that barynet wrote it, and that nothing has been added since. So a
+// copy is as good as the original.
 
 /// The words for a comment in the first line of a text whose other lines are `body`.
 [[nodiscard]] std::string seal_for(std::string_view kind, std::string_view body);
 
-/// Records the kind, size and time of the closed file `staged`, which is about to become `output`.
-/// The record is an extended attribute or, where there are none, a hidden file beside `output`.
-void stamp_file(const std::filesystem::path& staged, const std::filesystem::path& output,
-                std::string_view kind);
-
-/// Why an existing file is not an output of this kind as barynet left it, or "" if it is.
+/// Why an existing file is not an output of this kind with nothing added, or "" if it is.
 [[nodiscard]] std::string reason_to_keep(const std::string& path, std::string_view kind);
+
+/// A CSV of samples has no column that is barynet's own, so `reason_to_keep` cannot tell it from a
+/// user's measurements. These serve for it instead.
+[[nodiscard]] bool is_anonymous(const std::string& path, std::string_view kind);
+/// Puts a digest in the last digits of a closed file's time, which any edit then spoils.
+void stamp_time(const std::string& path);
+/// Whether a file still has that stamp, or has the same bytes as its replacement.
+[[nodiscard]] bool is_expendable(const std::string& path, const std::string& replacement);
 
 }  // namespace barynet

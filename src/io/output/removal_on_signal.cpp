@@ -14,7 +14,7 @@ namespace {
 
 struct PendingRemoval {
   std::atomic<bool> armed;
-  std::array<std::array<char, PATH_MAX>, 3> paths;
+  std::array<std::array<char, PATH_MAX>, 2> paths;
 };
 
 // More than any command has open. A folder that finds no place waits for the next run.
@@ -24,8 +24,7 @@ void remove_and_end(int number) {
   for (const auto& [armed, paths] : pending_removals) {
     if (!armed) continue;
     unlink(paths[0].data());
-    unlink(paths[1].data());
-    rmdir(paths[2].data());
+    rmdir(paths[1].data());
   }
   std::signal(number, SIG_DFL);
   std::raise(number);
@@ -39,15 +38,13 @@ void remove_partial_outputs_on_signals() {
   }
 }
 
-RemovalOnSignal::RemovalOnSignal(const std::string& file, const std::string& lock,
-                                 const std::string& folder) {
+RemovalOnSignal::RemovalOnSignal(const std::string& file, const std::string& folder) {
   while (place_ < pending_removals.size() && pending_removals[place_].armed) ++place_;
   if (place_ == pending_removals.size()) return;
   auto& [armed, paths] = pending_removals[place_];
   paths = {};
   file.copy(paths[0].data(), PATH_MAX - 1);
-  lock.copy(paths[1].data(), PATH_MAX - 1);
-  folder.copy(paths[2].data(), PATH_MAX - 1);
+  folder.copy(paths[1].data(), PATH_MAX - 1);
   armed = true;
 }
 

@@ -4,10 +4,10 @@
 
 namespace barynet {
 
-/// While this lives, an ending signal removes the two files and then their folder.
+/// While this lives, an ending signal removes the file and then its folder.
 class RemovalOnSignal {
  public:
-  RemovalOnSignal(const std::string& file, const std::string& lock, const std::string& folder);
+  RemovalOnSignal(const std::string& file, const std::string& folder);
   RemovalOnSignal(const RemovalOnSignal&) = delete;
   RemovalOnSignal& operator=(const RemovalOnSignal&) = delete;
   ~RemovalOnSignal();

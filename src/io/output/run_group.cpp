@@ -44,7 +44,9 @@ void write_run_group(Hdf5File& file, const std::string& kind, const RunRecord& r
   }
   for (const auto& [name, value] : run.attributes) file.set_attribute("/run", name, value);
   file.set_attribute("/run", "kind", kind);
-  file.set_attribute("/run", "format_version", format_version);
+  if (!run.attributes.contains("format_version")) {
+    file.set_attribute("/run", "format_version", format_version);
+  }
   file.set_attribute("/run", "ranks", ranks);
   file.set_attribute("/run", digest_name, contents_digest(file));
 }

@@ -3,13 +3,12 @@
 #include <filesystem>
 #include <optional>
 
-#include "posix_file.hpp"
 #include "removal_on_signal.hpp"
 
 namespace barynet {
 
 /// A hidden folder beside an output, in which the file is written. It also catches the lock files
-/// of MPI-IO. A lock marks it as in use, so that the next run can remove those of killed jobs.
+/// of MPI-IO. Its name says which process made it, so that a later run can remove a killed job's.
 class StagingFolder {
  public:
   /// A symbolic link is followed. Throws if the output's folder cannot be written.
@@ -19,14 +18,17 @@ class StagingFolder {
   ~StagingFolder();
 
   [[nodiscard]] std::string file() const;
-  [[nodiscard]] const std::filesystem::path& output() const { return output_; }
-  /// Gives the file the output's name, in one step.
-  void publish() const;
+  /// Makes the file the output, with the owner and permissions of one that it replaces. If
+  /// `synced`, a crash of the machine then leaves the old contents or the new.
+  void publish(bool synced);
 
  private:
+  void copy_into_output(bool synced);
+
+  std::string name_;
   std::filesystem::path output_;
   std::filesystem::path folder_;
-  Descriptor lock_;
+  bool kept_ = false;
   std::optional<RemovalOnSignal> removal_;
 };
 

@@ -67,7 +67,6 @@ TableWriter::TableWriter(const Communicator& world, const Destination& destinati
     create_datasets();
     output_.reserve(static_cast<Index>(least_bytes));
   } else {
-    output_.stamp_on_commit();
     csv_ = std::make_unique<CsvWriter>(world_, output_, fields_);
   }
 }
@@ -75,7 +74,7 @@ TableWriter::TableWriter(const Communicator& world, const Destination& destinati
 TableWriter::~TableWriter() = default;
 
 void TableWriter::create_datasets() {
-  hdf5_.emplace(Hdf5File::create(world_, output_.staged_path(), output_.name()));
+  hdf5_.emplace(output_.create_hdf5());
   for (const Field& field : fields_) {
     auto& dataset = datasets_.emplace_back();
     if (field.dataset.empty()) continue;
@@ -112,7 +111,7 @@ void TableWriter::commit(const RunRecord& run) {
     csv_->close();
   } else {
     datasets_.clear();
-    hdf5_->close();
+    output_.close(*hdf5_);
   }
   output_.commit(run);
 }
