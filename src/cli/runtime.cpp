@@ -95,6 +95,8 @@ std::vector<std::string> Runtime::start_petsc(const std::vector<std::string>& ar
     throw bad_input("PETSc did not start: check its options");
   }
   if (output_is_taken) PETSC_STDOUT = stderr;
+  PetscBool given = PETSC_FALSE;
+  (void)PetscOptionsHasName(nullptr, nullptr, unprefixed_option, &given);  // For -options_left
   std::vector<std::string> options;
   for (const auto& [name, value] : petsc_options()) {
     if (std::ranges::count(own_petsc_options, name) > 0) continue;

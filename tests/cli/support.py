@@ -32,7 +32,8 @@ def command(arguments, ranks=1):
 
 def preloading(library, **variables):
     """An environment in which the program loads one of the libraries in preloaded/ first."""
-    return os.environ | {"LD_PRELOAD": str(Path(PROGRAM).with_name(f"lib{library}.so")), **variables}
+    path = Path(PROGRAM).with_name(f"lib{library}.so")
+    return os.environ | {"LD_PRELOAD": str(path), **variables}
 
 
 def table(text):

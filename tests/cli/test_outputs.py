@@ -68,7 +68,7 @@ class Replacing(ProgramTest):
             self.barynet(run + "t.csv", ranks=2)
             ours = self.text("t.csv")
             for edited in (ours.replace("\n", ",7\n"), "# checked by me\n" + ours,
-                           ours + "checked by me\n", ours + "checked by me",
+                           ours + 'the 5" pipe\n', ours + "checked\n", ours + "checked by me",
                            ours.replace("\n", "\r\n")):
                 with self.subTest(run, edited=edited):
                     self.save("t.csv", edited)
@@ -85,6 +85,14 @@ class Replacing(ProgramTest):
         self.save("g.csv", measured)
         self.refused(GENERATE + "g.csv --layout random", "may be yours", "--overwrite")
         self.assertEqual(self.text("g.csv"), measured)
+
+    def test_a_result_with_no_rows_or_an_infinite_bound_is_replaced(self):
+        self.save_hdf5("far.h5", points=[[0.0], [1e200]], values=[0.0, 1.0])
+        for queries, end in ("x1\n", "bound\n"), ("x1\n5e199\n", ",inf\n"):
+            self.save("q.csv", queries)
+            for _ in range(2):
+                self.barynet("predict --samples far.h5 --queries q.csv --output r.csv")
+                self.assertTrue(self.text("r.csv").endswith(end), self.text("r.csv"))
 
     def test_a_copy_is_as_good_as_the_original(self):
         self.save("q.csv", 'x1,x2,note\n0.5,0.5,"two\nlines, and ""quotes"""\n')

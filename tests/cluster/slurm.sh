@@ -61,6 +61,12 @@ echo "passed: predict, under mpirun and srun"
 same table/l2 sweep.h5 direct-sweep.h5
 echo "passed: array sweep"
 
+status=0
+srun --mpi=none --ntasks=2 "$BARYNET" predict "${predict[@]}" --output copies.h5 2>copies.log || status=$?
+[[ $status == 2 && ! -e copies.h5 ]]
+grep -q -- --mpi copies.log
+echo "passed: unconnected copies"
+
 # The signal that Slurm sends before the time limit.
 job=$(sbatch --parsable --ntasks=2 "$root/jobs/train.slurm" "${train[@]}" --output model.h5)
 await grep -q '^samples:' "barynet-train-$job.log"

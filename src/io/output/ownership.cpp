@@ -18,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view samples_kind = "samples";
+// Gradients can make rows longer than any that barynet reads.
+constexpr Index longest_row = 8 * max_line_bytes;
 
 bool has_intact_seal(const InputFile& file, std::string_view kind) {
   if (file.head(256).find("barynet") == std::string::npos) return false;
@@ -55,7 +57,7 @@ std::size_t last_row_start(std::string_view text) {
 
 /// The first and the last row. Little more than them is read, however long the file.
 std::pair<std::vector<std::string>, std::vector<std::string>> outer_rows(const InputFile& file) {
-  for (Index bytes = 4096; file.size() > 0 && bytes <= max_line_bytes; bytes *= 8) {
+  for (Index bytes = 4096; file.size() > 0 && bytes <= longest_row; bytes *= 8) {
     const std::vector<std::string> header = first_row(file.head(bytes));
     const std::string end = file.text(std::max<Index>(file.size() - bytes, 0), bytes);
     const std::size_t start = last_row_start(end);
@@ -80,12 +82,18 @@ std::string_view kind_of_table(std::span<const std::string> names) {
   return names.front() == "x1" ? samples_kind : "";
 }
 
+bool has_one_line(const InputFile& file) {
+  return static_cast<Index>(file.head(longest_row).find('\n')) == file.size() - 1;
+}
+
 /// Whether it ends in barynet's columns, and in a row of them rather than a note or a total.
 bool is_table_of(std::string_view kind, const InputFile& file) {
   const auto [header, last] = outer_rows(file);
   if (kind_of_table(header) != kind) return false;
-  if (last.empty()) return file.text(file.size() - 1, 1) == "\n";
-  return last.size() == header.size() && (last.back() == "NaN" || parse_number(last.back()));
+  if (last.empty()) return has_one_line(file);
+  const std::string& cell = last.back();
+  return last.size() == header.size() &&
+         (parse_number(cell) || cell == "NaN" || cell == "inf" || cell == "-inf");
 }
 
 /// The file's time to 10 ms, which is as fine as the system sets it, and then a digest.

@@ -49,6 +49,7 @@ bool has_ended(pid_t process) {
 /// `maker` is the end of the folder's name: the machine's tag, the process and the unique part.
 bool is_abandoned(const fs::path& folder, const std::string& maker) {
   const std::vector<std::string> parts = split(maker, '-');
+  if (parts.empty() || parts.back().size() != unique_part.size()) return false;
   if (parts.size() == 3 && parts[0] == machine_tag()) return has_ended(std::atoi(parts[1].c_str()));
   std::error_code error;
   const auto made = fs::last_write_time(folder, error);
