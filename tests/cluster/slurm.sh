@@ -61,8 +61,10 @@ echo "passed: predict, under mpirun and srun"
 same table/l2 sweep.h5 direct-sweep.h5
 echo "passed: array sweep"
 
+# Open MPI 4 would abort by itself. Without these variables it starts each copy alone, as others do.
 status=0
-srun --mpi=none --ntasks=2 "$BARYNET" predict "${predict[@]}" --output copies.h5 2>copies.log || status=$?
+srun --mpi=none --ntasks=2 env -u SLURM_NODELIST -u SLURM_JOBID -u SLURM_STEP_ID \
+  "$BARYNET" predict "${predict[@]}" --output copies.h5 2>copies.log || status=$?
 [[ $status == 2 && ! -e copies.h5 ]]
 grep -q -- --mpi copies.log
 echo "passed: unconnected copies"
