@@ -8,6 +8,13 @@ if(NOT HDF5_IS_PARALLEL)
 endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PETSc REQUIRED IMPORTED_TARGET PETSc>=3.18)
+# Debian's plain netCDF would bring a second, serial HDF5 into the process.
+pkg_search_module(NetCDF REQUIRED IMPORTED_TARGET netcdf-mpi netcdf)
+if(NetCDF_MODULE_NAME STREQUAL netcdf-mpi)
+  # Its pkg-config file names the folder of the serial headers.
+  set_property(TARGET PkgConfig::NetCDF APPEND PROPERTY
+    INTERFACE_INCLUDE_DIRECTORIES ${NetCDF_PREFIX}/include)
+endif()
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
 find_package(Boost REQUIRED CONFIG)

@@ -5,11 +5,11 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build pkgconf
   libopenmpi-dev openmpi-bin libpetsc-real-dev libhdf5-openmpi-dev libopenblas-dev
   libboost-program-options-dev libeigen3-dev libhwy-dev libfmt-dev libmuparser-dev
-  libfast-float-dev zlib1g-dev
+  libfast-float-dev libnetcdf-mpi-dev zlib1g-dev
 )
 TEST_PACKAGES=(
   libgtest-dev libgmock-dev
-  python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib
+  python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib python3-netcdf4
 )
 LINT_PACKAGES=(git clang-format clang-tidy-16 flake8 mypy shellcheck libcgal-dev)
 

@@ -30,7 +30,7 @@ void Console::erase_bar() {
 
 void Console::note(std::string_view message) {
   erase_bar();
-  if (world_.rank() == 0) say(fmt::format("{}\n", message));
+  if (world_.rank() == 0) say(printable(message) + "\n");
 }
 
 void Console::phase(std::string_view name) {

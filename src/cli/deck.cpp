@@ -31,6 +31,7 @@ std::string_view before_comment(std::string_view text) {
 // Quotes around the whole value, or around each entry of a list, are no part of it.
 std::string deck_value(std::string_view text) {
   const std::string_view value = trimmed(text);
+  if (value == ";") return ";";  // A delimiter, and no empty comment.
   if (!value.starts_with('"') && !value.starts_with('\'')) return std::string(before_comment(text));
   const char quote = value[0];
   std::string unquoted;

@@ -28,12 +28,16 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
     hidden = of_sigma_pi ? options_of(option::model_group, option::training_group)
                          : options_of(option::sigma_pi_group);
   }
+  const bool folds = command.find_option(option::samples.name) != nullptr;
   for (const Option& option : command.options) {
     if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;
+    if (folds && std::ranges::count(option::text_group, option.name, &Option::name) > 0) continue;
     help += fmt::format("  {:<23} {}", fmt::format("--{} {}", option.name, option.placeholder),
                         option.help);
     help += option.fallback.empty() ? "\n" : fmt::format(" [{}]\n", option.fallback);
   }
+  if (folds)
+    help += "  --delimiter, --decimal, --header-line, --encoding: see barynet info --help\n";
   if (!hidden.empty() && !of_sigma_pi)
     help += "--method sigma-pi --help lists that method's options.\n";
   return fmt::format("{}{}Example:\n  {}\n", help, command.remarks, command.example);

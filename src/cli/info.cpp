@@ -12,6 +12,7 @@
 #include "barynet/io/text.hpp"
 #include "batches.hpp"
 #include "deck.hpp"
+#include "input_files.hpp"
 #include "method.hpp"
 #include "sigma_pi/commands.hpp"
 #include "simplex_store.hpp"
@@ -27,7 +28,7 @@ constexpr Index most_described_columns = 40;
 std::string comment_line(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char c) { return c < ' '; }, ' ');
-  return "# " + text + "\n";
+  return "# " + printable(text) + "\n";
 }
 
 std::string comment_lines(const std::string& text) {
@@ -75,6 +76,7 @@ std::string describe_columns(Job& job, const Table& table, const std::vector<Ind
   for (std::size_t k = 0; const Index j : shown) {
     const Column::Kind kind = table.columns()[j].kind;
     std::string about = kind == Column::Kind::text    ? "text"
+                        : kind == Column::Kind::time  ? "dates or times"
                         : kind == Column::Kind::index ? "row labels"
                                                       : "empty";
     if (kind == Column::Kind::number) {
@@ -94,7 +96,7 @@ std::string describe_columns(Job& job, const Table& table, const std::vector<Ind
 // Other datasets may differ in length, so of an HDF5 file only the standard ones are measured.
 std::vector<Index> described_columns(Table& table, const std::string& kind) {
   std::vector<Index> columns;
-  if (!table.is_hdf5()) {
+  if (table.is_text()) {
     for (Index j = 0; j < size_of(table.columns()); ++j) columns.push_back(j);
   } else if (kind == "result" || table.naming() == Naming::automatic) {
     std::vector<std::string> datasets = {"./points", "./values"};
@@ -104,6 +106,12 @@ std::vector<Index> described_columns(Table& table, const std::string& kind) {
     }
   }
   return columns;
+}
+
+std::string describe_netcdf(const Table& table) {
+  std::string text = comment_line(table.name() + ": netCDF");
+  for (const std::string& line : table.catalogue()) text += comment_line("  " + line);
+  return text;
 }
 
 std::string describe_run(const Hdf5File& file) {
@@ -152,7 +160,9 @@ void run_info(Job& job) {
     return print_once(job.world(), comment_line(name + ": barynet deck") + deck);
   }
   verify_checksum(job.world(), Location::parse(name).file);
-  const std::unique_ptr<Table> table = open_table(job.world(), name, job.console());
+  const std::unique_ptr<Table> table = TableFile(job.world(), name, reading_options(job.settings()))
+                                           .open(job.world(), job.console());
+  if (table->naming() == Naming::variables) return print_once(job.world(), describe_netcdf(*table));
   std::string kind;
   std::string run;
   job.world().together([&] {
@@ -186,7 +196,7 @@ Command info_command() {
   return {"info",
           "describes a file, and prints the deck that made it",
           "barynet info result.h5",
-          {described_file},
+          options_of(std::array{described_file, option::missing}, option::text_group),
           run_info,
           described_file.name};
 }

@@ -1,6 +1,17 @@
 #include "inputs.hpp"
 
+#include "barynet/io/text.hpp"
+#include "input_files.hpp"
+
 namespace barynet {
+namespace {
+
+void note_ignored(Job& job, const std::vector<std::string>& columns) {
+  if (columns.empty()) return;
+  job.console().note("in both files, but neither an input nor a target: " + listed(columns));
+}
+
+}  // namespace
 
 std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
   Settings& settings = job.settings();
@@ -12,13 +23,18 @@ std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
     return {std::move(samples), std::move(grid)};
   }
   if (settings.has(option::bounds)) job.console().note("bounds are for a grid, so they are unused");
-  const std::string& location = settings.text(option::queries);
-  auto sample_table = open_table(job.world(), settings.text(option::samples), job.console(),
-                                 hints_for_samples(job.world(), location));
+  if (settings.text(option::samples) == "-" && settings.text(option::queries) == "-") {
+    throw bad_input("standard input can hold the samples or the queries, but not both");
+  }
+  const TableFile sample_file = samples_file(job);
+  const TableFile query_file = queries_file(job, sample_file.is_text());
+  auto sample_table =
+      sample_file.open(job.world(), job.console(), query_file.hints_for_samples(job.world()));
   auto table =
-      open_table(job.world(), location, job.console(), hints_for_queries(*sample_table, request));
+      query_file.open(job.world(), job.console(), hints_for_queries(*sample_table, request));
   SampleFile samples = choose_samples(job, std::move(sample_table), request, table.get());
   const QueryColumns columns = match_columns(*samples.table, samples.columns, *table, request);
+  note_ignored(job, ignored_in_both(*samples.table, samples.columns, *table));
   auto queries = file_queries(job, std::move(table), columns, samples.columns);
   return {std::move(samples), std::move(queries)};
 }
@@ -28,8 +44,7 @@ std::unique_ptr<QuerySource> open_queries_for(Job& job, const ModelFile& file) {
   if (!settings.prefers(option::queries, option::grid)) {
     return grid_queries(job, file.columns().input_names);
   }
-  auto table =
-      open_table(job.world(), settings.text(option::queries), job.console(), file.query_hints());
+  auto table = queries_file(job, false).open(job.world(), job.console(), file.query_hints());
   const QueryColumns columns = file.match(*table, column_request(settings));
   return file_queries(job, std::move(table), columns, file.columns());
 }

@@ -87,8 +87,13 @@ class FileQueries final : public QuerySource {
       const Column& column = table_->columns()[j];
       if (taken.contains(j)) {
         echoed_.push_back(taken.at(j));
-        if (named && !column.name.empty()) echoed_.back().name = column.name;
-      } else if (!table_->is_hdf5() &&
+        EchoedColumn& echo = echoed_.back();
+        if (named && !column.name.empty()) echo.name = column.name;
+        if (column.kind == Column::Kind::time && echo.part != EchoedColumn::Part::others) {
+          echo = {echo.name, EchoedColumn::Part::others, size_of(others_)};  // As a date.
+          others_.push_back(j);
+        }
+      } else if (table_->is_text() &&
                  (column.kind != Column::Kind::empty || !column.name.empty())) {
         const bool index = column.kind == Column::Kind::index;
         echoed_.push_back(

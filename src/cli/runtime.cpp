@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "barynet/io/hdf5.hpp"
+#include "barynet/io/text.hpp"
 #include "barynet/network/solver_options.hpp"
 
 namespace barynet {
@@ -131,7 +132,8 @@ int Runtime::fail(const Error& error) {
   auto status = static_cast<int>(error.fault());
   const bool all = all_ranks_failed();
   if (!all || rank_ == 0) {
-    std::fprintf(stderr, "%s%s\n", error.fault() == Fault::stopped ? "" : "error: ", error.what());
+    std::fprintf(stderr, "%s%s\n",
+                 error.fault() == Fault::stopped ? "" : "error: ", printable(error.what()).c_str());
   }
   if (!all) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Bcast(&status, 1, MPI_INT, 0, failures_);

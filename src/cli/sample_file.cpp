@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "barynet/io/text.hpp"
+#include "input_files.hpp"
 
 namespace barynet {
 namespace {
@@ -19,6 +20,11 @@ std::string option_text(const Table& table, const std::vector<Index>& columns) {
   for (const Column& column : table.columns()) ++uses[column.name];
   std::vector<std::string> parts;
   for (const Index j : columns) {
+    if (table.naming() == Naming::variables) {
+      const std::string& variable = table.columns()[j].source;
+      if (parts.empty() || parts.back() != variable) parts.push_back(variable);
+      continue;
+    }
     const std::string& name = table.columns()[j].name;
     const bool plain = !name.empty() && uses[name] == 1 && name.find(',') == std::string::npos;
     parts.push_back(plain ? name : std::to_string(j + 1));
@@ -39,8 +45,7 @@ ColumnRequest column_request(const Settings& settings) {
 }
 
 SampleFile open_samples(Job& job, const ColumnRequest& request, Table* queries) {
-  auto table = open_table(job.world(), job.settings().text(option::samples), job.console());
-  return choose_samples(job, std::move(table), request, queries);
+  return choose_samples(job, samples_file(job).open(job.world(), job.console()), request, queries);
 }
 
 SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened, const ColumnRequest& request,
@@ -66,6 +71,16 @@ SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened, const ColumnR
   job.console().note(fmt::format("samples: {} rows of {}; inputs {}; targets {}", file.rows,
                                  table.name(), labels_of(table, columns.inputs),
                                  labels_of(table, columns.targets)));
+  std::vector<Index> unused_times;
+  for (Index j = 0; j < size_of(table.columns()); ++j) {
+    if (table.columns()[j].kind == Column::Kind::time && std::ranges::count(taken, j) == 0) {
+      unused_times.push_back(j);
+    }
+  }
+  if (!unused_times.empty() && request.inputs.empty()) {
+    job.console().note("dates are inputs only if --inputs or the queries name them: " +
+                       labels_of(table, unused_times));
+  }
   const Index last = size_of(table.columns()) - 1;
   if (!request.text_allowed && request.targets.empty() && queries == nullptr &&
       columns.groups != last && table.columns()[last].kind == Column::Kind::text) {

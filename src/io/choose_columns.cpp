@@ -10,6 +10,8 @@
 namespace barynet {
 namespace {
 
+constexpr std::string_view no_coordinates = "has no coordinates that the CF conventions mark";
+
 Error cannot_choose(const Table& table, std::string_view reason) {
   return bad_input(fmt::format("{} {}; it has {}. Name the columns with --inputs and --targets",
                                table.name(), reason, table.contents()));
@@ -18,12 +20,18 @@ Error cannot_choose(const Table& table, std::string_view reason) {
 // Of the samples' `candidates`, those that the queries have too.
 ColumnList inputs_in_queries(Table& samples, Table& queries, ColumnList candidates,
                              const ColumnRequest& request) {
-  const ColumnList offered = queries.naming() == Naming::automatic
-                                 ? columns_in_role(queries, Column::Role::point)
-                                 : usable_columns(queries, request);
-  if (offered.empty()) throw cannot_choose(queries, "has no /points and no column of numbers");
+  const ColumnList times = columns_of_kind(queries, Column::Kind::time);
+  const ColumnList offered = has_roles(queries) ? columns_in_role(queries, Column::Role::point)
+                                                : merged(usable_columns(queries, request), times);
+  const ColumnList sample_times = columns_of_kind(samples, Column::Kind::time);
+  if (offered.empty()) {
+    const bool is_netcdf = queries.naming() == Naming::variables;
+    throw cannot_choose(queries,
+                        is_netcdf ? no_coordinates : "has no /points and no column of numbers");
+  }
   if (!names_correspond(samples, queries)) {
     if (samples.naming() == Naming::datasets) throw cannot_choose(samples, "has no /points");
+    if (!times.empty()) candidates = merged(candidates, sample_times);
     candidates.resize(std::min(candidates.size(), offered.size()));
     return candidates;
   }
@@ -31,26 +39,25 @@ ColumnList inputs_in_queries(Table& samples, Table& queries, ColumnList candidat
   std::vector<std::string> foreign;
   for (const Index j : offered) {
     const ColumnList found = samples.find(queries.columns()[j].name);
-    if (found.empty()) foreign.push_back(queries.label(j));
+    if (found.empty() && queries.columns()[j].kind != Column::Kind::time)
+      foreign.push_back(queries.label(j));
     shared.insert(shared.end(), found.begin(), found.end());
   }
   // A column of words where the other file has numbers must give an error, not drop an input.
   ColumnList absent;
+  candidates = merged(candidates, sample_times);
   for (const Index j : without(candidates, shared)) {
     const ColumnList found = queries.find(samples.columns()[j].name);
     if (found.empty() || queries.columns()[found[0]].kind != Column::Kind::text)
       absent.push_back(j);
   }
   // A column that the samples lack is harmless, unless it could be an input under another name.
-  if (!foreign.empty() && size_of(absent) > (request.targets.empty() ? 1 : 0)) {
+  if (!foreign.empty() &&
+      size_of(without(absent, sample_times)) > (request.targets.empty() ? 1 : 0)) {
     throw cannot_choose(samples, fmt::format("lacks {} of {}", listed(foreign), queries.name()));
   }
-  for (const Index j : shared) {
-    if (samples.columns()[j].kind == Column::Kind::text) candidates.push_back(j);
-  }
-  std::ranges::sort(candidates);
-  candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
-  ColumnList inputs = without(candidates, absent);
+  std::erase_if(shared, [&](Index j) { return samples.columns()[j].kind != Column::Kind::text; });
+  ColumnList inputs = without(merged(candidates, shared), absent);
   if (inputs.empty()) throw cannot_choose(samples, "shares no input with " + queries.name());
   return inputs;
 }
@@ -103,6 +110,28 @@ std::vector<std::string> names_or(const Table& table, const ColumnList& list,
   return names;
 }
 
+// The samples first, since netCDF queries can answer to their names.
+void arrange_files(Table& samples, Table* queries, const ColumnRequest& request) {
+  const auto names_in = [](const Table* table) {
+    std::vector<std::string> names;
+    if (table == nullptr) return names;
+    for (const Column& column : table->columns()) {
+      if (column.role != Column::Role::value) names.push_back(column.name);
+    }
+    return names;
+  };
+  ColumnWishes wishes{
+      request.inputs, request.targets, {request.sample_weights, request.groups}, names_in(queries)};
+  samples.arrange(wishes);
+  if (samples.naming() == Naming::variables && request.inputs.empty() &&
+      samples.columns().empty()) {
+    throw cannot_choose(samples, no_coordinates);
+  }
+  wishes.offered = names_in(&samples);
+  wishes.is_queries = true;
+  if (queries != nullptr) queries->arrange(wishes);
+}
+
 std::vector<std::string> numbered(const std::string& stem, Index count) {
   std::vector<std::string> names;
   for (Index k = 1; k <= count; ++k) names.push_back(stem + std::to_string(k));
@@ -137,6 +166,7 @@ std::vector<std::string> automatic_target_names(Index count, const std::string& 
 }
 
 SampleColumns choose_columns(Table& samples, Table* queries, const ColumnRequest& request) {
+  arrange_files(samples, queries, request);
   SampleColumns chosen;
   ColumnList& inputs = chosen.inputs = named_columns(samples, request.inputs);
   ColumnList& targets = chosen.targets = named_columns(samples, request.targets);
@@ -151,12 +181,15 @@ SampleColumns choose_columns(Table& samples, Table* queries, const ColumnRequest
   chosen.groups = reserve(request.groups, "--groups");
   const ColumnList free = without(usable_columns(samples, request), reserved);
 
-  if (samples.naming() == Naming::automatic) {
+  if (has_roles(samples)) {
     if (inputs.empty()) inputs = without(columns_in_role(samples, Column::Role::point), reserved);
     if (targets.empty()) {
       targets = without(without(columns_in_role(samples, Column::Role::value), reserved), inputs);
     }
-    if (targets.empty()) throw cannot_choose(samples, "has no /values");
+    if (targets.empty()) {
+      throw cannot_choose(samples,
+                          samples.is_hdf5() ? "has no /values" : "has no variable for a target");
+    }
   } else if (queries != nullptr && !free.empty()) {
     if (inputs.empty()) {
       inputs = without(inputs_in_queries(samples, *queries, free, request), reserved);

@@ -17,14 +17,6 @@ ColumnList columns_where(const Table& table, Test test) {
   return list;
 }
 
-ColumnList columns_also_in(const Table& table, const Table& other) {
-  std::set<std::string> names;
-  for (const Column& column : other.columns()) names.insert(lowercase(column.name));
-  return columns_where(table, [&](const Column& column) {
-    return !column.name.empty() && names.contains(lowercase(column.name));
-  });
-}
-
 bool has_all_points_of(const Table& table, const Table& automatic) {
   return without(columns_in_role(automatic, Column::Role::point), columns_also_in(automatic, table))
       .empty();
@@ -39,6 +31,22 @@ ColumnList usable_columns(const Table& table, const ColumnRequest& request) {
   });
 }
 
+ColumnList columns_also_in(const Table& table, const Table& other) {
+  std::set<std::string> names;
+  for (const Column& column : other.columns()) names.insert(lowercase(column.name));
+  return columns_where(table, [&](const Column& column) {
+    return !column.name.empty() && names.contains(lowercase(column.name));
+  });
+}
+
+bool has_roles(const Table& table) {
+  return table.naming() == Naming::automatic || table.naming() == Naming::variables;
+}
+
+ColumnList columns_of_kind(const Table& table, Column::Kind kind) {
+  return columns_where(table, [&](const Column& column) { return column.kind == kind; });
+}
+
 ColumnList columns_in_role(const Table& table, Column::Role role) {
   return columns_where(table, [&](const Column& column) { return column.role == role; });
 }
@@ -46,6 +54,13 @@ ColumnList columns_in_role(const Table& table, Column::Role role) {
 ColumnList joined(ColumnList first, const ColumnList& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+ColumnList merged(ColumnList first, const ColumnList& second) {
+  ColumnList all = joined(std::move(first), second);
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return all;
 }
 
 ColumnList without(ColumnList list, const ColumnList& removed) {

@@ -52,7 +52,7 @@ QueryColumns match_in_step(const SampleColumns& chosen, const ColumnList& in_sam
 QueryColumns match_by_position(const Table& samples, const SampleColumns& chosen,
                                const Table& queries, const ColumnRequest& request) {
   const ColumnList& inputs = chosen.inputs;
-  if (queries.naming() == Naming::automatic) {
+  if (has_roles(queries)) {
     const ColumnList points = columns_in_role(queries, Column::Role::point);
     const ColumnList values = columns_in_role(queries, Column::Role::value);
     if (points.size() == inputs.size()) {
@@ -65,7 +65,13 @@ QueryColumns match_by_position(const Table& samples, const SampleColumns& chosen
                  : match_in_step(chosen, inputs, points);
     }
   } else if (queries.naming() != Naming::datasets) {
-    const ColumnList offered = usable_columns(queries, request);
+    const ColumnList plain = usable_columns(queries, request);
+    const auto is_number = [&](Index j) {
+      return samples.columns()[j].kind == Column::Kind::number;
+    };
+    const ColumnList offered = std::ranges::all_of(inputs, is_number)
+                                   ? plain
+                                   : merged(plain, columns_of_kind(queries, Column::Kind::time));
     ColumnList taken = joined(inputs, chosen.targets);
     ColumnList all = joined(without(usable_columns(samples, request), taken), taken);
     ColumnList leading = inputs;
@@ -80,6 +86,37 @@ QueryColumns match_by_position(const Table& samples, const SampleColumns& chosen
   throw bad_input(fmt::format("{} does not match the {} of {} ({}); it has {}", queries.name(),
                               counted(size_of(inputs), "input"), samples.name(),
                               listed(chosen.input_names), queries.contents()));
+}
+
+// Positions must not overrule the names that both files do share.
+void require_names_in_place(const Table& samples, const SampleColumns& chosen, Table& queries,
+                            const QueryColumns& matched) {
+  for (std::size_t k = 0; k < chosen.inputs.size(); ++k) {
+    const std::string& name = samples.columns()[chosen.inputs[k]].name;
+    const ColumnList found = name.empty() ? ColumnList() : queries.find(name);
+    if (found.size() != 1 || found[0] == matched.inputs[k]) continue;
+    throw bad_input(
+        fmt::format("{} has {} in another place than {}, and lacks other inputs of {}; it has {}",
+                    queries.name(), in_quotes(name), samples.name(), listed(chosen.input_names),
+                    queries.contents()));
+  }
+}
+
+// A netCDF time has units of its own, so plain numbers in the other file could mean two things.
+void require_like_times(const Table& samples, const SampleColumns& chosen, const Table& queries,
+                        const QueryColumns& matched) {
+  for (std::size_t k = 0; k < chosen.inputs.size(); ++k) {
+    const bool in_samples = samples.columns()[chosen.inputs[k]].kind == Column::Kind::time;
+    const bool in_queries = queries.columns()[matched.inputs[k]].kind == Column::Kind::time;
+    if (in_samples == in_queries) continue;
+    const Table& dated = in_samples ? samples : queries;
+    const Table& other = in_samples ? queries : samples;
+    if (dated.naming() != Naming::variables && other.naming() != Naming::variables) continue;
+    throw bad_input(
+        fmt::format("{} is a date in {}, but a plain number in {}: give dates in both, "
+                    "as ISO 8601 text or in CF units of the standard calendar",
+                    in_quotes(chosen.input_names[k]), dated.name(), other.name()));
+  }
 }
 
 }  // namespace
@@ -101,6 +138,7 @@ ReadingHints hints_for_queries(const Table& samples, const ColumnRequest& reques
 
 QueryColumns match_columns(const Table& samples, const SampleColumns& chosen, Table& queries,
                            const ColumnRequest& request) {
+  queries.arrange({chosen.input_names, chosen.target_names, {}, {}, true});
   QueryColumns matched;
   if (const auto inputs = as_requested(queries, request.inputs, chosen.inputs.size())) {
     SampleColumns targets_alone = chosen;
@@ -117,7 +155,9 @@ QueryColumns match_columns(const Table& samples, const SampleColumns& chosen, Ta
     }
   } else {
     matched = match_by_position(samples, chosen, queries, request);
+    require_names_in_place(samples, chosen, queries, matched);
   }
+  require_like_times(samples, chosen, queries, matched);
   if (const auto truths = as_requested(queries, request.targets, chosen.targets.size())) {
     matched.truths.assign(truths->begin(), truths->end());
   }
@@ -126,6 +166,19 @@ QueryColumns match_columns(const Table& samples, const SampleColumns& chosen, Ta
     if (truth && !std::ranges::binary_search(usable, *truth)) truth.reset();
   }
   return matched;
+}
+
+std::vector<std::string> ignored_in_both(const Table& samples, const SampleColumns& chosen,
+                                         const Table& queries) {
+  ColumnList used = joined(chosen.inputs, chosen.targets);
+  for (const auto reserved : {chosen.weights, chosen.groups}) {
+    if (reserved) used.push_back(*reserved);
+  }
+  std::vector<std::string> names;
+  for (const Index j : without(columns_also_in(samples, queries), used)) {
+    if (samples.columns()[j].kind != Column::Kind::index) names.push_back(samples.label(j));
+  }
+  return names;
 }
 
 }  // namespace barynet

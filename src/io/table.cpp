@@ -6,11 +6,10 @@
 #include <cmath>
 #include <filesystem>
 
-#include "barynet/io/hdf5.hpp"
 #include "barynet/io/text.hpp"
-#include "posix_file.hpp"
+#include "dates.hpp"
 #include "table_formats.hpp"
-#include "text/dialect.hpp"
+#include "text/cells.hpp"
 
 namespace barynet {
 namespace {
@@ -31,11 +30,6 @@ void require_memory(const Table& table, Index rows, Index columns) {
       table.name(), rows, needed / 1e9, installed / 1e9));
 }
 
-bool holds_hdf5(const std::string& file) {
-  const InputFile readable(file);
-  return has_hdf5_extension(file) || Hdf5File::has_signature(file);
-}
-
 }  // namespace
 
 Location Location::parse(const std::string& text) {
@@ -53,6 +47,11 @@ Location Location::parse(const std::string& text) {
 bool has_hdf5_extension(const std::string& file) {
   const std::string lower = lowercase(file);
   return lower.ends_with(".h5") || lower.ends_with(".hdf5");
+}
+
+bool has_netcdf_extension(const std::string& file) {
+  const std::string lower = lowercase(file);
+  return lower.ends_with(".nc") || lower.ends_with(".nc4") || lower.ends_with(".cdf");
 }
 
 std::string Table::label(Index column) const {
@@ -77,40 +76,43 @@ void Table::add_column(Column column) {
   columns_.push_back(std::move(column));
 }
 
-std::unique_ptr<Table> open_table(const Communicator& world, const std::string& location,
-                                  Reporter& reporter, ReadingHints hints) {
-  const Location parts = Location::parse(location);
-  std::unique_ptr<Table> table;
-  world.together([&] {
-    if (holds_hdf5(parts.file)) {
-      table = open_hdf5_table(parts);
-    } else if (!parts.group.empty()) {
-      throw bad_input(
-          fmt::format("{} is not HDF5, so it has no group {}", parts.file, parts.group));
-    }
-  });
-  return table ? std::move(table) : open_text_table(world, parts.file, reporter, hints);
+void Table::clear_columns() {
+  columns_.clear();
+  by_name_.clear();
 }
 
-ReadingHints hints_for_samples(const Communicator& world, const std::string& queries) {
-  const std::string file = Location::parse(queries).file;
-  ReadingHints hints;
-  world.together([&] {
-    if (holds_hdf5(file)) return;
-    const Numbering numbering = detect_dialect(InputFile(file), {}).numbering;
-    hints.numbered_header =
-        numbering == Numbering::header || numbering == Numbering::indexed_header;
-  });
-  return hints;
+std::optional<Index> find_infinite(std::span<const double> numbers) {
+  const auto found = std::ranges::find_if(numbers, [](double x) { return std::isinf(x); });
+  return found == numbers.end() ? std::nullopt : std::optional(found - numbers.begin());
+}
+
+void Table::require_finite(std::span<const Index> columns, Rows rows, const Matrix& numbers) const {
+  const std::optional<Index> place = find_infinite(numbers.flat());
+  if (!place) return;
+  const auto [i, j] = std::div(*place, numbers.columns());
+  throw bad_input(fmt::format("{}, {}, row {}: {} is not a finite number", name_,
+                              columns_[columns[j]].source, rows.first + i * rows.stride + 1,
+                              numbers(i, j)));
+}
+
+TextCells Table::read_text(std::span<const Index> columns, Rows rows) const {
+  TextCells text(size_of(columns));
+  const Matrix numbers = read_numbers(columns, rows);
+  for (Index k = 0; const double x : numbers.flat()) {
+    const bool is_time = columns_[columns[k++ % size_of(columns)]].kind == Column::Kind::time;
+    text.push_back(std::isnan(x) ? "" : is_time ? iso_time_text(x) : fmt::to_string(x));
+  }
+  return text;
 }
 
 Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows rows) {
-  if (table.is_hdf5()) return table.read_numbers(columns, rows);
+  if (!table.is_text()) return table.read_numbers(columns, rows);
   const TextCells cells = table.read_text(columns, rows);
   Matrix numbers(rows.count, size_of(columns));
   for (Index i = 0; i < numbers.rows(); ++i) {
     for (Index k = 0; k < numbers.columns(); ++k) {
-      numbers(i, k) = parse_number(cells(i, k)).value_or(missing);
+      const bool is_time = table.columns()[columns[k]].kind == Column::Kind::time;
+      numbers(i, k) = (is_time ? parse_iso_time : parse_number)(cells(i, k)).value_or(missing);
     }
   }
   return numbers;
@@ -118,13 +120,12 @@ Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows r
 
 Matrix read_labels(const Table& table, Index column, Rows rows) {
   const bool numeric = table.columns()[column].kind == Column::Kind::number;
-  if (numeric && table.is_hdf5()) return table.read_numbers({&column, 1}, rows);
+  if (!table.is_text()) return table.read_numbers({&column, 1}, rows);
   const TextCells cells = table.read_text({&column, 1}, rows);
   Matrix labels(rows.count, 1);
   for (Index i = 0; i < rows.count; ++i) {
     double& label = labels(i, 0);
-    if (read_cell(cells(i, 0), DecimalMark::point, label) && (numeric || std::isnan(label)))
-      continue;
+    if (read_cell(cells(i, 0), {}, label) && (numeric || std::isnan(label))) continue;
     label = static_cast<double>(text_digest(cells(i, 0)) >> 11);  // A double holds 53 bits.
   }
   return labels;
@@ -134,7 +135,7 @@ std::vector<Matrix> read_lists(const Table& table, const std::vector<std::vector
                                Rows rows) {
   std::vector<Matrix> parts;
   // Datasets are read straight into place, but text is better parsed once.
-  if (table.is_hdf5()) {
+  if (!table.is_text()) {
     for (const auto& list : lists) parts.push_back(table.read_numbers(list, rows));
     return parts;
   }

@@ -1,13 +1,21 @@
 #pragma once
 
 #include "barynet/io/table.hpp"
+#include "text/text_source.hpp"
 
 namespace barynet {
 
 /// Collective.
 [[nodiscard]] std::unique_ptr<Table> open_text_table(const Communicator& world,
-                                                     const std::string& path, Reporter& reporter,
-                                                     ReadingHints hints);
-[[nodiscard]] std::unique_ptr<Table> open_hdf5_table(const Location& location);
+                                                     std::shared_ptr<const TextSource> source,
+                                                     Reporter& reporter, ReadingHints hints,
+                                                     const ReadingOptions& options);
+[[nodiscard]] std::unique_ptr<Table> open_hdf5_table(const Location& location,
+                                                     std::vector<double> more_missing);
+[[nodiscard]] std::unique_ptr<Table> open_netcdf_table(const Location& location,
+                                                       std::vector<double> more_missing);
+
+/// Where the first infinite number is, if there is one.
+[[nodiscard]] std::optional<Index> find_infinite(std::span<const double> numbers);
 
 }  // namespace barynet

@@ -50,7 +50,7 @@ std::string lowercase(std::string_view text) {
   using boost::locale::conv::utf_to_utf;
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  if (is_ascii(lower)) return lower;
+  if (is_ascii(lower) || !is_utf8_text(lower)) return lower;
   static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   if (unicode == nullptr) return lower;
   std::wstring wide = utf_to_utf<wchar_t>(lower);
@@ -95,6 +95,19 @@ bool is_utf8_text(std::string_view text) {
   return true;
 }
 
+std::string printable(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  std::string shown;
+  for (const auto* at = text.begin(); at != text.end();) {
+    const auto* start = at;
+    const utf::code_point code = utf::utf_traits<char>::decode(at, text.end());
+    const bool sound = code != utf::illegal && code != utf::incomplete;
+    if (!sound) at = start + 1;
+    shown += sound ? std::string_view(start, at) : "\ufffd";
+  }
+  return shown;
+}
+
 std::uint64_t text_digest(std::string_view text) {
   std::uint64_t digest = 0;
   for (const unsigned char byte : text) digest = mix(digest ^ byte);
@@ -103,8 +116,7 @@ std::uint64_t text_digest(std::string_view text) {
 
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 60;
-  // The conversion drops a character that the cut has split.
-  auto shown = boost::locale::conv::utf_to_utf<char>(std::string(text.substr(0, longest)));
+  std::string shown = printable(text.substr(0, longest));
   std::ranges::replace_if(
       shown, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
   return fmt::format("\"{}{}\"", shown, text.size() > longest ? "..." : "");

@@ -27,6 +27,26 @@ std::string muparser_spelling(std::string text) {
   return text;
 }
 
+// As in C, a<x<b would compare the 0 or 1 of a<x with b.
+void refuse_chained_comparison(const std::string& text) {
+  std::vector<bool> has_compared{false};  // In each pair of parentheses that is open.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto is_among = [&](std::string_view signs) {
+      return signs.find(text[at]) != signs.npos;
+    };
+    if (text[at] == '(') has_compared.push_back(false);
+    if (text[at] == ')' && has_compared.size() > 1) has_compared.pop_back();
+    if (is_among(",?:&|")) has_compared.back() = false;
+    if (!is_among("<>=!")) continue;
+    if (has_compared.back()) {
+      throw bad_input(fmt::format(
+          "the formula \"{}\" chains comparisons: write a<x1 && x1<b, or add parentheses", text));
+    }
+    has_compared.back() = true;
+    if (text[at + 1] == '=') ++at;
+  }
+}
+
 // The k of xk, or 0.
 Index axis_of(const std::string& variable) {
   Index axis = 0;
@@ -44,6 +64,7 @@ Formula::Formula(const std::string& text, std::optional<Index> dimension) {
     parser_.SetExpr(muparser_spelling(text));
     define_variables(text, dimension);
     parser_.Eval();
+    refuse_chained_comparison(text);
   } catch (const mu::ParserError& error) {
     throw bad_input(fmt::format("cannot read the formula \"{}\": {}", text, error.GetMsg()));
   }

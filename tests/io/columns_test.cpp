@@ -98,5 +98,21 @@ TEST_F(ColumnsTest, MistakesAreNamed) {
   EXPECT_THAT(chosen("x,y,z\n1,2,\n", "x,y\n1,2\n"), HasSubstr("has no values"));
 }
 
+TEST_F(ColumnsTest, GroupsAreNeitherInputsNorTargets) {
+  ColumnRequest request;
+  request.groups = "g";
+  EXPECT_EQ(chosen("x,z,g\n1,2,3\n", "", request), "0>1");
+  EXPECT_EQ(chosen("x,g,z\n1,a,3\n", "g,x\na,1\n", request), "0>2|1>-");
+
+  const auto table = table_of("name,track\nab,7\nba,NA\nab,7.5\n,7\n");
+  const Matrix names = read_labels(*table, 0, {0, 4});
+  EXPECT_EQ(names(0, 0), read_labels(*table, 0, {2, 1})(0, 0));
+  EXPECT_NE(names(0, 0), names(1, 0));
+  EXPECT_TRUE(std::isnan(names(3, 0)));
+  const Matrix tracks = read_labels(*table, 1, {0, 4});
+  EXPECT_THAT(std::vector(tracks.flat().begin(), tracks.flat().end()),
+              testing::ElementsAre(7, testing::IsNan(), 7.5, 7));
+}
+
 }  // namespace
 }  // namespace barynet

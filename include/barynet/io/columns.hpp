@@ -47,6 +47,11 @@ struct QueryColumns {
 [[nodiscard]] QueryColumns match_columns(const Table& samples, const SampleColumns& chosen,
                                          Table& queries, const ColumnRequest& request);
 
+/// The columns that both files have, and that the run makes no use of.
+[[nodiscard]] std::vector<std::string> ignored_in_both(const Table& samples,
+                                                       const SampleColumns& chosen,
+                                                       const Table& queries);
+
 [[nodiscard]] std::vector<std::string> automatic_input_names(Index count);
 [[nodiscard]] std::vector<std::string> automatic_target_names(Index count,
                                                               const std::string& stem = "value");

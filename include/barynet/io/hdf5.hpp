@@ -57,6 +57,8 @@ class Hdf5Dataset {
  public:
   Hdf5Dataset(Hdf5Handle handle, std::string name);
 
+  [[nodiscard]] std::int64_t handle() const { return handle_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<Index>& shape() const { return shape_; }
   /// Such as "100 x 2".
   [[nodiscard]] std::string shape_text() const;
@@ -66,12 +68,15 @@ class Hdf5Dataset {
   [[nodiscard]] bool is_numeric() const;
 
   void read(Rows rows, ElementType type, void* elements) const;
+  /// The same for positions on the second axis.
+  void read_across(Rows positions, ElementType type, void* elements) const;
   void write(Rows rows, ElementType type, const void* elements);
   /// For a dataset created with `Hdf5File::growing` rows. Collective.
   void resize(Index rows);
 
  private:
-  [[nodiscard]] std::pair<Hdf5Handle, Hdf5Handle> memory_and_file_spaces(Rows rows) const;
+  [[nodiscard]] std::pair<Hdf5Handle, Hdf5Handle> memory_and_file_spaces(Rows rows,
+                                                                         int axis = 0) const;
 
   Hdf5Handle handle_;
   std::string name_;
@@ -97,6 +102,8 @@ class Hdf5File {
 
   [[nodiscard]] bool has_group(const std::string& path) const;
   [[nodiscard]] std::optional<Hdf5Dataset> dataset(const std::string& path) const;
+  /// The same, set up to be read in many steps from its first row to its last.
+  [[nodiscard]] std::optional<Hdf5Dataset> dataset_for_rows(const std::string& path) const;
   /// Paths from `group` to all objects below it, sorted.
   [[nodiscard]] std::vector<std::string> objects(const std::string& group) const;
   void create_group(const std::string& path);

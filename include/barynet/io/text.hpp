@@ -18,11 +18,15 @@ namespace barynet {
 [[nodiscard]] std::vector<char> zero_terminated(std::span<const std::string> texts);
 [[nodiscard]] std::vector<std::string> split_at_zeros(std::span<const char> bytes);
 [[nodiscard]] bool is_utf8_text(std::string_view text);
+/// With the replacement character for each byte that is not UTF-8.
+[[nodiscard]] std::string printable(std::string_view text);
 /// The same on every machine. It shows accidents, not forgeries.
 [[nodiscard]] std::uint64_t text_digest(std::string_view text);
 
 /// A finite number with a decimal point, in any spelling that tables may use.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
+/// Whether it stands for a missing number, as NA does.
+[[nodiscard]] bool is_missing_cell(std::string_view cell);
 
 /// A user's text for a message: in quotes, on one line, and cut short if long.
 [[nodiscard]] std::string in_quotes(std::string_view text);

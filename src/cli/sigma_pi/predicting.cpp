@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../batches.hpp"
+#include "../input_files.hpp"
 #include "answer_file.hpp"
 #include "commands.hpp"
 #include "model_store.hpp"
@@ -16,8 +17,7 @@ CodedQueries open_queries(Job& job, const ModelFile& file, std::span<const Colum
                           std::span<const Column> targets) {
   Settings& settings = job.settings();
   if (!settings.prefers(option::queries, option::grid)) return {job, inputs};
-  auto table =
-      open_table(job.world(), settings.text(option::queries), job.console(), file.query_hints());
+  auto table = queries_file(job, false).open(job.world(), job.console(), file.query_hints());
   ColumnRequest request = column_request(settings);
   request.text_allowed = true;
   const QueryColumns found = file.match(*table, request);

@@ -22,9 +22,11 @@ Matrix gather_rows(const Communicator& world, Matrix own) {
   return {world.all_gather<double>(own.flat()).items, own.columns()};
 }
 
-// A column stops listing its categories once it has `most`.
+// A column stops listing its categories once it has `most`. In `numeric_labels`, "null" and "none"
+// are missing, as they are among numbers.
 CodedColumns read_categories(const Communicator& world, const Table& table,
-                             const std::vector<Index>& columns, Index most) {
+                             const std::vector<Index>& columns, Index most,
+                             const std::set<Index>& numeric_labels = {}) {
   const Index width = size_of(columns);
   const Share share = even_share(table.count_rows(columns), world.rank(), world.size());
   std::vector<CategoryList> lists(width, CategoryList(most));
@@ -36,7 +38,10 @@ CodedColumns read_categories(const Communicator& world, const Table& table,
       const TextCells cells =
           table.read_text(columns, {share.first + done, std::min(step, share.count - done)});
       for (Index i = 0; i < cells.rows(); ++i) {
-        for (Index j = 0; j < width; ++j) codes(done + i, j) = lists[j].code(cells(i, j));
+        for (Index j = 0; j < width; ++j) {
+          const bool absent = numeric_labels.contains(columns[j]) && is_missing_cell(cells(i, j));
+          codes(done + i, j) = absent ? missing : lists[j].code(cells(i, j));
+        }
       }
     }
   });
@@ -80,16 +85,19 @@ Matrix read_numeric(const Communicator& world, const Table& table,
 
 CodedColumns read_columns(const Communicator& world, const Table& table,
                           const std::vector<Index>& columns, const std::vector<std::string>& names,
-                          std::set<Index> text) {
+                          std::set<Index> text, bool as_labels = false) {
+  std::set<Index> numeric_labels;
   for (const Index j : columns) {
     if (table.columns()[j].kind == barynet::Column::Kind::text) text.insert(j);
+    // As written, since 1.10 and 007 are other labels than 1.1 and 7.
+    if (as_labels && table.is_text() && text.insert(j).second) numeric_labels.insert(j);
   }
   Matrix numbers = read_numeric(world, table, columns, text);
   std::vector<Index> worded;
   std::ranges::copy_if(columns, std::back_inserter(worded),
                        [&](Index j) { return text.contains(j); });
   CodedColumns words;
-  if (!worded.empty()) words = read_categories(world, table, worded, max_flags + 1);
+  if (!worded.empty()) words = read_categories(world, table, worded, max_flags + 1, numeric_labels);
 
   CodedColumns all;
   std::vector<std::pair<const Matrix*, Index>> sources;
@@ -176,6 +184,10 @@ void settle_targets(Job& job, CodedColumns& targets, TargetType type) {
   for (Index k = 0; k < size_of(targets.columns); ++k) {
     const Column& target = targets.columns[k];
     if (target.is_text()) {
+      if (size_of(target.categories) > max_flags) {
+        throw bad_input(
+            fmt::format("{} passes the limit of {} labels", in_quotes(target.name), max_flags));
+      }
       if (type != TargetType::numbers) continue;
       throw job.settings().fault(option::target_type, in_quotes(target.name) + " holds text");
     }
@@ -210,7 +222,8 @@ TrainingSet read_training_set(Job& job) {
   job.console().phase("read samples");
   const SampleColumns& chosen = set.file.columns;
   set.inputs = read_columns(job.world(), table, chosen.inputs, chosen.input_names, forced);
-  set.targets = read_columns(job.world(), table, chosen.targets, chosen.target_names, forced);
+  set.targets = read_columns(job.world(), table, chosen.targets, chosen.target_names, forced,
+                             type == TargetType::labels);
   drop_name_columns(job, set, forced);
   settle_targets(job, set.targets, type);
 

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cassert>
 
+#include "barynet/io/text.hpp"
 #include "hdf5_calls.hpp"
+#include "hdf5_storage.hpp"
 
 namespace barynet {
 namespace {
@@ -47,11 +49,28 @@ std::vector<std::string> Hdf5File::attribute_names(const std::string& object) co
 
 std::vector<std::string> Hdf5File::text_attribute(const std::string& object,
                                                   const std::string& name) const {
-  const auto [attribute, type, count] = open_attribute(handle_, object, name, H5T_STRING);
+  return read_text_attribute(handle_, object, name);
+}
+
+std::vector<std::string> read_text_attribute(hid_t place, const std::string& object,
+                                             const std::string& name) {
+  const auto [attribute, type, count] = open_attribute(place, object, name, H5T_STRING);
   std::vector<std::string> texts;
-  if (count == 0 || H5Tis_variable_str(type) <= 0) return texts;
+  if (count == 0) return texts;
+  const std::string label = "the attribute " + name;
+  if (H5Tis_variable_str(type) <= 0) {
+    const std::size_t width = H5Tget_size(type);
+    std::string bytes(count * width, '\0');
+    check_read(H5Aread(attribute, type, bytes.data()), label);
+    for (std::size_t start = 0; start < bytes.size(); start += width) {
+      const std::string_view padded = std::string_view(bytes).substr(start, width);
+      texts.emplace_back(
+          trimmed(padded.substr(0, padded.find('\0'))));  // Fortran pads with spaces.
+    }
+    return texts;
+  }
   std::vector<char*> pointers(count);
-  check_read(H5Aread(attribute, type, pointers.data()), name_);
+  check_read(H5Aread(attribute, type, pointers.data()), label);
   for (char* text : pointers) {
     texts.emplace_back(text == nullptr ? "" : text);
     H5free_memory(text);

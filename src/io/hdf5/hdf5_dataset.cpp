@@ -46,13 +46,13 @@ bool Hdf5Dataset::is_numeric() const {
 }
 
 // Spaces of the same shape let HDF5 move whole runs rather than single elements.
-std::pair<Hdf5Handle, Hdf5Handle> Hdf5Dataset::memory_and_file_spaces(Rows rows) const {
+std::pair<Hdf5Handle, Hdf5Handle> Hdf5Dataset::memory_and_file_spaces(Rows rows, int axis) const {
   std::vector<hsize_t> start(shape_.size(), 0);
   std::vector<hsize_t> stride(shape_.size(), 1);
   std::vector<hsize_t> count(shape_.begin(), shape_.end());
-  start[0] = rows.first;
-  stride[0] = rows.stride;
-  count[0] = rows.count;
+  start[axis] = rows.first;
+  stride[axis] = rows.stride;
+  count[axis] = rows.count;
   Hdf5Handle file(H5Dget_space(handle_));
   H5Sselect_hyperslab(file, H5S_SELECT_SET, start.data(), stride.data(), count.data(), nullptr);
   Hdf5Handle memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
@@ -64,6 +64,11 @@ void Hdf5Dataset::read(Rows rows, ElementType type, void* elements) const {
   const auto [memory, file] = memory_and_file_spaces(rows);
   const Hdf5Handle element = hdf5_type(type);
   check_read(H5Dread(handle_, element, memory, file, H5P_DEFAULT, elements), name_);
+}
+
+void Hdf5Dataset::read_across(Rows positions, ElementType type, void* elements) const {
+  const auto [memory, file] = memory_and_file_spaces(positions, 1);
+  check_read(H5Dread(handle_, hdf5_type(type), memory, file, H5P_DEFAULT, elements), name_);
 }
 
 // Independent transfers: each is one long run already, and Open MPI 4.1's collective ones have

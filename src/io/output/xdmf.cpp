@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "barynet/io/limits.hpp"
+#include "barynet/io/text.hpp"
 #include "ownership.hpp"
 #include "posix_file.hpp"
 
@@ -21,7 +22,7 @@ std::filesystem::path xdmf_path(std::filesystem::path result) {
 
 std::string xml_escaped(std::string_view text) {
   std::string escaped;
-  for (const char c : text) {
+  for (const char c : printable(text)) {
     if (std::string_view("<>&\"").find(c) != std::string_view::npos) {
       escaped += fmt::format("&#{};", static_cast<int>(c));
     } else {

@@ -1,6 +1,7 @@
 #include "cells.hpp"
 
 #include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 
 #include "barynet/core/matrix.hpp"
 #include "barynet/io/text.hpp"
+#include "dates.hpp"
 
 namespace barynet {
 namespace {
@@ -20,12 +22,6 @@ bool parse_whole(std::string_view text, DecimalMark mark, double& value) {
                                          static_cast<char>(mark));
   return !text.empty() &&
          fast_float::from_chars_advanced(text.data(), end, value, format).ptr == end;
-}
-
-bool is_missing_cell(std::string_view cell) {
-  constexpr std::array<std::string_view, 10> words = {"",     "na",   "nan",  "-nan", "n/a",
-                                                      "#n/a", "<na>", "null", "none", "?"};
-  return cell.size() <= 4 && std::ranges::find(words, lowercase(cell)) != words.end();
 }
 
 // Reads the spellings of Fortran and of word processors too.
@@ -86,9 +82,30 @@ DecimalMark other_mark(DecimalMark mark) {
   return mark == DecimalMark::point ? DecimalMark::comma : DecimalMark::point;
 }
 
-bool read_unusual_cell(std::string_view cell, DecimalMark mark, double& value) {
-  if (parse_any_spelling(cell, mark, value)) return true;
-  if (!could_part_thousands(cell) && parse_any_spelling(cell, other_mark(mark), value)) return true;
+// Empty unless the separator stands before whole groups of three digits alone.
+std::string without_thousands(std::string_view cell, char separator) {
+  std::string_view rest = cell;
+  take_one_of(rest, {"-", "+", typographic_minus});
+  if (rest.starts_with('0')) return "";
+  const std::size_t leading = take_digits(rest);
+  if (leading < 1 || leading > 3) return "";
+  while (take_one_of(rest, {{&separator, 1}})) {
+    if (take_digits(rest) != 3) return "";
+  }
+  if (rest.find(separator) != std::string_view::npos) return "";
+  std::string plain(cell);
+  std::erase(plain, separator);
+  return plain;
+}
+
+bool read_unusual_cell(std::string_view cell, NumberStyle style, double& value) {
+  if (parse_any_spelling(cell, style.mark, value)) return true;
+  const DecimalMark other = other_mark(style.mark);
+  if (style.is_stated
+          ? parse_any_spelling(without_thousands(cell, static_cast<char>(other)), style.mark, value)
+          : !could_part_thousands(cell) && parse_any_spelling(cell, other, value)) {
+    return true;
+  }
   value = missing;
   return is_missing_cell(cell);
 }
@@ -101,9 +118,15 @@ bool is_infinite_cell(std::string_view cell) {
 
 }  // namespace
 
-bool read_cell(std::string_view cell, DecimalMark mark, double& value) {
-  return (parse_whole(cell, mark, value) && std::isfinite(value)) ||
-         read_unusual_cell(cell, mark, value);
+bool is_missing_cell(std::string_view cell) {
+  constexpr std::array<std::string_view, 10> words = {"",     "na",   "nan",  "-nan", "n/a",
+                                                      "#n/a", "<na>", "null", "none", "?"};
+  return cell.size() <= 4 && std::ranges::find(words, lowercase(cell)) != words.end();
+}
+
+bool read_cell(std::string_view cell, NumberStyle style, double& value) {
+  return (parse_whole(cell, style.mark, value) && std::isfinite(value)) ||
+         read_unusual_cell(cell, style, value);
 }
 
 std::optional<double> parse_number(std::string_view text) {
@@ -112,22 +135,39 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
-std::string cell_problem(std::string_view cell) {
-  if (!is_utf8_text(cell)) return "the text is not UTF-8: save the file as CSV in UTF-8";
+std::string text_option(std::string_view name, std::string_view value, bool for_queries) {
+  return fmt::format("--{} {}{}", name, for_queries ? "/" : "", value);
+}
+
+std::string cell_problem(std::string_view cell, NumberStyle style, bool in_queries) {
+  if (!is_utf8_text(cell)) {
+    return fmt::format("{} is not a number, and the text is not UTF-8: name its encoding with {}",
+                       in_quotes(cell), text_option("encoding", "NAME", in_queries));
+  }
   if (is_infinite_cell(cell)) return in_quotes(cell) + " is not a finite number";
-  if (could_part_thousands(cell)) {
-    return in_quotes(cell) +
-           " could hold decimals or thousands: save numbers with a decimal point and no "
-           "thousands separator";
+  if (style.is_stated && proven_mark(cell)) {
+    return in_quotes(cell) + " has another decimal mark than --decimal says";
+  }
+  const bool grouped = std::ranges::any_of(std::array{DecimalMark::point, DecimalMark::comma},
+                                           [&](DecimalMark mark) {
+                                             double value = 0;
+                                             return read_cell(cell, {mark, true}, value);
+                                           });
+  if (grouped && !style.is_stated) {
+    return fmt::format("{} could hold decimals or thousands: name the decimal mark with {} or {}",
+                       in_quotes(cell), text_option("decimal", "point", in_queries),
+                       text_option("decimal", "comma", in_queries));
   }
   return in_quotes(cell) + " is not a number";
 }
 
 CellKind classify_cell(std::string_view cell) {
   double value = 0;
-  if (read_cell(cell, DecimalMark::point, value) || read_cell(cell, DecimalMark::comma, value)) {
+  if (read_cell(cell, {DecimalMark::point}, value) ||
+      read_cell(cell, {DecimalMark::comma}, value)) {
     return std::isnan(value) ? CellKind::missing : CellKind::number;
   }
+  if (parse_iso_time(cell)) return CellKind::time;
   return is_infinite_cell(cell) || is_dressed_number(cell) ? CellKind::spoilt_number
                                                            : CellKind::text;
 }
@@ -137,7 +177,7 @@ std::optional<DecimalMark> proven_mark(std::string_view cell) {
   if (place == std::string_view::npos || could_part_thousands(cell)) return std::nullopt;
   const auto mark = static_cast<DecimalMark>(cell[place]);
   double value = 0;
-  if (!read_cell(cell, mark, value)) return std::nullopt;
+  if (!read_cell(cell, {mark}, value)) return std::nullopt;
   return mark;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "barynet/io/limits.hpp"
 #include "barynet/io/text.hpp"
@@ -27,11 +28,28 @@ bool is_head_complete(const Head& head, Index bytes) {
          head.comments.size() >= 100'000;
 }
 
-Head read_head(const InputFile& file, char separator, TextPosition start) {
+// A time is a number above other times, and elsewhere a name, as in site,2024-01,2024-02.
+void settle_times(Head& head) {
+  std::set<std::size_t> time_columns;
+  for (const HeadRecord& record : head.body()) {
+    for (std::size_t j = 0; j < record.kinds.size(); ++j) {
+      if (record.kinds[j] == CellKind::time) time_columns.insert(j);
+    }
+  }
+  for (HeadRecord& record : head.records) {
+    for (std::size_t j = 0; j < record.kinds.size(); ++j) {
+      if (record.kinds[j] != CellKind::time) continue;
+      record.kinds[j] = time_columns.contains(j) ? CellKind::number : CellKind::text;
+    }
+  }
+}
+
+Head read_head(const TextSource& file, char separator, TextPosition start) {
   Head head{separator, {}, {}};
   RecordReader reader(file, separator, start, 64 << 10);
   CellSplitter splitter(separator);
-  for (Record record; !is_head_complete(head, reader.position().offset) && reader.next(record);) {
+  for (Record record;
+       !is_head_complete(head, reader.position().offset - start.offset) && reader.next(record);) {
     if (is_empty_record(record.text, separator)) continue;
     HeadRecord entry{std::string(record.text), record.start, reader.position(), {}, {}};
     if (is_comment(record.text)) {
@@ -41,7 +59,7 @@ Head read_head(const InputFile& file, char separator, TextPosition start) {
     entry.well_quoted = splitter.split(record.text);
     if (size_of(splitter.cells()) > max_columns) {
       throw bad_input(fmt::format("{}, line {}: the line passes the limit of {} columns",
-                                  file.path(), record.start.line, max_columns));
+                                  file.name(), record.start.line, max_columns));
     }
     for (const std::string_view cell : splitter.cells()) {
       entry.cells.emplace_back(cell);
@@ -50,6 +68,7 @@ Head read_head(const InputFile& file, char separator, TextPosition start) {
     head.records.push_back(std::move(entry));
   }
   if (reader.met_overlong_record()) throw overlong_record(file, reader.position().line);
+  settle_times(head);
 
   std::map<Index, Index> votes;
   for (const HeadRecord& record : head.body()) ++votes[size_of(record.cells)];
@@ -90,7 +109,7 @@ bool is_one_named_column(const Head& unsplit) {
          std::ranges::all_of(std::span(unsplit.records).subspan(1), is_lone_number);
 }
 
-Head split_best(const InputFile& file, TextPosition start, ReadingHints hints) {
+Head split_best(const TextSource& file, TextPosition start, ReadingHints hints) {
   Head best = read_head(file, ';', start);
   if (is_one_named_column(best)) return best;
   if (hints.one_comma_column && std::ranges::all_of(best.records, is_lone_number)) return best;
@@ -129,18 +148,40 @@ DecimalMark detect_mark(const Head& head, Index data_offset) {
   return comma ? DecimalMark::comma : DecimalMark::point;
 }
 
-void refuse_other_formats(const InputFile& file) {
+// A zero further down is reported with its line and column.
+void refuse_wide_text(const TextSource& file, bool is_queries) {
   const std::string start = file.head(4096);
-  if (start.starts_with("PK\3\4") || start.starts_with("\xd0\xcf\x11\xe0")) {
-    throw bad_input(file.path() + " is a spreadsheet or an archive: save the table as CSV");
-  }
-  // A zero further down is reported with its line and column.
   if (const std::size_t zero = start.find('\0');
       zero != std::string::npos && (zero < 4 || zero < start.find('\n'))) {
-    throw bad_input(file.path() +
-                    ", line 1, column 1: the file is UTF-16, compressed or binary, not UTF-8 "
-                    "text: save it as CSV in UTF-8");
+    throw bad_input(fmt::format("{} is UTF-16 or binary, not UTF-8: if it is text, give {}",
+                                file.name(), text_option("encoding", "utf-16", is_queries)));
   }
+}
+
+TextPosition start_of_table(const TextSource& file, Index header_line) {
+  TextPosition start{file.head(3) == byte_order_mark ? 3 : 0};
+  RecordReader reader(file, ',', start, 0);
+  Record record;
+  if (header_line == 0) {
+    // Excel's hint, which the rows make plain anyway.
+    return reader.next(record) && record.text.starts_with("sep=") ? reader.position() : start;
+  }
+  while (reader.next(record)) {
+    if (record.start.line == header_line && !trimmed(record.text).empty()) return record.start;
+    if (record.start.line > header_line) break;
+  }
+  throw bad_input(fmt::format("{} has no header on line {}, where --header-line puts it",
+                              file.name(), header_line));
+}
+
+// GMT starts each segment with a line such as "> -Z5". But "> 5,1,2" is a row with a bad cell.
+bool starts_segment(std::string_view record) {
+  if (record != ">" && !record.starts_with("> ") && !record.starts_with(">\t") &&
+      !record.starts_with(">-")) {
+    return false;
+  }
+  const std::string_view rest = trimmed(record.substr(1));
+  return rest.find_first_of("0123456789") != 0 || rest.find_first_of(",;|\t") == rest.npos;
 }
 
 }  // namespace
@@ -149,7 +190,7 @@ bool is_comment(std::string_view record) {
   constexpr std::array<std::string_view, 7> spreadsheet_errors = {
       "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
   record = trimmed(record);
-  if (record.starts_with("```")) return true;
+  if (record.starts_with("```") || starts_segment(record)) return true;
   return record.starts_with('#') && std::ranges::none_of(spreadsheet_errors, [&](auto error) {
            return record.starts_with(error);
          });
@@ -159,22 +200,23 @@ bool Dialect::is_row(std::string_view record) const {
   if (!record.empty() && record[0] >= '-' && record[0] <= '9') return true;
   if (is_empty_record(record, separator)) return false;
   if (!is_comment(record)) return true;
-  return hash_starts_rows && record.size() > 1 && record[0] == '#' && record[1] != ' ' &&
-         record[1] != '#' && record.find(separator) != std::string_view::npos;
+  if (!hash_starts_rows || record.find(separator) == std::string_view::npos) return false;
+  if (record[0] == '>') return separator != blanks;
+  return record.size() > 1 && record[0] == '#' && record[1] != ' ' && record[1] != '#';
 }
 
-Dialect detect_dialect(const InputFile& file, ReadingHints hints) {
-  refuse_other_formats(file);
-  TextPosition start{file.head(3) == byte_order_mark ? 3 : 0};
-  // Excel's hint, which the rows make plain anyway.
-  RecordReader reader(file, ',', start, 0);
-  if (Record first; reader.next(first) && first.text.starts_with("sep=")) start = reader.position();
-
-  const Head head = split_best(file, start, hints);
+Dialect detect_dialect(const TextSource& file, ReadingHints hints, const ReadingOptions& options) {
+  refuse_wide_text(file, hints.queries);
+  const TextPosition start = start_of_table(file, options.header_line.value_or(0));
+  if (options.decimal) hints.one_comma_column = options.decimal == ',';
+  const Head head = options.delimiter ? read_head(file, *options.delimiter, start)
+                                      : split_best(file, start, hints);
   Dialect dialect;
   dialect.separator = head.separator;
-  find_header(head, file.path(), hints, dialect);
-  dialect.mark = detect_mark(head, dialect.data.offset);
+  dialect.for_queries = hints.queries;
+  find_header(head, file.name(), hints, options.header_line, dialect);
+  dialect.numbers = options.decimal ? NumberStyle{static_cast<DecimalMark>(*options.decimal), true}
+                                    : NumberStyle{detect_mark(head, dialect.data.offset)};
   return dialect;
 }
 

@@ -16,19 +16,21 @@ enum class Numbering { absent, data, undecided, likely_header, header, indexed_h
 /// How a text table is written, as its first records show.
 struct Dialect {
   char separator = ',';
-  DecimalMark mark = DecimalMark::point;
+  NumberStyle numbers;
   std::vector<std::string> names;  ///< One per column; empty ones where the file gives none.
   Naming naming = Naming::none;
   Numbering numbering = Numbering::absent;
   TextPosition data;              ///< Where the rows start.
   Index ignored_lines = 0;        ///< Titles and units above the rows.
   bool hash_starts_rows = false;  ///< The first column is text, where "#12" is no comment.
+  bool for_queries = false;
 
   /// Whether a record below the header is a row, and not empty or a comment.
   [[nodiscard]] bool is_row(std::string_view record) const;
 };
 
-[[nodiscard]] Dialect detect_dialect(const InputFile& file, ReadingHints hints);
+[[nodiscard]] Dialect detect_dialect(const TextSource& file, ReadingHints hints,
+                                     const ReadingOptions& options);
 
 [[nodiscard]] bool is_comment(std::string_view record);
 
@@ -57,7 +59,8 @@ struct Head {
 
 [[nodiscard]] Numbering judge_numbering(const Head& head);
 
-/// Sets the dialect's names and the start of its rows.
-void find_header(const Head& head, const std::string& path, ReadingHints hints, Dialect& dialect);
+/// Sets the dialect's names and the start of its rows. With a `header_line`, the head starts there.
+void find_header(const Head& head, const std::string& path, ReadingHints hints,
+                 std::optional<Index> header_line, Dialect& dialect);
 
 }  // namespace barynet

@@ -39,9 +39,10 @@ bool is_whole_number(const std::string& cell) {
 
 bool takes_numbering_as_header(Numbering numbering, const std::string& path, ReadingHints hints) {
   if (numbering == Numbering::likely_header && hints.queries && !hints.numbered_header) {
-    throw bad_input(path +
-                    ": the first row could be a query or pandas' column numbers: write its 0 as "
-                    "0.0 if it is a query, or else delete it");
+    throw bad_input(
+        path +
+        ": the first row could be a query or pandas' column numbers: give "
+        "--header-line /0 or write its 0 as 0.0 if it is a query, or else give --header-line /1");
   }
   if (numbering == Numbering::undecided) return hints.numbered_header;
   return numbering != Numbering::absent && numbering != Numbering::data;
@@ -144,15 +145,24 @@ HeaderPlace place_header(const Head& head) {
   return {std::nullopt, first_row};
 }
 
+// A header on a line of comment is left to `names_in_comment`.
+HeaderPlace place_stated_header(const Head& head, Index line) {
+  if (head.records[0].start.line != line) return {};
+  const std::vector<Index> columns = number_columns(head, head.body());
+  const bool units = head.records.size() > 1 && !columns.empty() &&
+                     classify_line(head.records[1], columns) == LineKind::units;
+  return {0, units ? 2 : 1};
+}
+
 // NumPy writes its header as a comment, with whatever separator the user typed.
 std::vector<std::string> names_in_comment(const Head& head, Index before, Index width) {
   for (auto comment = head.comments.rbegin(); comment != head.comments.rend(); ++comment) {
-    if (comment->start.offset >= before) continue;
     std::string_view text = trimmed(comment->text);
+    if (comment->start.offset >= before || text.starts_with('>')) continue;
     text.remove_prefix(std::min(text.find_first_not_of('#'), text.size()));
     for (const char separator : {head.separator, ',', blanks}) {
       CellSplitter splitter(separator);
-      if (!splitter.split(trimmed(text)) || !is_utf8_text(text)) continue;
+      if (!splitter.split(trimmed(text)) || text.find('\0') != text.npos) continue;
       std::vector<std::string> names(splitter.cells().begin(), splitter.cells().end());
       names.resize(filled_width(names));
       if (width > 0 && size_of(names) != width) continue;
@@ -180,7 +190,7 @@ void read_names(const HeadRecord& header, const std::string& path, Dialect& dial
       return bad_input(fmt::format("{}, line {}, column {}: {}", path, header.start.line,
                                    dialect.names.size() + 1, problem));
     };
-    if (!is_utf8_text(cell)) throw fault(cell_problem(cell));
+    if (cell.find('\0') != cell.npos) throw fault("the name holds a zero byte");
     if (!header.well_quoted && &cell == &header.cells.back()) throw fault("a quote is unpaired");
     // The apostrophe that keeps a spreadsheet from taking a name for a formula is no part of it.
     const bool guarded = cell.size() > 1 && cell[0] == '\'' && cell.find_first_of("=+-@") == 1;
@@ -192,7 +202,8 @@ void read_names(const HeadRecord& header, const std::string& path, Dialect& dial
 
 }  // namespace
 
-void find_header(const Head& head, const std::string& path, ReadingHints hints, Dialect& dialect) {
+void find_header(const Head& head, const std::string& path, ReadingHints hints,
+                 std::optional<Index> header_line, Dialect& dialect) {
   if (head.records.empty()) {
     if (!head.comments.empty()) {
       dialect.data = head.comments.back().next;
@@ -202,8 +213,9 @@ void find_header(const Head& head, const std::string& path, ReadingHints hints, 
     if (dialect.names.empty()) throw bad_input(path + " is empty: it has no header and no rows");
     return;
   }
-  dialect.numbering = judge_numbering(head);
-  const auto [header, first_row] = takes_numbering_as_header(dialect.numbering, path, hints)
+  if (!header_line) dialect.numbering = judge_numbering(head);
+  const auto [header, first_row] = header_line ? place_stated_header(head, *header_line)
+                                   : takes_numbering_as_header(dialect.numbering, path, hints)
                                        ? HeaderPlace{0, 1}
                                        : place_header(head);
   const auto rows = std::span(head.records).subspan(first_row);
@@ -215,7 +227,16 @@ void find_header(const Head& head, const std::string& path, ReadingHints hints, 
     if (size_of(row.cells) == head.cell_count) width = std::max(width, filled_width(row.cells));
   }
   if (!header) {
-    dialect.names = names_in_comment(head, dialect.data.offset, width);
+    if (!header_line) {
+      dialect.names = names_in_comment(head, dialect.data.offset, width);
+    } else if (*header_line > 0) {
+      if (!head.comments.empty())
+        dialect.names = names_in_comment(head, head.comments[0].next.offset, width);
+      if (dialect.names.empty()) {
+        throw bad_input(fmt::format("{}, line {}: the header does not name {}", path, *header_line,
+                                    counted(width, "column")));
+      }
+    }
     dialect.naming = dialect.names.empty() ? Naming::none : Naming::comment;
     dialect.names.resize(std::max<Index>(width, 1));
   } else {

@@ -47,7 +47,7 @@ bool runs_from_zero(const Head& head) {
   std::vector<double> column;
   for (const HeadRecord& record : head.records) {
     double value = 0;
-    if (read_cell(record.cells[0], DecimalMark::point, value)) column.push_back(value);
+    if (read_cell(record.cells[0], {}, value)) column.push_back(value);
   }
   return std::ranges::adjacent_find(column, std::greater_equal()) == column.end() ||
          std::ranges::adjacent_find(column, std::less_equal()) == column.end();

@@ -16,7 +16,7 @@ constexpr Index longest_read = Index{256} << 10;
 
 }  // namespace
 
-RecordReader::RecordReader(const InputFile& file, char separator, TextPosition start,
+RecordReader::RecordReader(const TextSource& file, char separator, TextPosition start,
                            Index expected_bytes)
     : file_(file),
       separator_(separator),
@@ -88,10 +88,10 @@ bool RecordReader::next(Record& record) {
   }
 }
 
-Error overlong_record(const InputFile& file, Index line) {
+Error overlong_record(const TextSource& file, Index line) {
   return bad_input(
       fmt::format("{}, line {}: the line passes the limit of {} MiB, or a quote is never closed",
-                  file.path(), line, max_line_bytes >> 20));
+                  file.name(), line, max_line_bytes >> 20));
 }
 
 bool CellSplitter::take_quoted(std::string_view& rest) {

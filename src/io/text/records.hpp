@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "barynet/core/error.hpp"
-#include "posix_file.hpp"
+#include "text_source.hpp"
 
 namespace barynet {
 
@@ -27,7 +27,7 @@ struct Record {
 class RecordReader {
  public:
   /// `expected_bytes` sizes the reads. It is no limit.
-  RecordReader(const InputFile& file, char separator, TextPosition start, Index expected_bytes);
+  RecordReader(const TextSource& file, char separator, TextPosition start, Index expected_bytes);
 
   /// The record lasts until the next call. False at the file's end, or at an overlong record.
   [[nodiscard]] bool next(Record& record);
@@ -39,7 +39,7 @@ class RecordReader {
   Index end_past_quotes(Index& inner_lines) const;
   void refill();
 
-  const InputFile& file_;
+  const TextSource& file_;
   char separator_;
   Index read_bytes_;
   Buffer<char> buffer_;
@@ -52,7 +52,7 @@ class RecordReader {
   bool overlong_ = false;
 };
 
-[[nodiscard]] Error overlong_record(const InputFile& file, Index line);
+[[nodiscard]] Error overlong_record(const TextSource& file, Index line);
 
 /// Splits records into cells, without their quotes and padding.
 class CellSplitter {

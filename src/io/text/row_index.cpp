@@ -16,7 +16,7 @@ struct RangeScan {
   std::vector<RowIndex::Landmark> landmarks;
 };
 
-RangeScan scan_range(const InputFile& file, const Dialect& dialect, Index start, Index limit) {
+RangeScan scan_range(const TextSource& file, const Dialect& dialect, Index start, Index limit) {
   const Index spacing = std::max<Index>(1024, file.size() >> 16);
   RangeScan scan;
   scan.start = start;
@@ -41,7 +41,7 @@ RangeScan scan_range(const InputFile& file, const Dialect& dialect, Index start,
   return scan;
 }
 
-Index next_line_start(const InputFile& file, const Dialect& dialect, Index offset) {
+Index next_line_start(const TextSource& file, const Dialect& dialect, Index offset) {
   if (offset == dialect.data.offset) return offset;
   RecordReader reader(file, dialect.separator, {offset - 1}, 0);
   Record partial;
@@ -50,7 +50,7 @@ Index next_line_start(const InputFile& file, const Dialect& dialect, Index offse
 
 }  // namespace
 
-RowIndex::RowIndex(const Communicator& world, const InputFile& file, const Dialect& dialect) {
+RowIndex::RowIndex(const Communicator& world, const TextSource& file, const Dialect& dialect) {
   const Share bytes = even_share(file.size() - dialect.data.offset, world.rank(), world.size());
   const Index first = dialect.data.offset + bytes.first;
   const Index limit = first + bytes.count;

@@ -15,7 +15,7 @@ class RowIndex {
   };
 
   /// Each rank scans a share of the bytes. Collective.
-  RowIndex(const Communicator& world, const InputFile& file, const Dialect& dialect);
+  RowIndex(const Communicator& world, const TextSource& file, const Dialect& dialect);
 
   [[nodiscard]] Index rows() const { return rows_; }
   /// The skipped lines of separators alone that have a row below them.

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "barynet/io/text.hpp"
+#include "dates.hpp"
+#include "doubts.hpp"
 #include "row_index.hpp"
 #include "summary_rows.hpp"
 #include "table_formats.hpp"
@@ -16,13 +18,19 @@ using Cells = std::vector<std::string_view>;
 
 class TextTable final : public Table {
  public:
-  TextTable(const Communicator& world, InputFile file, Dialect dialect)
-      : Table(file.path()),
-        file_(std::move(file)),
+  TextTable(const Communicator& world, std::shared_ptr<const TextSource> source, Dialect dialect,
+            const std::optional<std::vector<double>>& more_missing)
+      : Table(source->name()),
+        source_(std::move(source)),
         dialect_(std::move(dialect)),
-        index_(world, file_, dialect_) {
+        index_(world, *source_, dialect_),
+        more_missing_(more_missing.value_or(std::vector<double>())),
+        doubts_(dialect_, more_missing.has_value(), [this](const Doubts::RowVisitor& visit) {
+          for_each_row({0, count_rows({})},
+                       [&](const Cells& cells, Index /*line*/) { return visit(cells); });
+        }) {
     set_naming(dialect_.naming);
-    set_decimal_commas(dialect_.mark == DecimalMark::comma);
+    set_decimal_commas(dialect_.numbers.mark == DecimalMark::comma);
     const std::vector<Column::Kind> kinds = column_kinds(world);
     for (Index j = 0; j < width(); ++j) add_column({dialect_.names[j], kinds[j]});
   }
@@ -42,38 +50,20 @@ class TextTable final : public Table {
   }
 
   [[nodiscard]] Matrix read_numbers(std::span<const Index> columns, Rows rows) const override {
-    std::vector<Index> unread;
-    std::vector<bool> is_read(width());
-    for (const Index j : columns) is_read[j] = true;
-    for (Index j = 0; j < width(); ++j) {
-      if (!is_read[j]) unread.push_back(j);
-    }
     Matrix numbers(rows.count, size_of(columns));
     double* next = numbers.data();
     for_each_row(rows, [&](const Cells& cells, Index line) {
-      for (const Index j : columns) {
-        if (!read_cell(cells[j], dialect_.mark, *next++))
-          throw fault(line, j, cell_problem(cells[j]));
-      }
-      for (const Index j : unread) require_utf8(cells[j], line, j);
+      for (const Index j : columns) *next++ = number_in(cells[j], line, j);
+      return true;
     });
     return numbers;
   }
 
   [[nodiscard]] TextCells read_text(std::span<const Index> columns, Rows rows) const override {
     TextCells text(size_of(columns));
-    for_each_row(rows, [&](const Cells& cells, Index line) {
-      for (const Index j : columns) {
-        require_utf8(cells[j], line, j);
-        double value = 0;
-        if (cells[j].find(',') != std::string_view::npos &&
-            this->columns()[j].kind == Column::Kind::number &&
-            read_cell(cells[j], dialect_.mark, value)) {
-          text.push_back(fmt::to_string(value));
-        } else {
-          text.push_back(cells[j]);
-        }
-      }
+    for_each_row(rows, [&](const Cells& cells, Index /*line*/) {
+      for (const Index j : columns) append_text(cells[j], j, text);
+      return true;
     });
     return text;
   }
@@ -88,8 +78,47 @@ class TextTable final : public Table {
                                  problem));
   }
 
-  void require_utf8(std::string_view cell, Index line, Index j) const {
-    if (!is_utf8_text(cell)) throw fault(line, j, cell_problem(cell));
+  [[nodiscard]] bool means_missing(double value) const {
+    return std::ranges::find(more_missing_, value) != more_missing_.end();
+  }
+
+  [[nodiscard]] double number_in(std::string_view cell, Index line, Index j) const {
+    if (columns()[j].kind == Column::Kind::time) return time_in(cell, line, j);
+    double value = 0;
+    if (!read_cell(cell, dialect_.numbers, value)) {
+      throw fault(line, j, cell_problem(cell, dialect_.numbers, dialect_.for_queries));
+    }
+    if (doubts_.may_concern(value)) {
+      if (const auto problem = doubts_.objection(j, cell, value); !problem.empty()) {
+        throw fault(line, j, problem);
+      }
+    }
+    return means_missing(value) ? missing : value;
+  }
+
+  [[nodiscard]] double time_in(std::string_view cell, Index line, Index j) const {
+    if (const auto seconds = parse_iso_time(cell)) return *seconds;
+    if (is_missing_cell(cell) || cell == "NaT" ||
+        means_missing(parse_number(cell).value_or(missing))) {
+      return missing;
+    }
+    throw fault(line, j, in_quotes(cell) + " is not a date or time such as 2024-03-01T12:30:00");
+  }
+
+  // A number keeps its digits, in the spelling that has a decimal point and no thousands.
+  void append_text(std::string_view cell, Index j, TextCells& text) const {
+    const bool unusual = !more_missing_.empty() || dialect_.numbers.is_stated ||
+                         cell.find(',') != std::string_view::npos;
+    double value = 0;
+    if (!unusual || columns()[j].kind != Column::Kind::number ||
+        !read_cell(cell, dialect_.numbers, value) || std::isnan(value)) {
+      return text.push_back(cell);
+    }
+    std::string plain(means_missing(value) ? "" : cell);
+    const char thousands = dialect_.numbers.mark == DecimalMark::comma ? '.' : ',';
+    if (dialect_.numbers.is_stated) std::erase(plain, thousands);
+    std::ranges::replace(plain, ',', '.');
+    text.push_back(plain);
   }
 
   // Empty cells past the last column come from a trailing separator.
@@ -104,6 +133,14 @@ class TextTable final : public Table {
                             counted(width(), "column")));
   }
 
+  // As a crash leaves in a file that was being written.
+  [[noreturn]] void refuse_zero(const Cells& cells, Index line) const {
+    const auto has_zero = [](std::string_view cell) { return cell.find('\0') != cell.npos; };
+    throw fault(line, std::ranges::find_if(cells, has_zero) - cells.begin(),
+                "the cell holds a zero byte");
+  }
+
+  // Stops once `visit` returns false.
   template <class Visit>
   void for_each_row(Rows rows, Visit visit) const {
     CellSplitter splitter(dialect_.separator);
@@ -114,7 +151,7 @@ class TextTable final : public Table {
       const Index wanted = rows.first + i * rows.stride;
       if (!reader || (rows.stride > 1 && index_.before(wanted).row > next_row)) {
         const RowIndex::Landmark& landmark = index_.before(wanted);
-        reader.emplace(file_, dialect_.separator, landmark.position, 4096);
+        reader.emplace(*source_, dialect_.separator, landmark.position, 4096);
         next_row = landmark.row;
       }
       while (next_row <= wanted) {
@@ -125,25 +162,35 @@ class TextTable final : public Table {
       const Cells& cells = splitter.cells();
       if (!well_quoted) throw fault(record.start.line, size_of(cells) - 1, "a quote is unpaired");
       if (size_of(cells) != width()) require_width(cells, record.start.line);
-      visit(cells, record.start.line);
+      if (record.text.find('\0') != std::string_view::npos) refuse_zero(cells, record.start.line);
+      if (!visit(cells, record.start.line)) return;
     }
   }
 
-  // Adds, for each of `columns`, the cells meant as numbers and those of text.
-  void tally(const Communicator& world, Rows rows, std::span<const Index> columns,
-             std::vector<Index>& numbers, std::vector<Index>& texts) const {
+  // For each column, the cells meant as numbers, the times, and those of text.
+  struct Tally {
+    std::vector<Index> numbers;
+    std::vector<Index> times;
+    std::vector<Index> texts;
+  };
+
+  void add_to_tally(const Communicator& world, Rows rows, std::span<const Index> columns,
+                    Tally& tally) const {
     const Share share = even_share(rows.count, world.rank(), world.size());
     world.together([&] {
       const Rows own{rows.first + share.first * rows.stride, share.count, rows.stride};
       for_each_row(own, [&](const Cells& cells, Index /*line*/) {
         for (const Index j : columns) {
           const CellKind kind = classify_cell(cells[j]);
-          if (kind != CellKind::missing) ++(kind == CellKind::text ? texts : numbers)[j];
+          if (kind == CellKind::missing) continue;
+          ++(kind == CellKind::text   ? tally.texts
+             : kind == CellKind::time ? tally.times
+                                      : tally.numbers)[j];
         }
+        return true;
       });
     });
-    world.sum_each(numbers);
-    world.sum_each(texts);
+    for (auto* counts : {&tally.numbers, &tally.times, &tally.texts}) world.sum_each(*counts);
   }
 
   // Judged on rows from all over the file, so that sorting it does not change the verdict.
@@ -152,17 +199,19 @@ class TextTable final : public Table {
     const Index stride = 1 + rows / std::clamp<Index>(50'000 / width(), 16, 500);
     std::vector<Index> undecided(width());
     std::iota(undecided.begin(), undecided.end(), 0);
-    std::vector<Index> numbers(width());
-    std::vector<Index> texts(width());
-    tally(world, {0, (rows + stride - 1) / stride, stride}, undecided, numbers, texts);
-    // Sums of earlier sums scale both counts alike, which leaves each verdict as it is.
-    std::erase_if(undecided, [&](Index j) { return numbers[j] + texts[j] > 0; });
-    if (!undecided.empty() && stride > 1) tally(world, {0, rows}, undecided, numbers, texts);
+    const std::vector<Index> zeros(width());
+    Tally tally{zeros, zeros, zeros};
+    const auto filled = [&](Index j) { return tally.numbers[j] + tally.times[j] + tally.texts[j]; };
+    add_to_tally(world, {0, (rows + stride - 1) / stride, stride}, undecided, tally);
+    // Sums of earlier sums scale all counts alike, which leaves each verdict as it is.
+    std::erase_if(undecided, [&](Index j) { return filled(j) > 0; });
+    if (!undecided.empty() && stride > 1) add_to_tally(world, {0, rows}, undecided, tally);
 
     std::vector<Column::Kind> kinds(width(), Column::Kind::number);
     for (Index j = 0; j < width(); ++j) {
-      if (texts[j] > numbers[j]) kinds[j] = Column::Kind::text;
-      if (texts[j] + numbers[j] == 0 && rows > 0) kinds[j] = Column::Kind::empty;
+      if (tally.times[j] > tally.numbers[j]) kinds[j] = Column::Kind::time;
+      if (2 * tally.texts[j] > filled(j)) kinds[j] = Column::Kind::text;
+      if (filled(j) == 0 && rows > 0) kinds[j] = Column::Kind::empty;
       const std::string& name = dialect_.names[j];
       const bool unnamed = (j == 0 && name.empty()) || name.starts_with("Unnamed: ");
       if (unnamed && dialect_.naming == Naming::header) kinds[j] = Column::Kind::index;
@@ -170,31 +219,34 @@ class TextTable final : public Table {
     return kinds;
   }
 
-  InputFile file_;
+  std::shared_ptr<const TextSource> source_;
   Dialect dialect_;
   RowIndex index_;
   Index dropped_rows_ = 0;
+  std::vector<double> more_missing_;
+  mutable Doubts doubts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Table> open_text_table(const Communicator& world, const std::string& path,
-                                       Reporter& reporter, ReadingHints hints) {
-  std::optional<InputFile> file;
+std::unique_ptr<Table> open_text_table(const Communicator& world,
+                                       std::shared_ptr<const TextSource> source, Reporter& reporter,
+                                       ReadingHints hints, const ReadingOptions& options) {
+  const std::string path = source->name();
   Dialect dialect;
-  world.together([&] { dialect = detect_dialect(file.emplace(path), hints); });
+  world.together([&] { dialect = detect_dialect(*source, hints, options); });
   if (dialect.ignored_lines > 0) {
     reporter.note(fmt::format("{}: skipped {} of titles or units above the rows", path,
                               counted(dialect.ignored_lines, "line")));
   }
   if (dialect.numbering != Numbering::absent && dialect.numbering != Numbering::indexed_header) {
-    reporter.note(
-        path +
-        (dialect.naming == Naming::header
-             ? ": took the first row as pandas' column numbers; if it is data, write its 0 as 0.0"
-             : ": took the first row as data; if it is pandas' column numbers, delete it"));
+    const bool named = dialect.naming == Naming::header;
+    reporter.note(fmt::format("{}: took the first row as {}; if it is not, give {}", path,
+                              named ? "pandas' column numbers" : "data",
+                              text_option("header-line", named ? "0" : "1", hints.queries)));
   }
-  auto table = std::make_unique<TextTable>(world, std::move(*file), std::move(dialect));
+  auto table =
+      std::make_unique<TextTable>(world, std::move(source), std::move(dialect), options.missing);
   if (table->gaps() > 0) {
     reporter.note(
         fmt::format("{}: skipped {} of empty cells, so later rows move up; to keep such a "
