@@ -28,6 +28,7 @@ GeneralFinder::GeneralFinder(const SampleIndex& index, const Surroundings& surro
     : index_(index),
       surroundings_(surroundings),
       solver_(index, surroundings.resolution),
+      twins_(index),
       searches_(1) {}
 
 void GeneralFinder::find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
@@ -47,7 +48,9 @@ void GeneralFinder::find(const OrderedQueries& queries, Index first, Index count
   deferred_rows_.clear();
   void_squared_ = 0;
   answer_all(queries, first);
-  remove_deferred_rows();
+  answer_doubtful_again();
+  std::ranges::sort(deferred_rows_);
+  found.remove_rows(deferred_rows_);
 }
 
 void GeneralFinder::answer_all(const OrderedQueries& /*queries*/, Index /*first*/) {
@@ -107,18 +110,14 @@ bool GeneralFinder::conclude(Index row, const Search& search) {
   return true;
 }
 
-void GeneralFinder::remove_deferred_rows() {
-  SparseWeights& found = *found_;
-  std::ranges::sort(deferred_rows_, std::greater());
-  Index rows = found.rows();
-  for (const Index row : deferred_rows_) {
-    if (row == --rows) continue;
-    std::ranges::copy(found.points.row(rows), found.points.row(row).begin());
-    found.queries[row] = found.queries[rows];
-    found.status[row] = found.status[rows];
-    found.set(row, found.slots_of(rows), found.weights_of(rows));
+void GeneralFinder::answer_doubtful_again() {
+  for (Index row = 0; (row = twins_.next_doubtful(*found_, row)) < found_->rows(); ++row) {
+    Search* search = searches_.data();
+    begin(row, *search);
+    search->precise = true;
+    solver_.settle({&search, 1});
+    conclude(row, *search);
   }
-  found.resize(rows, index_.dimension(), found.width);
 }
 
 }  // namespace barynet

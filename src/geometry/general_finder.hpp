@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "barynet/geometry/simplex_finder.hpp"
+#include "barynet/geometry/twin_check.hpp"
 
 namespace barynet {
 
@@ -39,11 +40,12 @@ class GeneralFinder : public SimplexFinder {
  private:
   void begin(Index row, Search& search) const;
   bool conclude(Index row, const Search& search);
-  void remove_deferred_rows();
+  void answer_doubtful_again();
 
   const SampleIndex& index_;
   const Surroundings& surroundings_;
   LocalSolver solver_;
+  TwinCheck twins_;
   std::vector<Search> searches_;
   SparseWeights* found_ = nullptr;
   std::vector<Deferred>* deferred_ = nullptr;

@@ -30,9 +30,10 @@ InputMap::InputMap(const Box& box, std::span<const double> multipliers) {
     rounding_.push_back(rounding);
     widest = std::max(widest, extent * multipliers[j]);
   }
+  if (!columns_.empty()) exponent_ = std::ilogb(widest);
   for (Index k = 0; k < size_of(columns_); ++k) {
     // A power of two, so that unscaled inputs keep every bit.
-    columns_[k].factor = std::ldexp(columns_[k].factor, -std::ilogb(widest));
+    columns_[k].factor = std::ldexp(columns_[k].factor, -exponent_);
     rounding_[k] *= columns_[k].factor;
   }
   if (columns_.empty()) rounding_.push_back(0);

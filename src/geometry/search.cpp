@@ -74,6 +74,11 @@ void LocalSolver::seed(std::span<Search* const> searches) {
 void LocalSolver::solve(Search& search) {
   search.precise = search.precise || resolution_.lopsided;
   if (!search.precise && quick_->solve(index_, resolution_, search)) return;
+  // Ties that even this arithmetic cannot settle must fall alike, however the search got here.
+  search.vertices.clear();
+  std::ranges::sort(search.working, [&](Slot a, Slot b) {
+    return std::ranges::lexicographical_compare(index_.points().row(a), index_.points().row(b));
+  });
   if (!precise_) precise_ = make_precise_solver(index_.dimension());
   if (!precise_->solve(index_, resolution_, search)) throw Unsolved(search.row);
 }

@@ -1,6 +1,7 @@
 #include "deferred_searches.hpp"
 
 #include "barynet/geometry/known_faces.hpp"
+#include "barynet/geometry/twin_check.hpp"
 
 namespace barynet {
 namespace {
@@ -45,6 +46,31 @@ class DeferredQueries {
   /// Answers one query in `stride`. Collective.
   void advance(Index stride, const Guard& guarded) {
     const std::vector<Index> rows = choose(stride);
+    settle(rows, guarded);
+    for (const Index i : rows) {
+      if (stride == 1) continue;
+      faces_->insert(*deferred_[i].search);
+      places_[i] = faces_->last_place();
+    }
+  }
+
+  /// Starts afresh, in the precise arithmetic, where an answer is doubtful. Collective.
+  void answer_doubtful_again(const Guard& guarded) {
+    std::vector<Index> rows;
+    TwinCheck twins(samples_.index());
+    for (Index row = first_row_; (row = twins.next_doubtful(piece_, row)) < piece_.rows(); ++row) {
+      const Index i = row - first_row_;
+      begin(i, nullptr);
+      deferred_[i].search->precise = true;
+      rows.push_back(i);
+    }
+    settle(rows, guarded);
+  }
+
+ private:
+  static constexpr std::int32_t waiting = -1;
+
+  void settle(std::span<const Index> rows, const Guard& guarded) {
     std::vector<Search*> chosen;
     for (const Index i : rows) chosen.push_back(deferred_[i].search.get());
     const Index most = samples_.communicator().max(size_of(chosen));
@@ -53,16 +79,8 @@ class DeferredQueries {
       const Share share = even_share(size_of(chosen), slice, slices);
       settle_across_ranks(samples_, std::span(chosen).subspan(share.first, share.count), guarded);
     }
-    for (const Index i : rows) {
-      record(*deferred_[i].search, first_row_ + i, piece_);
-      if (stride == 1) continue;
-      faces_->insert(*deferred_[i].search);
-      places_[i] = faces_->last_place();
-    }
+    for (const Index i : rows) record(*deferred_[i].search, first_row_ + i, piece_);
   }
-
- private:
-  static constexpr std::int32_t waiting = -1;
 
   /// Returns the queries that no known face holds, each with a search.
   std::vector<Index> choose(Index stride) {
@@ -115,6 +133,7 @@ void answer_deferred(DistributedSamples& samples, MatrixView queries, bool leave
   for (Index stride = work.first_stride(); stride > 0; stride /= stride > 16 ? 4 : 2) {
     work.advance(stride, guarded);
   }
+  work.answer_doubtful_again(guarded);
 }
 
 }  // namespace barynet

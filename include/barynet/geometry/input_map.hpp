@@ -27,6 +27,8 @@ class InputMap {
   [[nodiscard]] std::span<const double> rounding() const { return rounding_; }
   /// The box around the images of the samples in the constructor's, before any `confine`.
   [[nodiscard]] const Box& extent() const { return extent_; }
+  /// A unit of search coordinates is two to this power in the scaled inputs.
+  [[nodiscard]] int exponent() const { return exponent_; }
   /// For samples whose images fill this box.
   [[nodiscard]] Resolution resolution(const Box& extent) const;
 
@@ -73,6 +75,7 @@ class InputMap {
   std::vector<Fixed> fixed_;
   std::vector<double> rounding_;
   Box extent_;
+  int exponent_ = 0;
   std::vector<double> origin_;  // Empty unless confined
   Matrix axes_;
   double tolerance_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "barynet/core/prediction.hpp"
@@ -34,6 +35,23 @@ struct SparseWeights {
     status.resize(row_count);
     slots.resize(row_count * width);
     weights.resize(row_count * width);
+  }
+
+  /// Copies a row of a piece with the same shape.
+  void copy_row(Index row, const SparseWeights& from, Index source) {
+    std::ranges::copy(from.points.row(source), points.row(row).begin());
+    queries[row] = from.queries[source];
+    status[row] = from.status[source];
+    set(row, from.slots_of(source), from.weights_of(source));
+  }
+
+  /// Takes these rows out, which come in ascending order. The last rows fill their places.
+  void remove_rows(std::span<const Index> gone) {
+    Index count = rows();
+    for (Index i = size_of(gone) - 1; i >= 0; --i) {
+      if (gone[i] != --count) copy_row(gone[i], *this, count);
+    }
+    resize(count, points.columns(), width);
   }
 
   /// Takes from 1 to `width` entries.

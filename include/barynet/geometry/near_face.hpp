@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cmath>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "barynet/geometry/sample_index.hpp"
+
+namespace barynet {
+
+// The near face of a query q outside the hull has the convex weights λ that minimise
+// 2R |Σ λx − q| + Σ λ |x − q|². It is the Delaunay face on which an empty ball rests once its
+// centre has moved the reach R away from q. With no limit on R it holds the hull's nearest point,
+// and may be so long that it ignores the samples beside the query.
+
+/// On a line the hull's nearest point is a sample. Above eight dimensions its face is no longer
+/// than the others, and in cross-validation on real data a reach gained nothing.
+[[nodiscard]] inline bool has_near_faces(Index dimension) {
+  return dimension > 1 && dimension <= 8;
+}
+
+/// The reach, from the squared distance to the query's (d + 1)-th nearest sample. In 2-D and 3-D,
+/// three times that distance leaves the faces of an even mesh as they are. Balls grow with the
+/// dimension, and so must the reach if it is to cost no accuracy on real data. A million widths of
+/// the samples' box away, squares cannot tell samples apart, and the nearest point is as good.
+[[nodiscard]] inline double near_reach(Index dimension, double squared_distance) {
+  const auto growth = static_cast<double>(std::max<Index>(1, dimension - 2));
+  return squared_distance < 0x1p40 ? 3 * growth * growth * std::sqrt(squared_distance) : infinity;
+}
+
+struct NearFace {
+  std::vector<Slot> vertices;  ///< In the order of their coordinates
+  std::vector<double> weights;
+  std::vector<double> centre;  ///< Of the ball, which must hold no sample
+};
+
+/// Finds a query's near face among a few samples.
+class NearSolver {
+ public:
+  /// The index must outlive the solver.
+  [[nodiscard]] static std::unique_ptr<NearSolver> make(const SampleIndex& index);
+  virtual ~NearSolver() = default;
+
+  /// Tries the vertices that `face` has first.
+  virtual void solve(const double* query, double reach, std::span<const Slot> samples,
+                     NearFace& face) = 0;
+};
+
+}  // namespace barynet
