@@ -1,1 +1,1 @@
-barynet_layer(core)
+barynet_layer(core PRIVATE Threads::Threads)

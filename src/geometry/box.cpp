@@ -2,17 +2,24 @@
 
 #include <cmath>
 
+#include "barynet/core/threads.hpp"
 #include "bounds.hpp"
 
 namespace barynet {
 
 Box Box::around(MatrixView points) {
-  Box box = empty(points.columns());
-  with_dimension<1, 4>(points.columns(), [&]<int D>() {
-    find_bounds(points.data(), points.rows(), Dimension<D>(points.columns()), box.lower.data(),
-                box.upper.data());
+  const Index d = points.columns();
+  const Ranges ranges(points.rows(), streaming_grain);
+  std::vector<Box> boxes(ranges.size());
+  ranges.for_each([&](Index range, Index first, Index last) {
+    Box& box = boxes[range] = empty(d);
+    with_dimension<1, 4>(d, [&]<int D>() {
+      find_bounds(points.data() + first * d, last - first, Dimension<D>(d), box.lower.data(),
+                  box.upper.data());
+    });
   });
-  return box;
+  for (const Box& box : boxes) boxes[0].include(box);
+  return std::move(boxes[0]);
 }
 
 Box Box::widened(double margin) const {

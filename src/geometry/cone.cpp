@@ -1,5 +1,6 @@
 #include "barynet/geometry/cone.hpp"
 
+#include "barynet/core/threads.hpp"
 #include "tree_search.hpp"
 
 namespace barynet {
@@ -68,13 +69,16 @@ double Cone::least_score(const double* lower, const double* upper) const {
 
 std::vector<Shortlist::Entry> cone_neighbours(const SampleIndex& index, MatrixView cones) {
   std::vector<Shortlist::Entry> found(cones.rows(), {infinity, no_neighbour});
-  Shortlist best;
-  for (Index i = 0; i < cones.rows() && index.held() > 0; ++i) {
-    best.restart(index.points(), 1);
-    search_tree(index.tree(), ConeScorer{index.tree(), {cones.row(i).data(), index.dimension()}},
-                best);
-    for (const Shortlist::Entry& entry : best.finish()) found[i] = entry;
-  }
+  if (index.held() == 0) return found;
+  parallel_ranges(cones.rows(), tree_search_grain, [&](Index first, Index last) {
+    Shortlist best;
+    for (Index i = first; i < last; ++i) {
+      best.restart(index.points(), 1);
+      search_tree(index.tree(), ConeScorer{index.tree(), {cones.row(i).data(), index.dimension()}},
+                  best);
+      for (const Shortlist::Entry& entry : best.finish()) found[i] = entry;
+    }
+  });
   return found;
 }
 

@@ -6,26 +6,31 @@
 
 namespace barynet {
 
-DensePricer::DensePricer(MatrixView points)
-    : count_(points.rows()),
-      padded_((count_ + dense_panel - 1) / dense_panel * dense_panel),
-      dimension_(points.columns()),
-      middle_(dimension_),
-      panels_(padded_ * (dimension_ + 1), 0),
-      factors_((dimension_ + 1) * block),
-      scores_(padded_ * block) {
-  for (Index i = 0; i < count_; ++i) {
-    for (Index j = 0; j < dimension_; ++j) middle_[j] += points(i, j) / static_cast<double>(count_);
+DenseSamples::DenseSamples(MatrixView points)
+    : count(points.rows()),
+      padded((count + dense_panel - 1) / dense_panel * dense_panel),
+      middle(points.columns()),
+      panels(padded * (points.columns() + 1), 0) {
+  const Index d = points.columns();
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j < d; ++j) middle[j] += points(i, j) / static_cast<double>(count);
   }
-  for (Index i = 0; i < count_; ++i) {
-    float* x = &panels_[i / dense_panel * dense_panel * (dimension_ + 1) + i % dense_panel];
-    for (Index j = 0; j < dimension_; ++j) {
-      x[j * dense_panel] = static_cast<float>(points(i, j) - middle_[j]);
-    }
-    const double squared = squared_distance(points.row(i).data(), middle_.data(), dimension_);
-    x[dimension_ * dense_panel] = static_cast<float>(squared);
-    radius_ = std::max(radius_, std::sqrt(squared));
+  for (Index i = 0; i < count; ++i) {
+    float* x = &panels[i / dense_panel * dense_panel * (d + 1) + i % dense_panel];
+    for (Index j = 0; j < d; ++j) x[j * dense_panel] = static_cast<float>(points(i, j) - middle[j]);
+    const double squared = squared_distance(points.row(i).data(), middle.data(), d);
+    x[d * dense_panel] = static_cast<float>(squared);
+    radius = std::max(radius, std::sqrt(squared));
   }
+}
+
+DensePricer& DensePricer::of_this_thread(const DenseSamples& samples) {
+  thread_local DensePricer pricer;
+  pricer.samples_ = &samples;
+  pricer.dimension_ = size_of(samples.middle);
+  pricer.factors_.resize((pricer.dimension_ + 1) * block);
+  pricer.scores_.resize(samples.padded * block);
+  return pricer;
 }
 
 void DensePricer::set_column(Index column, double square, std::span<const double> linear) {
@@ -36,27 +41,29 @@ void DensePricer::set_column(Index column, double square, std::span<const double
     factors_[j * block + column] = static_cast<float>(linear[j] / unit);
   }
   factors_[dimension_ * block + column] = static_cast<float>(square / unit);
-  const double largest = radius_ * (std::sqrt(squared) + square * radius_);
+  const double largest = samples_->radius * (std::sqrt(squared) + square * samples_->radius);
   columns_[column] = {unit,
                       static_cast<double>(dimension_ + 8) * 0x1p-24 * largest + 0x1p-100 * unit};
 }
 
 void DensePricer::multiply() {
-  multiply_panels(panels_.data(), padded_, dimension_ + 1, factors_.data(), scores_.data());
+  multiply_panels(samples_->panels.data(), samples_->padded, dimension_ + 1, factors_.data(),
+                  scores_.data());
   for (Index column = 0; column < block; ++column) {
-    float* row = scores_.data() + column * padded_;
-    std::fill(row + count_, row + padded_, std::numeric_limits<float>::infinity());
+    float* row = scores_.data() + column * samples_->padded;
+    std::fill(row + samples_->count, row + samples_->padded,
+              std::numeric_limits<float>::infinity());
   }
 }
 
 double DensePricer::low_score(Index column, Index count) {
-  if (count >= count_) return infinity;
+  if (count >= samples_->count) return infinity;
   // The count-th lowest of a few more groups' minima: far cheaper than selecting among all.
-  const Index groups = std::min(padded_, (3 * count + 15) / 16 * 16);
+  const Index groups = std::min(samples_->padded, (3 * count + 15) / 16 * 16);
   const float* row = scores(column);
   minima_.assign(row, row + groups);
-  for (Index first = groups; first < padded_; first += groups) {
-    const Index length = std::min(groups, padded_ - first);
+  for (Index first = groups; first < samples_->padded; first += groups) {
+    const Index length = std::min(groups, samples_->padded - first);
     for (Index i = 0; i < length; ++i) minima_[i] = std::min(minima_[i], row[first + i]);
   }
   std::nth_element(minima_.begin(), minima_.begin() + count - 1, minima_.end());
@@ -67,7 +74,7 @@ void DensePricer::collect(Index column, double most, std::vector<Slot>& slots) c
   constexpr double largest = std::numeric_limits<float>::max();
   slots.clear();
   collect_low_scores(
-      scores(column), padded_,
+      scores(column), samples_->padded,
       static_cast<float>(std::clamp(most / columns_[column].unit, -largest, largest)), slots);
 }
 
@@ -75,7 +82,7 @@ void DensePricer::near(MatrixView queries, Index count,
                        std::vector<std::vector<Slot>>& candidates) {
   std::vector<double> linear(dimension_);
   for (Index k = 0; k < queries.rows(); ++k) {
-    for (Index j = 0; j < dimension_; ++j) linear[j] = 2 * (middle_[j] - queries(k, j));
+    for (Index j = 0; j < dimension_; ++j) linear[j] = 2 * (samples_->middle[j] - queries(k, j));
     set_column(k, 1, linear);
   }
   multiply();
@@ -97,14 +104,14 @@ void DensePricer::price(MatrixView points, std::span<const double> tilt,
       double squared_offset = 0;
       edges[k] = 0;
       for (Index j = 0; j < dimension_; ++j) {
-        const double offset = probe.origin()[j] - middle_[j];
+        const double offset = probe.origin()[j] - samples_->middle[j];
         const double pull = probe.is_open() ? probe.normal()[j] : 2 * probe.centre()[j];
         linear[j] = -2 * square * offset - pull;
         edges[k] -= offset * (square * offset + pull);
         squared_offset += offset * offset;
       }
       set_column(k, square, linear);
-      const double farthest = radius_ + std::sqrt(squared_offset);
+      const double farthest = samples_->radius + std::sqrt(squared_offset);
       edges[k] += probe.is_open() ? probe.thickness() + probe.spread() * farthest : probe.band();
       columns_[k].error += 0x1p-40 * farthest * (columns_[k].unit + farthest);
     }
@@ -121,7 +128,7 @@ void DensePricer::choose(Index column, double edge, const Probe& probe, MatrixVi
   collect(column, edge + 2 * error, found);
   const auto clearly_in = [&, row = scores(column), unit = unit, error = error](Slot slot) {
     // A left-out sample is always in its own ball, and promises no other solve.
-    return row[slot] * unit < edge - 16 * error - 0x1p-12 * unit * radius_ &&
+    return row[slot] * unit < edge - 16 * error - 0x1p-12 * unit * samples_->radius &&
            !std::equal(probe.query(), probe.query() + dimension_, points.row(slot).data());
   };
   if (std::ranges::any_of(found, clearly_in)) {

@@ -9,13 +9,25 @@
 
 namespace barynet {
 
+/// The samples in single precision, centred and laid out for matrix products.
+struct DenseSamples {
+  explicit DenseSamples(MatrixView points);
+
+  Index count;
+  Index padded;  ///< To whole panels
+  std::vector<double> middle;
+  double radius = 0;
+  Buffer<float> panels;  ///< y = x − middle, then |y|²
+};
+
 /// Scores all samples against a block of probes with one single-precision matrix product. That
 /// only rules samples out, with a margin for its rounding; the rest are judged in double.
 class DensePricer {
  public:
   static constexpr Index block = 6;
 
-  explicit DensePricer(MatrixView points);
+  /// The calling thread's one pricer, turned to these samples.
+  [[nodiscard]] static DensePricer& of_this_thread(const DenseSamples& samples);
 
   /// As `SampleIndex::price`.
   void price(MatrixView points, std::span<const double> tilt, std::span<const Probe* const> probes,
@@ -33,7 +45,7 @@ class DensePricer {
   void set_column(Index column, double square, std::span<const double> linear);
   void multiply();
   [[nodiscard]] const float* scores(Index column) const {
-    return scores_.data() + column * padded_;
+    return scores_.data() + column * samples_->padded;
   }
   /// At least `count` scores are this low, and not many more.
   [[nodiscard]] double low_score(Index column, Index count);
@@ -41,12 +53,8 @@ class DensePricer {
   void choose(Index column, double edge, const Probe& probe, MatrixView points, const double* tilt,
               std::vector<Slot>& found);
 
-  Index count_;
-  Index padded_;
-  Index dimension_;
-  std::vector<double> middle_;
-  double radius_ = 0;
-  Buffer<float> panels_;
+  const DenseSamples* samples_ = nullptr;
+  Index dimension_ = 0;
   std::vector<float> factors_;
   std::array<Column, block> columns_{};
   Buffer<float> scores_;

@@ -1,6 +1,9 @@
 #include "barynet/geometry/input_map.hpp"
 
+#include <atomic>
 #include <cmath>
+
+#include "barynet/core/threads.hpp"
 
 namespace barynet {
 namespace {
@@ -81,18 +84,23 @@ bool InputMap::scale_columns(MatrixView points, double* image) const {
     shifts[i] = columns_[i % inputs()].shift;
     factors[i] = columns_[i % inputs()].factor;
   }
-  const std::span<const double> flat = points.flat();
-  double squares = 0;
-  for (Index first = 0; first < size_of(flat); first += run) {
-    const Index count = std::min(run, size_of(flat) - first);
+  std::atomic<bool> all_in_range = true;
+  parallel_ranges(points.rows(), streaming_grain, [&](Index first_row, Index last_row) {
+    const double* flat = points.data();
+    const Index last = last_row * inputs();
+    double squares = 0;
+    for (Index first = first_row * inputs(); first < last; first += run) {
+      const Index count = std::min(run, last - first);
 #pragma omp simd reduction(+ : squares)
-    for (Index i = 0; i < count; ++i) {
-      const double x = not_tiny((flat[first + i] - shifts[i]) * factors[i]);
-      squares += x * x;
-      image[first + i] = x;
+      for (Index i = 0; i < count; ++i) {
+        const double x = not_tiny((flat[first + i] - shifts[i]) * factors[i]);
+        squares += x * x;
+        image[first + i] = x;
+      }
     }
-  }
-  return squares < 0x1p400;
+    if (!(squares < 0x1p400)) all_in_range = false;
+  });
+  return all_in_range;
 }
 
 Status InputMap::map_row(std::span<const double> point, std::vector<double>& scaled,
@@ -125,10 +133,12 @@ InputMap::Image InputMap::apply(MatrixView points) const {
   if (points.rows() == 0) return image;
   if (is_columnwise() && scale_columns(points, image.points.data())) return image;
   image.status.resize(points.rows());
-  std::vector<double> scaled;
-  for (Index i = 0; i < points.rows(); ++i) {
-    image.status[i] = map_row(points.row(i), scaled, image.points.row(i).data());
-  }
+  parallel_ranges(points.rows(), streaming_grain / 8, [&](Index first, Index last) {
+    std::vector<double> scaled;
+    for (Index i = first; i < last; ++i) {
+      image.status[i] = map_row(points.row(i), scaled, image.points.row(i).data());
+    }
+  });
   return image;
 }
 

@@ -1,6 +1,7 @@
 #include "barynet/geometry/sample_index.hpp"
 
 #include "ball_search.hpp"
+#include "barynet/core/threads.hpp"
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/shortlist.hpp"
 #include "dense_pricer.hpp"
@@ -39,12 +40,48 @@ Shortlist& scratch_shortlist() {
   return shortlist;
 }
 
+/// Fills the lists of the queries in [first, last).
+template <int D>
+void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView queries, Index first,
+                  Index last, Neighbours& result) {
+  const Index width = result.width;
+  Index written = first * width;
+  const auto write = [&](std::span<const Shortlist::Entry> entries) {
+    for (const auto& entry : entries) {
+      result.slots[written] = entry.slot;
+      result.squared_distances[written++] = entry.score;
+    }
+    return !entries.empty();
+  };
+  Shortlist& best = scratch_shortlist();
+  std::vector<std::vector<Slot>> candidates;
+  const bool guessing = dense == nullptr && width >= 8 && last - first > 1;
+  const auto ball = guessing ? make_ball_search(tree, width) : nullptr;
+  for (Index i = first; i < last; ++i) {
+    if (ball && write(ball->find(queries.row(i).data()))) continue;
+    const DistanceScorer<D> scorer{tree, queries.row(i).data(), Dimension<D>(queries.columns())};
+    best.restart(tree.points, width);
+    if (dense != nullptr) {
+      const Index column = (i - first) % DensePricer::block;
+      if (column == 0) {
+        const MatrixView block = queries.slice(i, std::min(DensePricer::block, last - i));
+        DensePricer::of_this_thread(*dense).near(block, width, candidates);
+      }
+      for (const Slot slot : candidates[column]) scorer.scan(slot, slot + 1, best);
+    } else {
+      search_tree(tree, scorer, best);
+    }
+    write(best.finish());
+    if (ball) ball->expect(result.squared_distances[written - 1]);
+  }
+}
+
 }  // namespace
 
 SampleIndex::SampleIndex(MatrixView points)
     : tree_(build_search_tree(points)), tilt_(tie_breaking_tilt(points.columns())) {
   if (held() > 0 && !tree_pays(held(), dimension())) {
-    dense_ = std::make_unique<DensePricer>(tree_.points);
+    dense_ = std::make_unique<DenseSamples>(tree_.points);
   }
 }
 
@@ -61,7 +98,7 @@ Index SampleIndex::probes_per_call() const { return dense_ ? 4 * DensePricer::bl
 
 void SampleIndex::price(std::span<const Probe* const> probes,
                         std::span<std::vector<Slot>> found) const {
-  if (dense_) return dense_->price(points(), tilt_, probes, found);
+  if (dense_) return DensePricer::of_this_thread(*dense_).price(points(), tilt_, probes, found);
   Shortlist& best = scratch_shortlist();
   for (Index i = 0; i < size_of(probes); ++i) {
     const Probe& probe = *probes[i];
@@ -78,35 +115,10 @@ Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
   Neighbours result{width, Buffer<Slot>(queries.rows() * width),
                     Buffer<double>(queries.rows() * width)};
   if (width == 0) return result;
-  Shortlist& best = scratch_shortlist();
-  std::vector<std::vector<Slot>> candidates;
-  with_dimension<1, 4>(dimension(), [&]<int D>() {
-    Index written = 0;
-    const auto write = [&](std::span<const Shortlist::Entry> entries) {
-      for (const auto& entry : entries) {
-        result.slots[written] = entry.slot;
-        result.squared_distances[written++] = entry.score;
-      }
-      return !entries.empty();
-    };
-    const bool guessing = !dense_ && width >= 8 && queries.rows() > 1;
-    const auto ball = guessing ? make_ball_search(tree_, width) : nullptr;
-    for (Index i = 0; i < queries.rows(); ++i) {
-      if (ball && write(ball->find(queries.row(i).data()))) continue;
-      const DistanceScorer<D> scorer{tree_, queries.row(i).data(), Dimension<D>(dimension())};
-      best.restart(points(), width);
-      if (dense_) {
-        constexpr Index block = DensePricer::block;
-        if (i % block == 0) {
-          dense_->near(queries.slice(i, std::min(block, queries.rows() - i)), width, candidates);
-        }
-        for (const Slot slot : candidates[i % block]) scorer.scan(slot, slot + 1, best);
-      } else {
-        search_tree(tree_, scorer, best);
-      }
-      write(best.finish());
-      if (ball) ball->expect(result.squared_distances[written - 1]);
-    }
+  parallel_ranges(queries.rows(), tree_search_grain, [&](Index first, Index last) {
+    with_dimension<1, 4>(dimension(), [&]<int D>() {
+      find_nearest<D>(tree_, dense_.get(), queries, first, last, result);
+    });
   });
   return result;
 }

@@ -6,6 +6,9 @@
 
 namespace barynet {
 
+/// A search takes half a microsecond or more, so this many are worth a thread.
+inline constexpr Index tree_search_grain = 128;
+
 struct PendingNode {
   double least;
   Index node;

@@ -10,7 +10,7 @@
 
 namespace barynet {
 
-class DensePricer;
+struct DenseSamples;
 
 /// The same number of samples for each query, nearest first. Equal distances are ordered by
 /// coordinates, so the lists do not depend on row order.
@@ -29,7 +29,8 @@ struct Neighbours {
 
 /// The distinct samples that one rank holds, ready for searching: by a tree in low dimension, by
 /// matrix products in high. Guests, borrowed from other ranks, get slots but are not searched.
-/// The samples' box should be about one unit wide, so that squares stay in range.
+/// The samples' box should be about one unit wide, so that squares stay in range. Any number of
+/// threads may call its `const` members at once.
 class SampleIndex {
  public:
   explicit SampleIndex(MatrixView points);
@@ -60,7 +61,7 @@ class SampleIndex {
  private:
   KdTree tree_;
   std::vector<double> tilt_;
-  std::unique_ptr<DensePricer> dense_;
+  std::unique_ptr<const DenseSamples> dense_;
 };
 
 }  // namespace barynet

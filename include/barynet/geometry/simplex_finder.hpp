@@ -48,6 +48,7 @@ struct Deferred {
 };
 
 /// Finds the Delaunay simplex of each query or, outside the hull, the face of its nearest point.
+/// Each thread needs its own. They may share an index that has no guests, and the queries.
 class SimplexFinder {
  public:
   /// Both arguments must outlive the finder.

@@ -1,0 +1,1 @@
+barynet_test(core LIBRARIES barynet::core)
