@@ -18,6 +18,6 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "Static libraries, headers and the CMake package.")
 string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
   pkgconf libopenmpi-dev libpetsc-real-dev libhdf5-openmpi-dev libopenblas-dev libeigen3-dev
-  libhwy-dev libfmt-dev libmuparser-dev libboost-dev libnetcdf-mpi-dev zlib1g-dev)
+  libhwy-dev libfmt-dev libmuparser-dev libboost-dev libnetcdf-mpi-dev libutf8proc-dev zlib1g-dev)
 
 include(CPack)

@@ -56,7 +56,10 @@ ColumnList inputs_in_queries(Table& samples, Table& queries, ColumnList candidat
       size_of(without(absent, sample_times)) > (request.targets.empty() ? 1 : 0)) {
     throw cannot_choose(samples, fmt::format("lacks {} of {}", listed(foreign), queries.name()));
   }
-  std::erase_if(shared, [&](Index j) { return samples.columns()[j].kind != Column::Kind::text; });
+  const bool has_rows = !queries.is_text() || queries.count_rows(offered) > 0;
+  std::erase_if(shared, [&](Index j) {
+    return !has_rows || samples.columns()[j].kind != Column::Kind::text;
+  });
   ColumnList inputs = without(merged(candidates, shared), absent);
   if (inputs.empty()) throw cannot_choose(samples, "shares no input with " + queries.name());
   return inputs;

@@ -56,9 +56,11 @@ class DateReader {
 
   double date() {
     const int year = field(4, 9999);
-    const bool dashed = take('-');
+    const bool slashed = take('/');  // Not ISO 8601, but as plain with the year first.
+    const bool dashed = slashed || take('-');
     const int month = field(2, 12);
-    const int day = dashed && !take('-') ? 1 : field(2, 31);
+    const bool has_day = !dashed || take(slashed ? '/' : '-');
+    const int day = has_day || slashed ? field(2, 31) : 1;
     // With neither dashes nor a time, 20240301 is a plain number.
     sound_ = sound_ && (dashed || rest_.starts_with('T'));
     day_ = std::chrono::year(year) / month / day;

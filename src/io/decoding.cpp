@@ -67,6 +67,13 @@ void Decoding::read_packing(const AttributeReader& attribute) {
   }
 }
 
+double Decoding::plain_below() const {
+  if (wrap_ != 0 || scale_ != 1 || offset_ != 0) return 0;
+  double size = std::max(0.0, std::min(-least_, most_));
+  for (const double flag : missing_) size = std::min(size, std::abs(flag));
+  return size;
+}
+
 // A loop for each step, so that each is vectorised and most are skipped.
 void Decoding::apply(std::span<double> numbers) const {
   const auto change = [numbers](auto step) {

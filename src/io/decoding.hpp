@@ -36,6 +36,8 @@ class Decoding {
 
   /// In place. A missing value becomes NaN.
   void apply(std::span<double> numbers) const;
+  /// `apply` changes no number of a smaller size than this.
+  [[nodiscard]] double plain_below() const;
 
  private:
   [[nodiscard]] std::optional<double> as_stored(double number) const;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "barynet/io/text.hpp"
 #include "column_lists.hpp"
@@ -102,21 +103,29 @@ void require_names_in_place(const Table& samples, const SampleColumns& chosen, T
   }
 }
 
-// A netCDF time has units of its own, so plain numbers in the other file could mean two things.
-void require_like_times(const Table& samples, const SampleColumns& chosen, const Table& queries,
-                        const QueryColumns& matched) {
-  for (std::size_t k = 0; k < chosen.inputs.size(); ++k) {
-    const bool in_samples = samples.columns()[chosen.inputs[k]].kind == Column::Kind::time;
-    const bool in_queries = queries.columns()[matched.inputs[k]].kind == Column::Kind::time;
-    if (in_samples == in_queries) continue;
-    const Table& dated = in_samples ? samples : queries;
-    const Table& other = in_samples ? queries : samples;
-    if (dated.naming() != Naming::variables && other.naming() != Naming::variables) continue;
-    throw bad_input(
-        fmt::format("{} is a date in {}, but a plain number in {}: give dates in both, "
-                    "as ISO 8601 text or in CF units of the standard calendar",
-                    in_quotes(chosen.input_names[k]), dated.name(), other.name()));
-  }
+// Of rows from all over the table. Infinite if it has none, as a saved model's has not.
+double largest_size(const Table& table, Index column) {
+  const Index rows = table.count_rows({&column, 1});
+  const Index stride = 1 + rows / 64;
+  const Matrix numbers =
+      numbers_or_nan(table, {&column, 1}, {0, (rows + stride - 1) / stride, stride});
+  double largest = rows > 0 ? 0 : infinity;
+  for (const double x : numbers.flat()) largest = std::max(largest, std::abs(x));
+  return largest;
+}
+
+// Plain numbers beside dates are seconds since 1970. Beside netCDF's they could be in its units.
+void require_like_times(const Table& dated, Index dates, const Table& plain, Index numbers) {
+  // Years, a spreadsheet's days and 20240301 are all below this, and seconds since 1974 above.
+  constexpr double least_seconds = 1e8;
+  const bool is_ambiguous =
+      dated.naming() == Naming::variables || plain.naming() == Naming::variables ||
+      (largest_size(plain, numbers) < least_seconds && largest_size(dated, dates) >= least_seconds);
+  if (!is_ambiguous) return;
+  throw bad_input(
+      fmt::format("{} is a date in {}, but a plain number in {}: give dates in both, "
+                  "as ISO 8601 text or in CF units of the standard calendar",
+                  in_quotes(dated.label(dates)), dated.name(), plain.name()));
 }
 
 }  // namespace
@@ -157,7 +166,14 @@ QueryColumns match_columns(const Table& samples, const SampleColumns& chosen, Ta
     matched = match_by_position(samples, chosen, queries, request);
     require_names_in_place(samples, chosen, queries, matched);
   }
-  require_like_times(samples, chosen, queries, matched);
+  for (std::size_t k = 0; k < chosen.inputs.size(); ++k) {
+    const Index own = chosen.inputs[k];
+    const Index other = matched.inputs[k];
+    const std::pair kinds{samples.columns()[own].kind, queries.columns()[other].kind};
+    using enum Column::Kind;
+    if (kinds == std::pair{time, number}) require_like_times(samples, own, queries, other);
+    if (kinds == std::pair{number, time}) require_like_times(queries, other, samples, own);
+  }
   if (const auto truths = as_requested(queries, request.targets, chosen.targets.size())) {
     matched.truths.assign(truths->begin(), truths->end());
   }

@@ -8,7 +8,6 @@
 
 #include "barynet/io/text.hpp"
 #include "dates.hpp"
-#include "table_formats.hpp"
 #include "text/cells.hpp"
 
 namespace barynet {
@@ -81,15 +80,11 @@ void Table::clear_columns() {
   by_name_.clear();
 }
 
-std::optional<Index> find_infinite(std::span<const double> numbers) {
-  const auto found = std::ranges::find_if(numbers, [](double x) { return std::isinf(x); });
-  return found == numbers.end() ? std::nullopt : std::optional(found - numbers.begin());
-}
-
 void Table::require_finite(std::span<const Index> columns, Rows rows, const Matrix& numbers) const {
-  const std::optional<Index> place = find_infinite(numbers.flat());
-  if (!place) return;
-  const auto [i, j] = std::div(*place, numbers.columns());
+  const auto flat = numbers.flat();
+  const auto infinite = std::ranges::find_if(flat, [](double x) { return std::isinf(x); });
+  if (infinite == flat.end()) return;
+  const auto [i, j] = std::div(infinite - flat.begin(), numbers.columns());
   throw bad_input(fmt::format("{}, {}, row {}: {} is not a finite number", name_,
                               columns_[columns[j]].source, rows.first + i * rows.stride + 1,
                               numbers(i, j)));

@@ -15,7 +15,4 @@ namespace barynet {
 [[nodiscard]] std::unique_ptr<Table> open_netcdf_table(const Location& location,
                                                        std::vector<double> more_missing);
 
-/// Where the first infinite number is, if there is one.
-[[nodiscard]] std::optional<Index> find_infinite(std::span<const double> numbers);
-
 }  // namespace barynet

@@ -1,13 +1,14 @@
 #include "barynet/io/text.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
-#include <clocale>
-#include <cwctype>
+#include <boost/locale/utf.hpp>
+#include <cstdlib>
 #include <numeric>
 
+#include "barynet/core/buffer.hpp"
 #include "barynet/core/hash.hpp"
 
 namespace barynet {
@@ -47,15 +48,17 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string lowercase(std::string_view text) {
-  using boost::locale::conv::utf_to_utf;
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  if (is_ascii(lower) || !is_utf8_text(lower)) return lower;
-  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (unicode == nullptr) return lower;
-  std::wstring wide = utf_to_utf<wchar_t>(lower);
-  for (wchar_t& c : wide) c = static_cast<wchar_t>(towlower_l(c, unicode));
-  return utf_to_utf<char>(wide);
+  if (is_ascii(lower)) return lower;
+  utf8proc_uint8_t* composed = nullptr;
+  const utf8proc_ssize_t size = utf8proc_map_custom(
+      reinterpret_cast<const utf8proc_uint8_t*>(lower.data()), size_of(lower), &composed,
+      UTF8PROC_COMPOSE, [](utf8proc_int32_t code, void*) { return utf8proc_tolower(code); },
+      nullptr);
+  if (size >= 0) lower.assign(composed, composed + size);  // Else it is not UTF-8.
+  std::free(composed);
+  return lower;
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

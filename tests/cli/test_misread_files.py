@@ -160,6 +160,12 @@ class Dates(ReadingTest):
         log = self.assert_reads("s.csv", expected=[47]).stderr
         self.assertRegex(log, "targets z\ndates are inputs only if .*: when")
 
+    def test_numbers_beside_dates_are_seconds(self):
+        self.save("q.csv", f"when,depth\n{pd.Timestamp('2024-01-01').timestamp()},5\n")
+        self.assert_reads("s.csv", expected=[53])
+        self.save("q.csv", "when,depth\n45292,5\n")
+        self.assert_refused("s.csv", '"when" is a date in s.csv', "plain number", ranks=3)
+
     def test_other_spellings_are_refused_or_named(self):
         self.save("q.csv", "when,depth\n01/02/2024,5\n")
         self.assert_refused("s.csv", '"01/02/2024" is not')
@@ -205,6 +211,8 @@ class Text(ReadingTest):
         result = table((self.folder / "r.csv").read_bytes().decode("cp1252"))
         self.assertEqual((result["site"], list(result["z °C"])), (["Besançon"], [112.5]))
         self.assert_reads("s.csv --encoding cp1252 --targets 'Z °c'")
+        self.save("s.csv", SQUARE.replace("z", "dur\u00e9e"))
+        self.assert_reads("s.csv --targets DURE\u0301E")
 
     def test_utf_16(self):
         self.save_bytes("s.txt", SQUARE.replace(",", "\t").encode("utf-16"))

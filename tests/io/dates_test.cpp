@@ -20,7 +20,7 @@ TEST(Dates, AgreeWithTheCLibrary) {
   std::mt19937_64 random(1);
   for (int k = 0; k < 2000; ++k) {
     const auto seconds = static_cast<std::time_t>(random() % 30'000'000'000) - 15'000'000'000;
-    for (const char* format : {"%FT%T", "%F %TZ", "%F %T UTC", "%Y%m%dT%H%M%S"}) {
+    for (const char* format : {"%FT%T", "%F %TZ", "%F %T UTC", "%Y/%m/%d %T", "%Y%m%dT%H%M%S"}) {
       ASSERT_EQ(parse_iso_time(printed(seconds, format)), seconds) << printed(seconds, format);
     }
     ASSERT_EQ(parse_iso_time(printed(seconds + 19800, "%FT%T+05:30")), seconds);

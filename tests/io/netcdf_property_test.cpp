@@ -60,7 +60,7 @@ TEST_F(NetcdfPropertyTest, AnyRowsAndColumnsOfAnyGrid) {
     std::vector<bool> is_input;
     ColumnRequest request{{}, {"v"}, ""};
     for (Index k = 0, sure = below(size_of(shape)); k < size_of(shape); ++k) {
-      shape[k] = large ? 50 + below(20) : 1 + below(6);
+      shape[k] = large ? 60 + below(20) : 1 + below(6);
       if (seed % 2 == 0) chunk.push_back(shape[k] - below(static_cast<Index>(shape[k])) * 3 / 4);
       is_input.push_back(k == sure || below(2) == 0);
       if (is_input[k]) request.inputs.push_back(fmt::format("a{}", k));

@@ -37,6 +37,7 @@ TEST_F(TextTableTest, FormsWithAHeaderGiveTheCleanResult) {
            "x,y,z\n0.5,2,1500,\n-1.25,3,100000,\n",
            "sep=;\nx;y;z\n0.5;2;1500\n-1.25;3;100000\n",
            "x,y,z\nm,m,kg\n0.5,2,1500\n-1.25,3,100000\n",
+           "x,y,z\n,s,kg\n0.5,2,1500\n-1.25,3,100000\n",
            "x,y,z\n[m],[s],[kg]\n0.5,2,1500\n-1.25,3,100000\n",
            "Place,,Value\nx,y,z\n0.5,2,1500\n-1.25,3,100000\n",
            "x , y , z \n .5 , +2 ,1.5D+03\n\u22121.25,3.,1E5\n",

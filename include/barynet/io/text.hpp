@@ -11,6 +11,7 @@ namespace barynet {
 
 /// Without the spaces, tabs and no-break spaces at its ends.
 [[nodiscard]] std::string_view trimmed(std::string_view text);
+/// With accents composed too, so that names compare equal however they were typed.
 [[nodiscard]] std::string lowercase(std::string_view text);
 /// The trimmed parts between separators. Empty text has none.
 [[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);

@@ -24,9 +24,9 @@ class ClassicHeader {
         file_(path, std::ios::binary),
         size_(static_cast<double>(std::filesystem::file_size(path))) {}
 
-  void require_whole() {
+  Index check() {
     constexpr double cdf = 0x434446;
-    if (number(3) != cdf) return;
+    if (number(3) != cdf) return 0;
     const double version = number(1);
     count_bytes_ = version == 5 ? 8 : 4;
     offset_bytes_ = version == 1 ? 4 : 8;
@@ -37,6 +37,7 @@ class ClassicHeader {
     }
     skip_attributes();
     require(data_end(records));
+    return static_cast<Index>(std::min(record_bytes_, size_));
   }
 
  private:
@@ -111,16 +112,16 @@ class ClassicHeader {
       if (in_records) record_parts.push_back(bytes);
     }
     if (records == 0) return fixed_end;
-    double record_bytes = 0;
     for (const double part : record_parts)
-      record_bytes += record_parts.size() == 1 ? part : padded(part);
-    return std::max(fixed_end, first_record_end + (records - 1) * record_bytes);
+      record_bytes_ += record_parts.size() == 1 ? part : padded(part);
+    return std::max(fixed_end, first_record_end + (records - 1) * record_bytes_);
   }
 
   std::string path_;
   std::ifstream file_;
   double size_;
   double position_ = 0;
+  double record_bytes_ = 0;
   int count_bytes_ = 4;
   int offset_bytes_ = 4;
   std::vector<double> lengths_;
@@ -128,6 +129,6 @@ class ClassicHeader {
 
 }  // namespace
 
-void require_whole_classic_file(const std::string& path) { ClassicHeader(path).require_whole(); }
+Index check_classic_file(const std::string& path) { return ClassicHeader(path).check(); }
 
 }  // namespace barynet

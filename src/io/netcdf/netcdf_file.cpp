@@ -81,11 +81,14 @@ std::string NetcdfVariable::description() const {
 }
 
 NetcdfFile::NetcdfFile(const Location& location) : path_(location.file) {
-  require_whole_classic_file(path_);
-  std::size_t classic_buffer_bytes = 64 << 10;
+  // NC_SHARE turns off a classic file's buffer, which reads each byte twice or more. Short records
+  // need it, since each would take a system call.
+  const Index record_bytes = check_classic_file(path_);
+  const bool buffered = record_bytes > 0 && record_bytes < 4096;
+  std::size_t longest_read = buffered ? 64 << 10 : 256 << 10;
   // The library would take a path such as http://a.nc for a URL, but never a canonical one.
-  check(
-      nc__open(std::filesystem::canonical(path_).c_str(), NC_NOWRITE, &classic_buffer_bytes, &id_));
+  check(nc__open(std::filesystem::canonical(path_).c_str(), buffered ? NC_NOWRITE : NC_SHARE,
+                 &longest_read, &id_));
   try {
     int group = id_;
     const std::string wanted = std::filesystem::path("/") / location.group;

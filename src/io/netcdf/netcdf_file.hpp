@@ -67,6 +67,7 @@ class NetcdfFile {
 };
 
 /// Throws if a classic file is shorter than its header says, where netCDF would read zeros.
-void require_whole_classic_file(const std::string& path);
+/// Returns the bytes of a record, or 0 if the file has none.
+[[nodiscard]] Index check_classic_file(const std::string& path);
 
 }  // namespace barynet

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "table_formats.hpp"
-
 namespace barynet {
 namespace {
 
-// A piece, and the rows that it goes to, stay in the second-level cache.
-constexpr Index piece_numbers = Index{1} << 16;
+// A piece stays in cache. Smaller ones measured slower, from the library's cost for each call.
+constexpr Index piece_numbers = Index{1} << 17;
 // Enough columns at a time to fill whole cache lines of each row.
 constexpr Index columns_at_once = 32;
 // One call to the library costs about as much as this many numbers.
@@ -22,18 +20,26 @@ struct Loop {
   Index into_step;
 };
 
-void copy_nested(std::span<const Loop> loops, const double* from, double* into) {
+// False if some number reaches the limit in size, which is free to see while stores wait on memory.
+bool copy_nested(std::span<const Loop> loops, const double* from, double* into, double limit) {
   const auto [count, from_step, into_step] = loops[0];
+  bool below = true;
   if (loops.size() > 2) {
     for (Index i = 0; i < count; ++i) {
-      copy_nested(loops.subspan(1), from + i * from_step, into + i * into_step);
+      below &= copy_nested(loops.subspan(1), from + i * from_step, into + i * into_step, limit);
     }
-    return;
+    return below;
   }
   const Loop inner = loops[1];
   for (Index i = 0; i < count; ++i, from += from_step, into += into_step) {
-    for (Index k = 0; k < inner.count; ++k) into[k * inner.into_step] = from[k * inner.from_step];
+    for (Index k = 0; k < inner.count; ++k) {
+      const double number = from[k * inner.from_step];
+      if (std::abs(number) >= limit) [[unlikely]]
+        below = false;
+      into[k * inner.into_step] = number;
+    }
   }
+  return below;
 }
 
 }  // namespace
@@ -41,6 +47,7 @@ void copy_nested(std::span<const Loop> loops, const double* from, double* into) 
 struct VariableReader::Transfer {
   Index first_row;
   Destination destination;
+  bool is_plain;
   Buffer<double> numbers{};
   bool finite = true;
 };
@@ -106,7 +113,7 @@ std::vector<VariableReader::Box> VariableReader::cover(const Box& box, Index Ran
 
 bool VariableReader::read(Rows rows, Destination destination) const {
   if (rows.stride == 1) {
-    Transfer transfer{rows.first, destination};
+    Transfer transfer{rows.first, destination, !time_};
     const Index end_column = destination.first + destination.count;
     for (const Box& band : cover(whole_, &Range::row_stride, rows.first, rows.first + rows.count)) {
       for (Box& box : cover(band, &Range::column_stride, destination.first, end_column)) {
@@ -175,15 +182,19 @@ void VariableReader::read_piece(const Box& box, Transfer& transfer) const {
     if (range.count > 1) loops.push_back({range.count, range.is_stored ? from_step : 0, into_step});
   }
   file_.read(variable_, start, count, transfer.numbers.data());
+  std::ranges::sort(loops, std::greater(), &Loop::into_step);  // So that writes run in order.
+  while (loops.size() < 2) loops.insert(loops.begin(), {1, 0, 0});
+  const auto copy = [&](double limit) {
+    return copy_nested(loops, transfer.numbers.data(), destination.into + offset, limit);
+  };
+  // Most variables need no decoding, so copying comes first until a piece proves otherwise.
+  transfer.is_plain = transfer.is_plain && copy(decoding_.plain_below());
+  if (transfer.is_plain) return;
   decoding_.apply(transfer.numbers);
   if (time_) {
     for (double& number : transfer.numbers) number = number * time_->seconds + time_->epoch;
   }
-  transfer.finite = transfer.finite && !find_infinite(transfer.numbers);
-
-  std::ranges::sort(loops, std::greater(), &Loop::into_step);  // So that writes run in order.
-  while (loops.size() < 2) loops.insert(loops.begin(), {1, 0, 0});
-  copy_nested(loops, transfer.numbers.data(), destination.into + offset);
+  transfer.finite &= copy(infinity);
 }
 
 }  // namespace barynet

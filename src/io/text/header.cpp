@@ -93,6 +93,17 @@ bool displaces_header(const HeadRecord& lower, const HeadRecord& upper,
           filled_width(upper.cells) < width);
 }
 
+// Of the line below the header. Units may be blank where a column has none, as dates have not.
+bool holds_units(const HeadRecord& record, const std::vector<Index>& columns) {
+  const LineKind kind = classify_line(record, columns);
+  if (kind == LineKind::units) return true;
+  if (kind != LineKind::title && !record.cells[0].empty()) return false;
+  return std::ranges::count(record.kinds, CellKind::number) == 0 &&
+         std::ranges::count_if(columns, [&](Index j) {
+           return j < size_of(record.kinds) && record.kinds[j] == CellKind::text;
+         }) >= 2;
+}
+
 struct HeaderPlace {
   std::optional<Index> header;
   Index first_row = 0;
@@ -130,7 +141,7 @@ HeaderPlace place_header(const Head& head) {
     if (fits && (kind == LineKind::names || (kind == LineKind::units && !header))) header = i;
   }
   if (header) {
-    const bool units = *header + 1 < size_of(kinds) && kinds[*header + 1] == LineKind::units;
+    const bool units = *header + 1 < size_of(kinds) && holds_units(records[*header + 1], columns);
     return {header, *header + (units ? 2 : 1)};
   }
   const Index first_row = first_sparse.value_or(size_of(kinds) - 1);
@@ -149,8 +160,8 @@ HeaderPlace place_header(const Head& head) {
 HeaderPlace place_stated_header(const Head& head, Index line) {
   if (head.records[0].start.line != line) return {};
   const std::vector<Index> columns = number_columns(head, head.body());
-  const bool units = head.records.size() > 1 && !columns.empty() &&
-                     classify_line(head.records[1], columns) == LineKind::units;
+  const bool units =
+      head.records.size() > 1 && !columns.empty() && holds_units(head.records[1], columns);
   return {0, units ? 2 : 1};
 }
 

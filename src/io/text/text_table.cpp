@@ -16,6 +16,8 @@ namespace {
 
 using Cells = std::vector<std::string_view>;
 
+constexpr const char* iso_example = "an ISO 8601 date such as 2024-03-01 or 2024-03-01T12:30";
+
 class TextTable final : public Table {
  public:
   TextTable(const Communicator& world, std::shared_ptr<const TextSource> source, Dialect dialect,
@@ -86,7 +88,10 @@ class TextTable final : public Table {
     if (columns()[j].kind == Column::Kind::time) return time_in(cell, line, j);
     double value = 0;
     if (!read_cell(cell, dialect_.numbers, value)) {
-      throw fault(line, j, cell_problem(cell, dialect_.numbers, dialect_.for_queries));
+      const bool worded = columns()[j].kind == Column::Kind::text;
+      throw fault(line, j,
+                  worded ? in_quotes(cell) + " is not a number, nor " + iso_example
+                         : cell_problem(cell, dialect_.numbers, dialect_.for_queries));
     }
     if (doubts_.may_concern(value)) {
       if (const auto problem = doubts_.objection(j, cell, value); !problem.empty()) {
@@ -102,7 +107,7 @@ class TextTable final : public Table {
         means_missing(parse_number(cell).value_or(missing))) {
       return missing;
     }
-    throw fault(line, j, in_quotes(cell) + " is not a date or time such as 2024-03-01T12:30:00");
+    throw fault(line, j, in_quotes(cell) + " is not " + iso_example);
   }
 
   // A number keeps its digits, in the spelling that has a decimal point and no thousands.
