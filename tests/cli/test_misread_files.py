@@ -90,7 +90,8 @@ class Hdf5(ReadingTest):
     def test_cf_attributes(self):
         self.save_hdf5("s.h5", points=self.points, values=np.array([0, 20, 40, 60, -7, 99], "i2"))
         with self.hdf5("s.h5", "a") as file:
-            file["values"].attrs.update(scale_factor=.5, add_offset=100, valid_max=70, _FillValue=-7)
+            file["values"].attrs.update(scale_factor=.5, add_offset=100, valid_max=70,
+                                        _FillValue=-7)
         self.assert_reads("s.h5")
 
     def test_names_of_fixed_length(self):
@@ -266,5 +267,5 @@ class Text(ReadingTest):
         for formula in "0<x1<1", "1 >= (x1+1) > 0", "x1==1!=0":
             self.refused(f"generate --count 3 --function '{formula}'", "chains comparisons")
         formulas = "0.2<x1 && x1<=0.8, (x1<0.4)==(x1>2), x1<0.2 ? x1>-1 : x1>2"
-        result = table(self.barynet(f"generate --count 3 --layout grid --function '{formulas}'").stdout)
-        assert_allclose(list(result.values())[1:], [[0, 1, 0], [0, 1, 1], [1, 0, 0]])
+        done = self.barynet(f"generate --count 3 --layout grid --function '{formulas}'")
+        assert_allclose(list(table(done.stdout).values())[1:], [[0, 1, 0], [0, 1, 1], [1, 0, 0]])
