@@ -1,28 +1,49 @@
+#include "barynet/core/hash.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
 #include "packet_finder.hpp"
 #include "run_sort.hpp"
 
 namespace barynet {
 
-double usual_step(const SampleIndex& index, MatrixView queries) {
-  if (queries.rows() < 2) return infinity;
+namespace {
+
+/// The squared steps from queries to the next.
+struct Steps {
+  double median = infinity;
+  double relative = infinity;  ///< As `usual_step`
+};
+
+Steps sample_steps(const SampleIndex& index, MatrixView queries) {
+  if (queries.rows() < 2) return {};
+  // Enough to tell a grid or a track from scattered points.
   constexpr Index trials = 16;
+  // Shorter bursts of neighbours, such as an element's quadrature points, are no path.
+  constexpr Index shortest_path = 16;
   std::array<double, trials> steps;
+  std::array<double, trials> relative;
   for (Index trial = 0; trial < trials; ++trial) {
-    const Index i = (queries.rows() - 1) * (2 * trial + 1) / (2 * trials + 1);
+    // Evenly spaced trials could all fall on the ends of a grid's lines.
+    const auto i = static_cast<Index>(mix(trial + 1) % (queries.rows() - 1));
     const double spacing = index.nearest(queries.slice(i, 1), 4).squared_distances.back();
     const auto mean_step = [&](Index steps) {
       return squared_distance(queries.row(i).data(), queries.row(i + steps).data(),
                               queries.columns()) /
              static_cast<double>(steps * steps);
     };
-    // Short bursts of neighbours, such as an element's quadrature points, are no path.
+    steps[trial] = mean_step(1);
     const double step =
-        std::max(mean_step(1), mean_step(std::min<Index>(16, queries.rows() - 1 - i)));
-    steps[trial] = spacing > 0 ? step / spacing : infinity;
+        std::max(steps[trial], mean_step(std::min(shortest_path, queries.rows() - 1 - i)));
+    relative[trial] = spacing > 0 ? step / spacing : infinity;
   }
   std::ranges::sort(steps);
-  return steps[trials * 3 / 4];
+  std::ranges::sort(relative);
+  return {steps[trials / 2], relative[trials * 3 / 4]};
+}
+
+}  // namespace
+
+double usual_step(const SampleIndex& index, MatrixView queries) {
+  return sample_steps(index, queries).relative;
 }
 
 OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : given_(queries) {
@@ -30,12 +51,12 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : g
   if (queries.rows() < 16 || index.held() == 0 || d < 2 || d > most_local_dimensions) return;
   // So few lie too far apart to share their samples.
   if (queries.rows() <= 1024 && 256 * queries.rows() < index.held()) return;
-  const double step = queries.rows() > 1024 ? usual_step(index, queries) : infinity;
+  const auto [median_step, step] = queries.rows() > 1024 ? sample_steps(index, queries) : Steps{};
   // In so fine a grid, few enough simplices are met that each can be found on its own.
   if (step * (d == 2 ? 400 : d == 3 ? 200 : 64) < 1) return;
   if (d <= 3 && step < 1) {
     const bool fills_tiles = 16 * step < 1;
-    sorted_ = sort_in_runs(queries, fills_tiles ? 2 * largest_group : largest_group);
+    sorted_ = sort_in_runs(queries, median_step, fills_tiles ? 2 * largest_group : largest_group);
   } else {
     sorted_ = sort_spatially(queries, largest_group);
   }

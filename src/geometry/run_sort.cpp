@@ -1,29 +1,20 @@
 #include "run_sort.hpp"
 
-#include <array>
 #include <cstring>
+#include <numeric>
 
-#include "barynet/core/hash.hpp"
+#include "barynet/core/threads.hpp"
 #include "barynet/geometry/box.hpp"
 
 namespace barynet {
 namespace {
 
+/// Longer runs sort faster, but stretch the groups that are made of them.
 template <int D>
 constexpr Index longest_run = D == 2 ? 8 : 4;
 
-/// How far a run may stray from its first point: twice its usual length, squared.
-template <int D>
-double squared_reach(MatrixView points) {
-  constexpr Index trials = 17;
-  std::array<double, trials> steps{};
-  for (Index trial = 0; trial < trials && points.rows() > 1; ++trial) {
-    const double* x = points.row(static_cast<Index>(mix(trial) % (points.rows() - 1))).data();
-    steps[trial] = squared_distance(x, x + D, D);
-  }
-  std::ranges::sort(steps);
-  return 4 * longest_run<D> * longest_run<D> * steps[trials / 2];
-}
+/// No run crosses a multiple of this, so that threads can start there and find the same runs.
+constexpr Index block = 4096;
 
 /// A run ends early at a jump, such as to a grid's next line or to a stray point.
 template <int D>
@@ -34,49 +25,90 @@ Index run_length(const double* x, Index available, double reach) {
   return length;
 }
 
+/// Writes each run's first row to `starts`, then the end, and its first point to `heads`.
+/// Returns their number.
 template <int D>
-KdTree sort_runs(MatrixView points, Index leaf_size) {
+Index find_runs(MatrixView points, double reach, std::uint32_t* starts, double* heads) {
+  const Index count = points.rows();
+  const Ranges blocks((count + block - 1) / block, streaming_grain / block);
+  std::vector<Index> ends(blocks.size());
+  blocks.for_each([&](Index range, Index first, Index last) {
+    Index run = first * block;
+    for (Index row = run; row < std::min(count, last * block);) {
+      for (const Index end = std::min(count, row + block); row < end; ++run) {
+        const double* x = points.data() + row * D;
+        starts[run] = row;
+        std::copy_n(x, D, heads + run * D);
+        row += run_length<D>(x, end - row, reach);
+      }
+    }
+    ends[range] = run;
+  });
+  Index runs = ends[0];
+  for (Index range = 1; range < blocks.size(); ++range) {
+    const Index first = blocks.first(range) * block;
+    const Index found = ends[range] - first;
+    std::memmove(starts + runs, starts + first, found * sizeof(*starts));
+    std::memmove(heads + runs * D, heads + first * D, found * D * sizeof(*heads));
+    runs += found;
+  }
+  starts[runs] = count;
+  return runs;
+}
+
+template <int D>
+KdTree sort_runs(MatrixView points, double squared_step, Index leaf_size) {
   constexpr Index longest = longest_run<D>;
   const Index count = points.rows();
   Buffer<std::uint32_t> starts(count + 1);
   Matrix heads(count, D);
-  const double reach = squared_reach<D>(points);
-  Index runs = 0;
-  for (Index row = 0; row < count; ++runs) {
-    const double* x = points.data() + row * D;
-    starts[runs] = row;
-    std::copy_n(x, D, heads.data() + runs * D);
-    row += run_length<D>(x, count - row, reach);
-  }
-  starts[runs] = count;
+  // A run may stray from its first point by twice its usual length.
+  const double reach = 4 * longest * longest * squared_step;
+  const Index runs = find_runs<D>(points, reach, starts.data(), heads.data());
   KdTree by_run = sort_spatially(heads.view().slice(0, runs), leaf_size / longest);
+
+  const Ranges ranges(runs, streaming_grain / longest);
+  const auto length_of = [&](Index i) {
+    return starts[by_run.rows[i] + 1] - starts[by_run.rows[i]];
+  };
+  std::vector<Slot> first_slots(ranges.size(), 0);
+  parallel_for(ranges.size() - 1, [&](Index range, int) {
+    Slot length = 0;
+    for (Index i = ranges.first(range), last = ranges.last(range); i < last; ++i)
+      length += length_of(i);
+    first_slots[range + 1] = length;
+  });
+  std::partial_sum(first_slots.begin(), first_slots.end(), first_slots.begin());
 
   KdTree sorted{std::move(heads), Buffer<std::uint32_t>(count), {}, std::move(by_run.nodes), {}};
   Buffer<Slot> slots(runs + 1);
-  Slot slot = 0;
-  for (Index i = 0; i < runs; ++i) {
-    const std::uint32_t first = starts[by_run.rows[i]];
-    const Index length = starts[by_run.rows[i] + 1] - first;
-    const auto move = [&](Index rows) {
-      std::memcpy(sorted.points.data() + Index{slot} * D, points.data() + Index{first} * D,
-                  rows * D * sizeof(double));
-      std::uint32_t* to = &sorted.rows[slot];
-      for (Index k = 0; k < rows; ++k) to[k] = first + k;
-    };
-    // The usual length is a constant, for which the copy needs no call.
-    length == longest ? move(longest) : move(length);
-    slots[i] = slot;
-    slot += length;
-  }
-  slots[runs] = slot;
+  ranges.for_each([&](Index range, Index first_run, Index last_run) {
+    Slot slot = first_slots[range];
+    for (Index i = first_run; i < last_run; ++i) {
+      const std::uint32_t first = starts[by_run.rows[i]];
+      const Index length = length_of(i);
+      const auto move = [&](Index rows) {
+        std::memcpy(sorted.points.data() + Index{slot} * D, points.data() + Index{first} * D,
+                    rows * D * sizeof(double));
+        std::uint32_t* to = &sorted.rows[slot];
+        for (Index k = 0; k < rows; ++k) to[k] = first + k;
+      };
+      // The usual length is a constant, for which the copy needs no call.
+      length == longest ? move(longest) : move(length);
+      slots[i] = slot;
+      slot += length;
+    }
+  });
+  slots[runs] = count;
   for (KdTree::Node& node : sorted.nodes) node = {slots[node.first], slots[node.last], node.right};
   return sorted;
 }
 
 }  // namespace
 
-KdTree sort_in_runs(MatrixView points, Index leaf_size) {
-  return points.columns() == 2 ? sort_runs<2>(points, leaf_size) : sort_runs<3>(points, leaf_size);
+KdTree sort_in_runs(MatrixView points, double squared_step, Index leaf_size) {
+  assert(points.columns() == 2 || points.columns() == 3);
+  return (points.columns() == 2 ? sort_runs<2> : sort_runs<3>)(points, squared_step, leaf_size);
 }
 
 }  // namespace barynet

@@ -287,7 +287,7 @@ TEST(QueryOrder, StrayPointsDoNotSpoilTheGroupsOfAGrid) {
     for (Index i = 0; i < queries.rows(); i += 1 + pick(random, 60))
       std::ranges::copy(uniform_points(random, 1, d).flat(), queries.row(i).begin());
     queries.append(uniform_points(random, queries.rows() / 8, d).flat());
-    const KdTree sorted = sort_in_runs(queries, 128);
+    const KdTree sorted = sort_in_runs(queries, std::pow(d == 2 ? 399 : 59, -2), 128);
     EXPECT_TRUE(std::ranges::equal(sorted.points.flat(), select_rows(queries, sorted.rows).flat()));
     EXPECT_EQ(size_of(std::set(sorted.rows.begin(), sorted.rows.end())), queries.rows());
     for (const KdTree::Node& node : sorted.nodes) {

@@ -42,6 +42,9 @@ void parallel_for(Index count, const Task& task) {
   detail::run_tasks(count, call, &task);
 }
 
+/// Workers that write to objects so aligned do not slow each other.
+inline constexpr std::size_t cache_line = 64;
+
 /// The grain of a pass that does a few operations on each row.
 inline constexpr Index streaming_grain = Index{1} << 15;
 
