@@ -14,7 +14,7 @@ inline constexpr double doubt_span = 3;
 /// The slope at the centre adds the leverage that it has this many radii away.
 inline constexpr double slope_step = 0.1;
 /// The Brownian part of the spline's variogram, beside a cubic part of 1.
-inline constexpr double roughness = 0.3;
+inline constexpr double brownian_share = 0.3;
 /// Rounds the cone that the Brownian part has at each knot, in stencil radii.
 inline constexpr double blunting = 0.03;
 /// Large enough to keep the spline's covariance positive definite, up to 30 dimensions.

@@ -21,7 +21,13 @@ class PatchFit {
     for (Index a = 0; a < d_; ++a) origin_[a] = spread(0);
   }
 
-  void fit(const std::array<const Slot*, pack_size>& stencils) {
+  void fit(const std::array<Index, pack_size>& numbers) {
+    std::array<const Slot*, pack_size> stencils;
+    for (Index lane = 0; lane < pack_size; ++lane)
+      stencils[lane] = request_.stencils.of(numbers[lane]).data();
+    for (Index k = 0; k < request_.stencils.metrics.columns(); ++k)
+      metric_[k] =
+          gathered([&](Index lane) { return request_.stencils.metrics(numbers[lane], k); });
     gather_offsets(stencils);
     factor_polynomial();
     factor_spline();
@@ -30,17 +36,26 @@ class PatchFit {
         return gathered([&](Index lane) { return request_.values(stencils[lane][j], target); });
       };
       const Pack centre = value(0);
-      for (Index j = 0; j < neighbours_; ++j) work_[j] = (value(j + 1) - centre) * roots_[j];
-      fit_target(&coefficients_[target * (terms_ + knots_)]);
+      Pack lowest = centre;
+      Pack highest = centre;
+      for (Index j = 0; j < neighbours_; ++j) {
+        const Pack next = value(j + 1);
+        lowest = hn::Min(lowest, next);
+        highest = hn::Max(highest, next);
+        work_[j] = (next - centre) * roots_[j];
+      }
+      const Pack range = ranges_[target] = highest - lowest;
+      const Pack per_range = hn::IfThenElseZero(range > spread(0x1p-1000), spread(1) / range);
+      roughness_[target] = fit_target(&coefficients_[target * (terms_ + knots_)], per_range);
     }
   }
 
   /// Moves to a query in each lane. The members below then give the results there.
   HWY_INLINE void move_to(const std::array<const double*, pack_size>& queries) {
-    for (Index a = 0; a < d_; ++a) {
-      const Pack offset = gathered([&](Index lane) { return queries[lane][a]; }) - centre_[a];
-      features_[a] = offset * inverse_radius_;
-    }
+    for (Index a = 0; a < d_; ++a)
+      features_[a] = gathered([&](Index lane) { return queries[lane][a]; }) - centre_[a];
+    apply_metric(features_.data());
+    for (Index a = 0; a < d_; ++a) features_[a] = features_[a] * inverse_radius_;
     for (Index t = d_; t < terms_; ++t) {
       features_[t] = features_[monomials_.terms[t].parent] * features_[monomials_.terms[t].axis];
     }
@@ -63,20 +78,24 @@ class PatchFit {
     return spread(1) - doubt_ * doubt_ * (spread(3) - doubt_ - doubt_);
   }
   [[nodiscard]] HWY_INLINE Pack rise(Index target) const { return combine(features_, target); }
+  [[nodiscard]] HWY_INLINE Pack range(Index target) const { return ranges_[target]; }
+  [[nodiscard]] HWY_INLINE Pack roughness(Index target) const { return roughness_[target]; }
 
   /// Prepares `slope`, and returns the trust's own derivative along this axis.
   Pack differentiate(Index axis) {
     for (Index a = 0; a < d_; ++a) derivatives_[a] = a == axis ? inverse_radius_ : spread(0);
+    apply_metric(derivatives_.data());
     for (Index t = d_; t < terms_; ++t) {
       const auto [parent, factor] = monomials_.terms[t];
       derivatives_[t] = hn::MulAdd(derivatives_[parent], features_[factor],
                                    features_[parent] * derivatives_[factor]);
     }
     const Pack* query = features_.data();
-    const Pack own = variogram_rate(pack_dot(query, query, d_)) * query[axis];
+    const Pack onward = pack_dot(query, derivatives_.data(), d_);
+    const Pack own = variogram_rate(pack_dot(query, query, d_)) * onward;
     for (Index j = 0; j < knots_; ++j) {
-      const Pack other = variogram_rate(gap(query, j)) * (query[axis] - offset(j, axis));
-      derivatives_[terms_ + j] = (own - other) * inverse_radius_;
+      const Pack from_knot = onward - pack_dot(&offset(j, 0), derivatives_.data(), d_);
+      derivatives_[terms_ + j] = own - variogram_rate(gap(query, j)) * from_knot;
     }
     const Pack rate = doubt_ * (doubt_ - spread(1)) * spread(12 / (doubt_span * request_.leverage));
     if (hn::AllTrue(LaneTag(), rate == spread(0))) return spread(0);
@@ -86,38 +105,59 @@ class PatchFit {
   }
   [[nodiscard]] Pack slope(Index target) const { return combine(derivatives_, target); }
 
-  /// The weight of each of the stencil's values in the rise.
-  const Pack* weights() {
-    Pack* polynomial = derivatives_.data();
+  /// The weight of each of the stencil's values in the patch.
+  const Pack* weigh() {
+    weights_of(features_, weights_.data());
+    weights_[0] += spread(1);
+    return weights_.data();
+  }
+  /// After `weigh`.
+  [[nodiscard]] Pack magnification() const {
+    return hn::Sqrt(pack_dot(weights_.data(), weights_.data(), neighbours_ + 1));
+  }
+  /// After `weigh` and `differentiate`.
+  [[nodiscard]] Pack magnification_slope() {
+    weights_of(derivatives_, work_.data());
+    return pack_dot(weights_.data(), work_.data(), neighbours_ + 1) / magnification();
+  }
+
+ private:
+  /// The weight of each of the stencil's values in what `combine` makes of these features.
+  void weights_of(const Packs& features, Pack* weights) {
+    Pack* polynomial = adjoint_.data();
     Pack* spline = polynomial + terms_;
-    for (Index t = 0; t < terms_ + knots_; ++t) polynomial[t] = features_[t];
+    for (Index t = 0; t < terms_ + knots_; ++t) polynomial[t] = features[t];
     covariance_.solve(spline);
     for (Index j = 0; j < knots_; ++j) spline[j] = spline[j] * inverse_roots_[j];
     for (Index t = 0; t < terms_; ++t) polynomial[t] -= pack_dot(term(t), spline, knots_);
     normal_.solve(polynomial);
-    work_[0] = spread(0);
+    Pack total = spread(0);
     for (Index j = 0; j < neighbours_; ++j) {
       Pack sum = j < knots_ ? spline[j] : spread(0);
       for (Index t = 0; t < terms_; ++t) sum = hn::MulAdd(term(t)[j], polynomial[t], sum);
-      work_[j + 1] = sum * roots_[j];
-      work_[0] -= work_[j + 1];
+      total += weights[j + 1] = sum * roots_[j];
     }
-    return work_.data();
+    weights[0] = hn::Neg(total);
   }
 
- private:
+  /// The matrices are lower triangular.
+  HWY_INLINE void apply_metric(Pack* offset) const {
+    if (request_.stencils.metrics.columns() == 0) return;
+    for (Index a = d_ - 1; a >= 0; --a) offset[a] = pack_dot(&metric_[a * d_], offset, a + 1);
+  }
+
   /// Of a Brownian surface, plus a cubic spline and a random plane. Like a thin plate it lies
   /// between rough and smooth, and it costs one square root.
   static HWY_INLINE Pack variogram(Pack squared) {
     const Pack padded = squared + spread(blunting * blunting);
     const Pack plane = hn::MulSub(squared, spread(plane_variance),
-                                  spread(blunting * (roughness - blunting * blunting)));
-    return hn::MulAdd(hn::Sqrt(padded), spread(roughness) - padded, plane);
+                                  spread(blunting * (brownian_share - blunting * blunting)));
+    return hn::MulAdd(hn::Sqrt(padded), spread(brownian_share) - padded, plane);
   }
   /// Times an offset, this is the variogram's gradient.
   static HWY_INLINE Pack variogram_rate(Pack squared) {
     const Pack distance = hn::Sqrt(squared + spread(blunting * blunting));
-    return spread(roughness) / distance - spread(3) * distance + spread(2 * plane_variance);
+    return spread(brownian_share) / distance - spread(3) * distance + spread(2 * plane_variance);
   }
 
   [[nodiscard]] HWY_INLINE Pack* term(Index t) const { return &design_[t * neighbours_]; }
@@ -146,6 +186,7 @@ class PatchFit {
         offset(j, a) = gathered([&](Index lane) { return points[stencils[lane][j + 1] * d_ + a]; });
         offset(j, a) -= centre_[a];
       }
+      apply_metric(&offset(j, 0));
     }
     const Pack* last = &offset(neighbours_ - 1, 0);
     inverse_radius_ = spread(1) / hn::Sqrt(pack_dot(last, last, d_));
@@ -186,8 +227,9 @@ class PatchFit {
     covariance_.factor();
   }
 
-  /// From the weighted rises in `work_`.
-  void fit_target(Pack* polynomial) {
+  /// From the weighted rises in `work_`. Returns the roughness: the likeliest scale of the
+  /// spline's random surface, in the values' range. A smooth residual needs far less than noise.
+  Pack fit_target(Pack* polynomial, Pack per_range) {
     for (Index t = 0; t < terms_; ++t) polynomial[t] = pack_dot(term(t), work_.data(), neighbours_);
     normal_.solve(polynomial);
     Pack* spline = polynomial + terms_;
@@ -196,7 +238,14 @@ class PatchFit {
       for (Index t = 0; t < terms_; ++t) left = hn::NegMulAdd(term(t)[j], polynomial[t], left);
       spline[j] = left * inverse_roots_[j];
     }
-    covariance_.solve(spline);
+    covariance_.solve_lower(spline);
+    Pack squares = spread(0);
+    for (Index j = 0; j < knots_; ++j) {
+      const Pack whitened = spline[j] * per_range;
+      squares = hn::MulAdd(whitened, whitened, squares);
+    }
+    covariance_.solve_upper(spline);
+    return hn::Sqrt(squares * spread(1 / static_cast<double>(knots_)));
   }
 
   const PatchRequest& request_;
@@ -212,6 +261,7 @@ class PatchFit {
   Pack doubt_ = spread(0);
   Packs origin_{d_};
   Packs centre_{d_};
+  Packs metric_{request_.stencils.metrics.columns()};
   Packs offsets_{neighbours_ * d_};
   Packs roots_{neighbours_};  // Of the least-squares weights
   Packs inverse_roots_{neighbours_};
@@ -220,6 +270,10 @@ class PatchFit {
   Packs coefficients_{request_.values.columns() * (terms_ + knots_)};
   Packs features_{terms_ + knots_};  // At the query: the monomials, then the covariances
   Packs derivatives_{terms_ + knots_};
+  Packs adjoint_{terms_ + knots_};
+  Packs weights_{neighbours_ + 1};
+  Packs ranges_{request_.values.columns()};
+  Packs roughness_{request_.values.columns()};
   Packs whitened_{terms_};
   Packs work_{std::max<Index>(neighbours_ + 1, terms_)};
 };

@@ -28,8 +28,8 @@ HWY_INLINE void scatter(Pack pack, const LaneUses& uses, double* column, Index s
 }
 
 template <class Fit>
-HWY_INLINE void evaluate_uses(Fit& patch, const LaneUses& uses, const PatchRequest& request,
-                              PatchResults& results) {
+HWY_INLINE void evaluate_uses(Fit& patch, const LaneUses& uses, bool is_rough,
+                              const PatchRequest& request, PatchResults& results) {
   const Index d = request.points.columns();
   const Index c = request.values.columns();
   std::array<const double*, pack_size> queries;
@@ -38,16 +38,34 @@ HWY_INLINE void evaluate_uses(Fit& patch, const LaneUses& uses, const PatchReque
   patch.move_to(queries);
   scatter(patch.trust(), uses, results.trust.data(), 1);
   for (Index j = 0; j < c; ++j) scatter(patch.rise(j), uses, results.rises.data() + j, c);
+  const bool magnifies = is_rough && !hn::AllTrue(LaneTag(), patch.trust() == spread(0));
+  const Pack* weights = magnifies || request.weights ? patch.weigh() : nullptr;
+  if (magnifies) scatter(patch.magnification(), uses, results.magnification.data(), 1);
   for (Index axis = 0; axis < d && request.gradients; ++axis) {
     scatter(patch.differentiate(axis), uses, results.trust_gradients.data() + axis, d);
     for (Index j = 0; j < c; ++j) {
       scatter(patch.slope(j), uses, results.gradients.data() + j * d + axis, c * d);
     }
+    scatter(magnifies ? patch.magnification_slope() : spread(0), uses,
+            results.magnification_gradients.data() + axis, d);
   }
-  if (!request.weights) return;
-  const Pack* weights = patch.weights();
-  const Index width = request.stencils.width;
+  const Index width = results.weights.columns();
   for (Index k = 0; k < width; ++k) scatter(weights[k], uses, results.weights.data() + k, width);
+}
+
+/// Returns whether the values are rough in any lane.
+template <class Fit>
+HWY_INLINE bool report_fits(const Fit& patch, const LaneUses& stencils, const PatchRequest& request,
+                            PatchResults& results) {
+  const Index c = request.values.columns();
+  Pack roughest = spread(0);
+  for (Index j = 0; j < c; ++j) {
+    scatter(patch.range(j), stencils, results.ranges.data() + j, c);
+    scatter(patch.range(j) * patch.roughness(j), stencils, results.residuals.data() + j, c);
+    scatter(patch.roughness(j), stencils, results.roughness.data() + j, c);
+    roughest = hn::Max(roughest, patch.roughness(j));
+  }
+  return !hn::AllFalse(LaneTag(), roughest > spread(request.least_roughness));
 }
 
 /// A lane that runs out of stencils or uses repeats its last one.
@@ -57,20 +75,21 @@ void evaluate_fits(const PatchRequest& request, std::span<const Index> order,
   const Buffer<Index>& starts = request.stencils.starts;
   PatchFit<D, Terms> patch(request);
   for (Index first = 0; first < size_of(order); first += pack_size) {
-    std::array<const Slot*, pack_size> stencils;
+    LaneUses stencils;
     LaneUses uses;
     LaneUses last;
     Index steps = 0;
     for (Index lane = 0; lane < pack_size; ++lane) {
       const Index stencil = order[std::min(first + lane, size_of(order) - 1)];
-      stencils[lane] = request.stencils.of(stencil).data();
+      stencils[lane] = stencil;
       uses[lane] = starts[stencil];
       last[lane] = starts[stencil + 1] - 1;
       steps = std::max(steps, last[lane] - uses[lane] + 1);
     }
     patch.fit(stencils);
+    const bool is_rough = report_fits(patch, stencils, request, results);
     for (Index step = 0; step < steps; ++step) {
-      evaluate_uses(patch, uses, request, results);
+      evaluate_uses(patch, uses, is_rough, request, results);
       for (Index lane = 0; lane < pack_size; ++lane)
         uses[lane] = std::min(uses[lane] + 1, last[lane]);
     }
@@ -129,7 +148,12 @@ void evaluate_patches(const PatchRequest& request, PatchResults& results) {
   results.trust_gradients.reshape(uses, d);
   results.gradients.reshape(uses, request.values.columns() * d);
   results.weights.reshape(uses, request.weights ? request.stencils.width : 0);
-  if (uses == 0) return;
+  results.magnification.assign(uses, 0);
+  results.magnification_gradients.reshape(uses, d);
+  results.ranges.reshape(request.stencils.count(), request.values.columns());
+  results.residuals.reshape(request.stencils.count(), request.values.columns());
+  results.roughness.reshape(request.stencils.count(), request.values.columns());
+  if (request.stencils.count() == 0) return;
   HWY_DYNAMIC_DISPATCH(evaluate_in_order)(request, order_by_uses(request.stencils), results);
 }
 

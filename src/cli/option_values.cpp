@@ -44,7 +44,8 @@ ModelOptions model_options(const Settings& settings) {
                                                        {"patch", Basis::patch},
                                                        {"cover", Basis::cover}});
   model.degree = static_cast<int>(settings.integer(option::degree, 1, 5));
-  model.outside = settings.choice<Outside>(option::outside, {{"project", Outside::project},
+  model.outside = settings.choice<Outside>(option::outside, {{"near", Outside::near},
+                                                             {"project", Outside::project},
                                                              {"extrapolate", Outside::extrapolate},
                                                              {"nan", Outside::nan}});
   model.scale = given_scale(settings);

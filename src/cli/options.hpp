@@ -25,7 +25,7 @@ inline constexpr Option write{"write", "a,b", "extras: gradients, interval, weig
 
 inline constexpr Option basis{"basis", "NAME", "delaunay, nearest, patch or cover", "delaunay"};
 inline constexpr Option degree{"degree", "R", "of the patch interpolants, 1 to 5", "1"};
-inline constexpr Option outside{"outside", "RULE", "project, extrapolate or nan", "project"};
+inline constexpr Option outside{"outside", "RULE", "near, project, extrapolate or nan", "near"};
 inline constexpr Option scale{"scale", "RULE", "auto, none, standard or multipliers", "auto"};
 inline constexpr Option layers{"layers", "N", "the network's depth", "10000"};
 inline constexpr Option coefficients{"coefficients", "MODE", "trained or asymptotic", "trained"};
@@ -53,7 +53,7 @@ inline constexpr Option seed{"seed", "S", "picks the random choices", "0"};
 /// All that `model_options` reads.
 inline constexpr std::array model_group{basis, degree, outside, scale, layers, coefficients, time};
 /// All that `TrainingRun` reads besides.
-inline constexpr std::array training_group{channels, sample_weights, checkpoint,
+inline constexpr std::array training_group{channels, sample_weights, groups, checkpoint,
                                            checkpoint_seconds};
 
 }  // namespace option

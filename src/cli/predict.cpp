@@ -77,6 +77,7 @@ void run_predict(Job& job) {
   if (!settings.prefers(option::samples, option::model)) return predict_from_model(job);
   const ModelOptions options = training_options(settings);
   const Extras extras = requested_outputs(settings).extras;
+  check_extras(options, extras);
   if (has_fewer_channels(settings)) check_extras_of_fewer_channels(extras);
   const auto inputs = open_inputs(job);
   const SampleFile& samples = inputs.first;

@@ -26,6 +26,9 @@ void write_group(const Communicator& world, const TargetGroup& group, const Mode
   if (group.samples.weights.columns() > 0) {
     writer.hdf5().write_shares(world, path + "sample_weights", group.samples.weights.flat());
   }
+  if (group.samples.groups.columns() > 0) {
+    writer.hdf5().write_shares(world, path + "groups", group.samples.groups.flat());
+  }
   writer.hdf5().write_shares<Index>(world, path + "sample_rows", group.rows.all());
 }
 
@@ -97,6 +100,9 @@ class NetworkReader {
     if (group.fitted) return group;
     if (file_.hdf5().dataset(path + "sample_weights")) {
       group.samples.weights = matrix("sample_weights", 1);
+    }
+    if (file_.hdf5().dataset(path + "groups")) {
+      group.samples.groups = Matrix(read_share<double>(path + "groups", rows, 1), 1);
     }
     if (rows != samples) group.rows.listed = read_share<Index>(path + "sample_rows", rows, 1);
     if (std::ranges::any_of(group.rows.listed,

@@ -43,9 +43,9 @@ Command suggest_command() {
   return {"suggest", "places where new samples would help most",
           "barynet suggest --samples wells.csv --count 10",
           options_of(option::sample_group,
-                     std::array{option::sample_weights, suggested_count, option::bounds,
-                                option::seed, option::output, option::overwrite, option::basis,
-                                option::scale, option::degree, option::outside}),
+                     std::array{option::sample_weights, option::groups, suggested_count,
+                                option::bounds, option::seed, option::output, option::overwrite,
+                                option::basis, option::scale, option::degree, option::outside}),
           run_suggest};
 }
 

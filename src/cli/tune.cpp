@@ -3,6 +3,7 @@
 #include "barynet/io/text.hpp"
 #include "barynet/study/tuning.hpp"
 #include "deck.hpp"
+#include "judged_places.hpp"
 #include "training_run.hpp"
 
 namespace barynet {
@@ -13,7 +14,8 @@ constexpr Option deck_output{"output", "FILE", "the deck; - is standard output",
 constexpr Option held_channels{"channels", "K", "a number, or all", "all"};
 constexpr Index most_reported_targets = 20;
 
-std::vector<std::string> error_lines(const Tuning& tuning, const SampleColumns& columns) {
+std::vector<std::string> error_lines(const Tuning& tuning, const SampleColumns& columns,
+                                     bool at_queries) {
   std::vector<std::string> lines{
       fmt::format("RMSE at {} samples that the search did not use, predicted from {} others:",
                   tuning.held_out_rows, tuning.searched_rows)};
@@ -24,6 +26,14 @@ std::vector<std::string> error_lines(const Tuning& tuning, const SampleColumns& 
                         ? fmt::format("  {}: missing at all of them", name)
                         : fmt::format("  {}: before {:.4g}, after {:.4g}", name,
                                       tuning.before[j].rmse, tuning.after[j].rmse));
+  }
+  if (!tuning.expected_before.empty() && !tuning.expected_after.empty()) {
+    lines.push_back(fmt::format("Expected RMSE {}, from all the samples:",
+                                at_queries ? "at the queries" : "over the hull"));
+    for (Index j = 0; j < std::min(targets, most_reported_targets); ++j) {
+      lines.push_back(fmt::format("  {}: from {:.4g} to {:.4g}", in_quotes(columns.target_names[j]),
+                                  tuning.expected_before[j], tuning.expected_after[j]));
+    }
   }
   if (targets > most_reported_targets)
     lines.push_back(fmt::format("  and {} more targets", targets - most_reported_targets));
@@ -44,12 +54,11 @@ std::string choice_lines(const Settings& settings, const ModelOptions& chosen) {
     text += deck_line(option.name, held ? settings.text(option) : value);
   };
   add(option::scale, scale_text(chosen.scale),
-      chosen.scale.rule == Scale::Rule::given
-          ? "A learned multiplier for each input, in the order above."
-          : "No other scale was clearly better.");
+      chosen.scale.rule == Scale::Rule::given ? "A multiplier for each input, in the order above."
+                                              : "No other scale was clearly better.");
   add(option::degree, std::to_string(chosen.degree),
       chosen.degree == 1 ? "No higher degree was clearly better." : "Of the patches.");
-  add(option::outside, chosen.outside == Outside::project ? "project" : "extrapolate",
+  add(option::outside, chosen.outside == Outside::extrapolate ? "extrapolate" : "near",
       "For queries outside the samples' hull.");
   add(held_channels, chosen.channels == 0 ? "all" : std::to_string(chosen.channels),
       chosen.channels == 0
@@ -62,7 +71,8 @@ std::string source_lines(const Settings& settings) {
   std::string text;
   for (const auto& [name, value] : settings.resolved()) {
     for (const Option& option :
-         options_of(option::sample_group, std::array{option::sample_weights, option::basis})) {
+         options_of(option::sample_group,
+                    std::array{option::sample_weights, option::groups, option::basis})) {
       if (name == option.name && value != option.fallback) text += deck_line(name, value);
     }
   }
@@ -84,15 +94,18 @@ void run_tune(Job& job) {
   job.console().phase("open");
   Output output(job.world(), job.destination(), "deck");
   if (output.is_hdf5()) throw settings.fault(deck_output, "a deck is text: end its name in .ini");
-  const SampleFile file = open_samples(job, column_request(settings), nullptr);
+  const JudgedInputs inputs = JudgedInputs::open(job);
+  Samples samples = read_samples(job, inputs.samples);
+  const Matrix queries = inputs.queries ? inputs.draw_queries(job, samples.points) : Matrix();
   const Tuning tuning =
-      tune(job.world().handle(), read_samples(job, file), given, held, job.console());
+      tune(job.world().handle(), std::move(samples), given, held, job.console(), queries);
 
   job.console().phase("write");
   const ModelOptions& chosen = tuning.options;
   const std::string choices = choice_lines(settings, chosen);
   std::string deck = "# Use it as in: barynet predict --config THIS_FILE --queries FILE\n#\n";
-  for (const std::string& line : error_lines(tuning, file.columns)) {
+  for (const std::string& line :
+       error_lines(tuning, inputs.samples.columns, inputs.queries != nullptr)) {
     deck += "# " + line + "\n";
     if (!output.is_standard_output()) job.console().note(line);
   }
@@ -111,7 +124,8 @@ Command tune_command() {
       "chooses the scale, degree, outside rule and channels",
       "barynet tune --samples wells.csv --output tuned.ini",
       options_of(option::sample_group,
-                 std::array{option::sample_weights, deck_output, option::overwrite, option::basis,
+                 std::array{option::queries, option::grid, option::bounds, option::sample_weights,
+                            option::groups, deck_output, option::overwrite, option::basis,
                             option::scale, option::degree, option::outside, held_channels}),
       run_tune,
       "",

@@ -1,4 +1,6 @@
+#include "barynet/study/validation.hpp"
 #include "batches.hpp"
+#include "judged_places.hpp"
 #include "method.hpp"
 #include "option_values.hpp"
 #include "query_source.hpp"
@@ -27,8 +29,8 @@ void run_validate(Job& job) {
   if (settings.has(option::write) && !writes)
     throw settings.fault(option::write, "it needs --output");
 
-  job.console().phase("open");
-  const SampleFile file = open_samples(job, column_request(settings), nullptr);
+  const JudgedInputs inputs = JudgedInputs::open(job);
+  const SampleFile& file = inputs.samples;
   const SampleColumns& chosen = file.columns;
   const auto rows = file_queries(
       job, file.table, {chosen.inputs, {chosen.targets.begin(), chosen.targets.end()}}, chosen);
@@ -41,19 +43,40 @@ void run_validate(Job& job) {
 
   Samples samples = read_samples(job, file);
   ValidationReport report(job.world(), layout.targets, samples);
-  Model model(job.world().handle(), std::move(samples), options, job.console());
-  for_each_batch(job, "validate", file.rows, model.batch_size(layout.extras), [&](Rows range) {
+  const Matrix places = inputs.queries ? inputs.draw_queries(job, samples.points)
+                                       : places_in_hull(job.world().handle(), samples.points);
+  const auto add = [&](Rows range, const auto& predict) {
     job.console().phase("read queries");
     const QueryBatch batch = rows->read(job.world(), range);
-    const Prediction prediction = model.leave_one_out(batch.points, layout.extras);
+    const Prediction prediction = predict(batch.points);
     job.console().phase("write");
     report.add(range.first, batch, prediction);
     if (result) result->append(batch, prediction);
-  });
-
-  if (result) result->commit(record_with(job, model));
+  };
+  if (chosen.groups) {
+    const Share own = even_share(file.rows, job.world().rank(), job.world().size());
+    add({own.first, own.count}, [&](MatrixView) {
+      return leave_groups_out(job.world().handle(), samples, options, layout.extras, job.console());
+    });
+  }
+  // Leaving the groups out has made the same notes on the samples.
+  Model model(job.world().handle(), std::move(samples), options,
+              chosen.groups ? Reporter::silent() : job.console());
+  if (!chosen.groups) {
+    for_each_batch(job, "validate", file.rows, model.batch_size(layout.extras), [&](Rows range) {
+      add(range, [&](MatrixView points) { return model.leave_one_out(points, layout.extras); });
+    });
+  }
+  const std::vector<double> expected = can_estimate_errors(options)
+                                           ? model.expected_rmse(places)
+                                           : std::vector<double>(model.targets(), missing);
+  if (result) {
+    result->add_by_target("/expected_rmse", expected);
+    result->commit(record_with(job, model));
+  }
   note_lowered(job, model);
-  job.print_report(report.text(job.world()));
+  job.print_report(report.text(job.world(), chosen.groups.has_value(), expected,
+                               inputs.queries ? "at the queries" : "over the hull"));
 }
 
 }  // namespace
@@ -65,7 +88,8 @@ Command validate_command() {
                      std::array{Option{"output", "FILE", "the left-out predictions, .h5 or .csv",
                                        "", Option::Kind::output},
                                 option::write, option::overwrite, option::copy_limit,
-                                option::method, option::channels, option::sample_weights},
+                                option::method, option::channels, option::sample_weights,
+                                option::groups, option::queries, option::grid, option::bounds},
                      option::model_group, option::sigma_pi_group),
           run_validate};
 }

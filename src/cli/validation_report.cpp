@@ -54,7 +54,8 @@ void ValidationReport::add(Index first_row, const QueryBatch& rows, const Predic
   }
 }
 
-std::string ValidationReport::target_text(const Communicator& world, Index target) const {
+std::string ValidationReport::target_text(const Communicator& world, Index target,
+                                          std::string_view expectation) const {
   const Score& score = scores_[target];
   const ErrorSummary error = score.errors.summary(world);
   if (error.count == 0) return targets_[target] + ": no left-out sample has a prediction\n";
@@ -65,9 +66,9 @@ std::string ValidationReport::target_text(const Communicator& world, Index targe
   const std::string r_squared =
       variance > 1e-14 ? fmt::format("{:.6g}", 1 - std::pow(error.rmse / spread, 2) / variance)
                        : "undefined";
-  std::string text =
-      fmt::format("{}: RMSE {:.6g}, MAE {:.6g}, R² {}, largest error {:.6g}, over {} samples\n",
-                  targets_[target], error.rmse, error.mae, r_squared, error.largest, error.count);
+  std::string text = fmt::format(
+      "{}: RMSE {:.6g}, MAE {:.6g}, R² {}, largest error {:.6g}, over {} samples\n{}",
+      targets_[target], error.rmse, error.mae, r_squared, error.largest, error.count, expectation);
   if (targets_.size() > most_detailed_targets) return text;
   Buffer<Miss> worst = world.all_gather<Miss>(score.worst).items;
   std::sort(worst.begin(), worst.end());
@@ -81,10 +82,17 @@ std::string ValidationReport::target_text(const Communicator& world, Index targe
   return text;
 }
 
-std::string ValidationReport::text(const Communicator& world) const {
-  std::string text = fmt::format(
-      "leave-one-out validation; {} samples lie outside the others' hull\n", world.sum(outside_));
-  for (Index target = 0; target < size_of(targets_); ++target) text += target_text(world, target);
+std::string ValidationReport::text(const Communicator& world, bool by_groups,
+                                   std::span<const double> expected, std::string_view where) const {
+  std::string text =
+      fmt::format("leave-one-{}out validation; {} samples lie outside the others' hull\n",
+                  by_groups ? "group-" : "", world.sum(outside_));
+  for (Index target = 0; target < size_of(targets_); ++target) {
+    const double error = expected[target];
+    text += target_text(
+        world, target,
+        std::isnan(error) ? "" : fmt::format("  expected error {}: {:.4g} RMS\n", where, error));
+  }
   return text;
 }
 

@@ -15,7 +15,8 @@ class ValidationReport {
   /// Takes consecutive rows of the samples, from `first_row`.
   void add(Index first_row, const QueryBatch& rows, const Prediction& prediction);
   /// Collective.
-  [[nodiscard]] std::string text(const Communicator& world) const;
+  [[nodiscard]] std::string text(const Communicator& world, bool by_groups,
+                                 std::span<const double> expected, std::string_view where) const;
 
  private:
   struct Miss {
@@ -31,7 +32,8 @@ class ValidationReport {
     long double offsets = 0;
     std::vector<Miss> worst;
   };
-  [[nodiscard]] std::string target_text(const Communicator& world, Index target) const;
+  [[nodiscard]] std::string target_text(const Communicator& world, Index target,
+                                        std::string_view expectation) const;
 
   std::vector<std::string> targets_;
   std::vector<Score> scores_;

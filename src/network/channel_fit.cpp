@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "channel_choice.hpp"
-#include "network.hpp"
 #include "petsc.hpp"
 #include "simplex_sums.hpp"
+#include "surface.hpp"
 #include "target_fit.hpp"
 
 namespace barynet {
@@ -27,13 +27,12 @@ void fill_untouched(const Communicator& communicator, MatrixView channels,
       "no example touches {} of the {} channels: they take values interpolated from the others",
       untouched.size(), channels.rows()));
   communicator.together([&] {
-    TargetGroup known{std::vector<Index>(values.columns()),
-                      {select_rows(channels, touched), select_rows(values, touched)},
-                      {},
-                      true};
-    Network network(Communicator(MPI_COMM_SELF), std::move(known), {}, multipliers, {},
-                    Reporter::silent());
-    const Matrix found = network.predict(select_rows(channels, untouched), {}).values;
+    ModelOptions linear;
+    linear.scale.multipliers.assign(multipliers.begin(), multipliers.end());
+    Surface known(Communicator(MPI_COMM_SELF), select_rows(channels, touched), linear);
+    known.set_gains(known.samples().merge(select_rows(values, touched)), Surface::Gains::fitted);
+    Surface::Request request{.outside = linear.outside};
+    const Matrix found = known.predict(select_rows(channels, untouched), request).values;
     for (Index i = 0; i < found.rows(); ++i) {
       for (Index j = 0; j < found.columns(); ++j)
         values(untouched[i], j) =

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <limits>
 
-#include "network.hpp"
 #include "simplex_sums.hpp"
+#include "surface.hpp"
 
 namespace barynet {
 namespace {
@@ -57,15 +57,14 @@ void Placing::in_batches(Index count, const std::function<Index(Share)>& place) 
 void Placing::find_rows(Buffer<Index>& placed, const Sink& sink) const {
   const Buffer<Index> pending = pending_examples(placed, examples.rows());
   placed.reserve(examples.rows());
-  std::optional<Network> network;
+  std::optional<Surface> surface;
   communicator.together([&] {
-    TargetGroup blank{{0}, {Matrix(channels), Matrix(channels.rows(), 1, 0)}, {}, true};
-    network.emplace(Communicator(MPI_COMM_SELF), std::move(blank), options,
-                    options.scale.multipliers, Forecast{}, Reporter::silent());
+    surface.emplace(Communicator(MPI_COMM_SELF), Matrix(channels), options);
+    surface->set_gains(Matrix(surface->samples().index().held(), 1, 0), Surface::Gains::fitted);
   });
   in_batches(size_of(pending), [&](Share batch) {
     const auto taken = std::span(pending).subspan(batch.first, batch.count);
-    return network->weigh(select_rows(examples, taken), [&](WeightRows& rows) {
+    return surface->weigh(select_rows(examples, taken), [&](WeightRows& rows) {
       for (const Index query : rows.queries) placed.push_back(taken[query]);
       sink(rows, std::span(placed).last(rows.rows()));
     });

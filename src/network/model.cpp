@@ -73,7 +73,7 @@ Model::Model(MPI_Comm communicator, Trained trained, Reporter& reporter,
   if (expected_queries.columns() != dimension()) expected_queries = {};
   for (TargetGroup& group : trained.groups) {
     state.fitted = state.fitted || group.fitted;
-    state.networks.emplace_back(state.communicator, std::move(group), options, state.scales,
+    state.networks.emplace_back(state.communicator, std::move(group), options,
                                 Forecast{expected_queries, expected_count}, reporter);
   }
 }
@@ -90,7 +90,17 @@ Prediction Model::leave_one_out(MatrixView queries, Extras extras) {
   return evaluate(queries, extras, true);
 }
 
-Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) {
+std::vector<double> Model::expected_rmse(MatrixView queries) {
+  check_queries(queries, {.interval = true}, false);
+  std::vector<double> errors(targets());
+  for (Network& network : state_->networks) {
+    const std::vector<double> own = network.expected_rmse(queries);
+    for (Index k = 0; k < size_of(own); ++k) errors[network.targets()[k]] = own[k];
+  }
+  return errors;
+}
+
+void Model::check_queries(MatrixView queries, Extras extras, bool leave_out) const {
   if (state_->fitted) check_extras_of_fewer_channels(extras);
   if (state_->fitted && leave_out) {
     throw bad_input("leaving a sample out needs a channel at each: leave out --channels");
@@ -99,6 +109,10 @@ Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) {
     throw bad_input(
         fmt::format("each query needs {} coordinates, as the samples have", dimension()));
   }
+}
+
+Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) {
+  check_queries(queries, extras, leave_out);
   state_->reporter->phase("search");
   if (state_->networks.size() == 1) return state_->networks[0].predict(queries, extras, leave_out);
   Prediction whole;

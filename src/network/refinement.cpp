@@ -1,9 +1,7 @@
 #include "refinement.hpp"
 
-#include <cmath>
-
 #include "barynet/basis/dual_basis.hpp"
-#include "output_layer.hpp"
+#include "input_layer.hpp"
 
 namespace barynet {
 namespace {
@@ -14,44 +12,40 @@ constexpr Index part_budget = Index{1} << 23;
 SparseWeights part_of(const SparseWeights& piece, Share share) {
   SparseWeights part;
   part.resize(share.count, piece.points.columns(), piece.width);
-  for (Index row = 0; row < share.count; ++row) {
-    const Index source = share.first + row;
-    std::ranges::copy(piece.points.row(source), part.points.row(row).begin());
-    part.queries[row] = piece.queries[source];
-    part.status[row] = piece.status[source];
-    part.set(row, piece.slots_of(source), piece.weights_of(source));
-  }
+  for (Index row = 0; row < share.count; ++row) part.copy_row(row, piece, share.first + row);
   return part;
 }
 
 }  // namespace
 
 Refinement::Refinement(StencilFinder& finder, Slopes& slopes, Rules rules,
-                       std::span<const Status> off_span, Prediction& result, const RowSink& sink)
+                       std::span<const Status> off_span, Prediction& result, const Sinks& sinks)
     : finder_(finder),
       slopes_(slopes),
       rules_(rules),
-      off_span_(off_span),
       result_(result),
-      sink_(sink),
+      sinks_(sinks),
       wants_gradients_(result.gradients.columns() > 0),
-      patches_(finder_, rules.degree) {}
+      patches_(finder_, rules.degree, rules.limited) {
+  if (rules.outside == Outside::extrapolate && rules.basis == Basis::delaunay) {
+    extrapolation_.emplace(finder, slopes, Extrapolation::Rules{rules.bounded, rules.limited},
+                           off_span, result);
+  }
+}
 
 void Refinement::apply(const SparseWeights& piece) {
-  const bool plain =
-      rules_.degree == 1 && rules_.outside != Outside::extrapolate && !wants_gradients_;
-  if (plain || rules_.basis != Basis::delaunay) {
-    if (!sink_) return;
+  if (rules_.degree == 1 && !extrapolation_ && !wants_gradients_ && !sinks_.clues) {
+    if (!sinks_.weights) return;
     WeightRows rows(piece);
-    return sink_(rows);
+    return sinks_.weights(rows);
   }
   const Index d = finder_.points().columns();
   const Index stencil =
       rules_.degree > 1 ? widest_stencil(d, rules_.degree) / 2 : Slopes::stencil(d);
   const Index per_vertex = stencil + result_.values.columns() * (wants_gradients_ ? d + 1 : 1);
   // Weights pass through memory several times, and so should stay in cache.
-  const Index rows =
-      std::clamp<Index>(part_budget / (piece.width * per_vertex), 1, sink_ ? 2048 : part_budget);
+  const Index rows = std::clamp<Index>(part_budget / (piece.width * per_vertex), 1,
+                                       sinks_.weights ? 2048 : part_budget);
   const auto parts =
       static_cast<int>(finder_.samples().communicator().max((piece.rows() + rows - 1) / rows));
   if (parts == 1) return apply_part(piece);
@@ -60,145 +54,65 @@ void Refinement::apply(const SparseWeights& piece) {
 }
 
 void Refinement::apply_part(const SparseWeights& piece) {
-  const Footing footing(piece, finder_.points(), wants_gradients_);
-  const Index columns = wants_gradients_ ? result_.values.columns() * footing.dimension() : 0;
-  gradients_ = fitted_ = twists_ = Matrix(piece.rows(), columns, 0);
-  if (sink_) weights_.restart(piece.rows());
-  if (rules_.outside == Outside::extrapolate) {
-    onward_.restart(piece.rows());
-    unreached_.assign(piece.rows(), false);
-  }
-  slopes_.visit(finder_, slope_uses(footing), piece,
-                [&](const SlopeFit& fit, auto uses) { continue_along(footing, fit, uses); });
-  if (wants_gradients_) start_gradients(footing);
+  Faces faces(piece, finder_.points(), wants_gradients_);
+  WeightSums* const weights = sinks_.weights ? &weights_ : nullptr;
+  if (weights != nullptr) weights->restart(piece.rows());
+  if (wants_gradients_) start_gradients(faces);
+  Matrix clues = sinks_.clues ? find_clues(finder_, faces) : Matrix();
   if (rules_.degree > 1) {
-    lowered_ += patches_.raise(footing, {result_.values, wants_gradients_ ? &gradients_ : nullptr,
-                                         sink_ ? &weights_ : nullptr});
-  } else if (sink_) {
+    lowered_ += patches_.raise(faces, {result_.values, wants_gradients_ ? &gradients_ : nullptr,
+                                       weights, sinks_.clues ? &clues : nullptr});
+  } else if (weights != nullptr) {
     for (Index row = 0; row < piece.rows(); ++row)
-      weights_.add(row, piece.slots_of(row), piece.weights_of(row), 1);
+      weights->add(row, piece.slots_of(row), piece.weights_of(row), 1);
   }
-  if (rules_.outside == Outside::extrapolate) extrapolate(footing);
-  if (wants_gradients_) finish_gradients(footing);
-  if (sink_) sink_(weights_.merged(piece, finder_.points().rows()));
+  if (extrapolation_) extrapolation_->add_rises(faces, weights);
+  if (wants_gradients_) finish_gradients(faces);
+  if (weights != nullptr) sinks_.weights(weights->merged(piece, finder_.points().rows()));
+  if (sinks_.clues) sinks_.clues(piece.queries, clues);
 }
 
-bool Refinement::extrapolates(const Footing& footing, Index row) const {
-  return rules_.outside == Outside::extrapolate && footing.is_outside(row);
-}
-
-/// Slopes carry a query beyond the hull, and give the gradient across a face that holds one.
-Buffer<Use> Refinement::slope_uses(const Footing& footing) const {
-  const SparseWeights& piece = footing.piece();
-  const bool shared = footing.dimension() > Slopes::most_local_dimensions;
-  Buffer<Use> uses;
-  for (std::uint32_t row = 0; row < piece.rows(); ++row) {
-    const bool on_face = wants_gradients_ && !footing.is_outside(row) &&
-                         footing.vertices(row) <= footing.dimension();
-    if (!on_face && !extrapolates(footing, row)) continue;
-    for (auto place = static_cast<std::uint32_t>(row * piece.width);
-         place < (row + 1) * piece.width; ++place) {
-      if (piece.weights[place] == 0) continue;
-      uses.push_back({row, piece.slots[place], place});
-      if (shared) break;
-    }
+/// The linear interpolant's. Across a face that holds the query, it is the vertices' slopes'.
+void Refinement::start_gradients(const Faces& faces) {
+  const Index d = faces.dimension();
+  const Index c = result_.values.columns();
+  gradients_.reshape(faces.rows(), c * d);
+  std::vector<std::uint32_t> on_faces;
+  for (std::uint32_t row = 0; row < faces.rows(); ++row) {
+    for (Index j = 0; j < c; ++j)
+      faces.face_gradient(row, finder_.gains(), j, &gradients_(row, j * d));
+    if (!faces.is_outside(row) && faces.vertices(row) <= d) on_faces.push_back(row);
   }
-  return uses;
-}
-
-void Refinement::continue_along(const Footing& footing, const SlopeFit& fit,
-                                std::span<const Use> uses) {
-  const SparseWeights& piece = footing.piece();
-  const Index d = footing.dimension();
-  const bool shared = d > Slopes::most_local_dimensions;
-  Matrix slopes(gradients_.columns() / d, d);
-  for (Index j = 0; j < slopes.rows(); ++j) fit.slope(finder_.gains(), j, &slopes(j, 0));
-  std::vector<double> step(d);
-  std::vector<double> weights;
-  for (const auto [row, centre, place] : uses) {
-    const double share = shared ? 1 : piece.weights[place];
-    add_multiple(share, slopes.data(), fitted_.row(row).data(), fitted_.columns());
-    if (!extrapolates(footing, row)) continue;
-    for (Index j = 0; j < d; ++j) step[j] = piece.points(row, j) - footing.feet()(row, j);
-    fit.weigh(step.data(), weights);
-    onward_.add(row, fit.slots, weights, share);
-    if (!fit.reaches(step.data())) unreached_[row] = true;
-    for (Index j = 0; j < slopes.rows() && !shared; ++j) {
-      add_multiple(dot(&slopes(j, 0), step.data(), d), footing.ascent(place), &twists_(row, j * d),
-                   d);
-    }
-  }
-}
-
-void Refinement::extrapolate(const Footing& footing) {
-  const SparseWeights& piece = footing.piece();
-  const MatrixView gains = finder_.gains();
-  const WeightRows& rises = onward_.merged(piece, finder_.points().rows());
-  for (Index row = 0; row < piece.rows(); ++row) {
-    if (!footing.is_outside(row)) continue;
-    const auto slots = rises.slots_of(row);
-    const auto weights = rises.weights_of(row);
-    for (Index j = 0; j < gains.columns(); ++j) {
-      // The weights sum to zero, so differences keep a common offset out of the rounding.
-      double rise = 0;
-      for (Index k = 1; k < size_of(slots); ++k)
-        rise += weights[k] * (gains(slots[k], j) - gains(slots[0], j));
-      result_.values(piece.queries[row], j) += rise;
-    }
-    if (sink_) weights_.add(row, slots, weights, 1);
-    if (rules_.bounded) onward_.add(row, piece.slots_of(row), piece.weights_of(row), 1);
-  }
-  if (rules_.bounded) bound_extrapolation(footing);
-}
-
-void Refinement::bound_extrapolation(const Footing& footing) {
-  const SparseWeights& piece = footing.piece();
-  const WeightRows& rows = onward_.merged(piece, finder_.points().rows());
-  ErrorBound bound(finder_.samples());
-  for (Index row = 0; row < piece.rows(); ++row) {
-    const Index query = piece.queries[row];
-    const bool off_span = !off_span_.empty() && off_span_[query] != Status::inside;
-    if (!footing.is_outside(row) || unreached_[row] || off_span) continue;
-    result_.bound[query] =
-        bound.of(piece.points.row(row), rows.slots_of(row), rows.weights_of(row));
-  }
-}
-
-/// The linear interpolant's. Leaves in `fitted_` only the part that crosses the face.
-void Refinement::start_gradients(const Footing& footing) {
-  const Index d = footing.dimension();
   std::vector<double> along(d);
-  for (Index row = 0; row < footing.rows(); ++row) {
-    for (Index j = 0; j < result_.values.columns(); ++j) {
-      footing.face_gradient(row, finder_.gains(), j, &gradients_(row, j * d));
-      if (footing.vertices(row) > d) {
-        std::fill_n(&fitted_(row, j * d), d, 0);
-        continue;
+  slopes_.visit(finder_, on_faces, faces.piece(), [&](const SlopeFit& fit, auto uses) {
+    const Matrix slopes = fit.slopes(finder_.gains());
+    for (const Use& use : uses) {
+      const double share = Slopes::share(faces.piece(), use);
+      for (Index j = 0; j < c; ++j) {
+        std::ranges::copy(slopes.row(j), along.begin());
+        faces.keep_along_face(use.row, finder_.points(), along.data());
+        add_multiple(share, slopes.row(j).data(), &gradients_(use.row, j * d), d);
+        add_multiple(-share, along.data(), &gradients_(use.row, j * d), d);
       }
-      double* across = &fitted_(row, j * d);
-      along.assign(across, across + d);
-      footing.keep_along_face(row, finder_.points(), along.data());
-      add_multiple(-1, along.data(), across, d);
-      if (!footing.is_outside(row)) add_multiple(1, across, &gradients_(row, j * d), d);
     }
-  }
+  });
 }
 
-void Refinement::finish_gradients(const Footing& footing) {
+void Refinement::finish_gradients(Faces& faces) {
+  if (uses_near_faces(rules_.outside)) faces.find_slides(finder_);
   const InputMap& map = finder_.samples().map();
-  const Index d = footing.dimension();
-  for (Index row = 0; row < footing.rows(); ++row) {
-    if (footing.is_outside(row) && footing.vertices(row) == 0) continue;
+  const Index d = faces.dimension();
+  for (Index row = 0; row < faces.rows(); ++row) {
+    if (faces.is_outside(row) && faces.vertices(row) == 0) continue;
     for (Index j = 0; j < result_.values.columns(); ++j) {
       double* gradient = &gradients_(row, j * d);
-      if (footing.is_outside(row)) {
-        // As the query moves, its foot keeps to the face.
-        footing.keep_along_face(row, finder_.points(), gradient);
-        add_multiple(1, &fitted_(row, j * d), gradient, d);
-        add_multiple(1, &twists_(row, j * d), gradient, d);
+      if (faces.is_outside(row)) {
+        if (extrapolation_) add_multiple(1, extrapolation_->by_foot(row, j), gradient, d);
+        faces.follow_foot(row, finder_.points(), gradient);
+        if (extrapolation_) add_multiple(1, extrapolation_->by_query(row, j), gradient, d);
       }
       map.gradient_to_user(gradient,
-                           &result_.gradients(footing.piece().queries[row], j * map.inputs()));
+                           &result_.gradients(faces.piece().queries[row], j * map.inputs()));
     }
   }
 }

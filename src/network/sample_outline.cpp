@@ -97,7 +97,7 @@ class OutlineSearch {
         is_vertex[piece.queries[row]] = piece.status[row] == Status::outside;
       }
     };
-    delaunay_weights(mesh, mesh.map().apply(hull_).points, note, true);
+    delaunay_weights(mesh, mesh.map().apply(hull_).points, note, {.leave_out = true});
     Matrix vertices(0, map_.inputs());
     for (Index i = 0; i < hull_.rows(); ++i) (is_vertex[i] ? vertices : shed).append(hull_.row(i));
     hull_ = std::move(vertices);

@@ -119,10 +119,12 @@ LeastSquares sum_by_simplex(const Placing& placing, const ScaledExamples& exampl
     placing.in_batches(placing.examples.rows(), [&](Share batch) {
       Index outside = 0;
       const auto image = mesh.map().apply(placing.examples.slice(batch.first, batch.count));
-      delaunay_weights(mesh, image.points, [&](SparseWeights& piece) {
-        outside += std::ranges::count(piece.status, Status::outside);
-        sums.add(piece, batch.first);
-      });
+      delaunay_weights(mesh, image.points,
+                       [&](SparseWeights& piece) {
+                         outside += std::ranges::count(piece.status, Status::outside);
+                         sums.add(piece, batch.first);
+                       },
+                       {.near = placing.options.outside != Outside::project});
       return outside;
     });
     return std::move(sums).finish();

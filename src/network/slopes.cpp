@@ -42,8 +42,8 @@ bool fit_plane(MatrixView points, std::span<const double> roots, double radius, 
   return full && radius * std::sqrt(squares / static_cast<double>(d)) <= most_magnification;
 }
 
-/// The first `near` slots are the stencil, and any others are corners.
-bool fit_around(MatrixView points, Index near, SlopeFit& fit) {
+bool fit_around(MatrixView points, SlopeFit& fit) {
+  const Index near = fit.near;
   const auto squared = [&](Index k) {
     return squared_distance(points.row(fit.slots[k]).data(), points.row(fit.slots[0]).data(),
                             points.columns());
@@ -76,6 +76,8 @@ SlopeFit without(SlopeFit fit, Slot absent, MatrixView points) {
     }
     // It alone gave some direction, so the rest are taken as level.
     if (others < 1e-8) std::ranges::fill(fit.map.flat(), 0);
+    // Its value must not count in the scatter either.
+    fit.slots[place] = fit.slots[(place + 1) % count];
   }
   return fit;
 }
@@ -99,19 +101,52 @@ bool SlopeFit::reaches(const double* step) const {
   return dot(rest.data(), rest.data(), d) <= 1e-24 * (1 + dot(step, step, d));
 }
 
-void SlopeFit::slope(MatrixView values, Index target, double* gradient) const {
-  std::fill_n(gradient, axes.columns(), 0);
+std::vector<double> SlopeFit::slope_of(std::span<const double> values) const {
+  std::vector<double> slope(axes.columns() > 0 ? axes.columns() : map.rows(), 0);
   for (Index j = 0; j < map.rows(); ++j) {
-    double sum = 0;
-    for (Index k = 1; k < size_of(slots); ++k) {
-      sum += map(j, k) * (values(slots[k], target) - values(slots[0], target));
-    }
+    const double sum = dot(map.row(j).data(), values.data(), map.columns());
     if (axes.columns() == 0) {
-      gradient[j] = sum;
+      slope[j] = sum;
     } else {
-      add_multiple(sum, axes.row(j).data(), gradient, axes.columns());
+      add_multiple(sum, axes.row(j).data(), slope.data(), axes.columns());
     }
   }
+  return slope;
+}
+
+Matrix SlopeFit::slopes(MatrixView values) const {
+  Matrix found(0, axes.columns() > 0 ? axes.columns() : map.rows());
+  std::vector<double> rises(slots.size());
+  for (Index target = 0; target < values.columns(); ++target) {
+    // Differences keep a common offset out of the rounding.
+    for (Index k = 0; k < size_of(slots); ++k)
+      rises[k] = values(slots[k], target) - values(slots[0], target);
+    found.append(slope_of(rises));
+  }
+  return found;
+}
+
+double SlopeFit::scatter(MatrixView points, MatrixView values, Index target,
+                         const double* slope) const {
+  const Index freedom = near - map.rows() - 1;
+  // Wide enough for the squares of any doubles.
+  long double sum = 0, squares = 0;
+  for (const Slot slot : std::span(slots).first(near)) {
+    double residual = values(slot, target) - values(slots[0], target);
+    for (Index j = 0; j < points.columns(); ++j)
+      residual -= slope[j] * (points(slot, j) - points(slots[0], j));
+    sum += residual;
+    squares += static_cast<long double>(residual) * residual;
+  }
+  const long double variance = freedom > 0 ? (squares - sum * sum / near) / freedom : 0;
+  return static_cast<double>(std::sqrt(std::max(0.0L, variance)));
+}
+
+void Slopes::measure_targets(StencilFinder& finder) {
+  if (values_.dimension() > 0) return;
+  const DistributedSamples& samples = finder.samples();
+  values_ =
+      global_box(samples.communicator(), finder.gains().view().slice(0, samples.index().held()));
 }
 
 std::vector<Slot> Slopes::corner_slots(StencilFinder& finder) {
@@ -119,14 +154,23 @@ std::vector<Slot> Slopes::corner_slots(StencilFinder& finder) {
   return corners_->slots(finder.samples(), finder.gains());
 }
 
-void Slopes::visit(StencilFinder& finder, Buffer<Use> uses, const SparseWeights& piece,
-                   const Visitor& visitor) {
+void Slopes::visit(StencilFinder& finder, std::span<const std::uint32_t> rows,
+                   const SparseWeights& piece, const Visitor& visitor) {
   const Index d = finder.points().columns();
+  Buffer<Use> uses;
+  for (const std::uint32_t row : rows) {
+    for (Index place = row * piece.width; place < (row + 1) * piece.width; ++place) {
+      if (piece.weights[place] == 0) continue;
+      uses.push_back({row, piece.slots[place], static_cast<std::uint32_t>(place)});
+      if (d > most_local_dimensions) break;
+    }
+  }
   const Communicator& communicator = finder.samples().communicator();
   // Thin stencils are widened, and if that fails the corners of the whole span join them.
   for (int round = 0; round < 3 && communicator.any(!uses.empty()); ++round) {
     if (d > most_local_dimensions) return visit_shared(finder, uses, piece, visitor);
-    const Stencils stencils = finder.around(uses, piece, stencil(d) * (round == 1 ? widening : 1));
+    const Stencils stencils = finder.around(uses, piece, stencil(d) * (round == 1 ? widening : 1),
+                                            StencilFinder::Shape::nearest);
     const std::vector<Slot> corners = round == 2 ? corner_slots(finder) : std::vector<Slot>();
     Buffer<Use> thin;
     SlopeFit fit;
@@ -138,7 +182,8 @@ void Slopes::visit(StencilFinder& finder, Buffer<Use> uses, const SparseWeights&
       for (const Slot corner : corners) {
         if (!finder.is_left_out(corner, piece, run[0].row)) fit.slots.push_back(corner);
       }
-      if (fit_around(finder.points(), stencils.width, fit) || round == 2) {
+      fit.near = stencils.width;
+      if (fit_around(finder.points(), fit) || round == 2) {
         visitor(fit, run);
       } else {
         thin.insert(thin.end(), run.begin(), run.end());
@@ -154,6 +199,7 @@ void Slopes::visit_shared(StencilFinder& finder, std::span<const Use> uses,
   if (!scattered_) scattered_ = FarSamples::scattered(finder.samples(), stencil(d));
   const auto members = [&] {
     std::vector<Slot> slots = scattered_->slots(finder.samples(), finder.gains());
+    shared_->near = size_of(slots);
     if (shared_->axes.columns() == 0) return slots;
     for (const Slot corner : corner_slots(finder)) {
       if (std::ranges::count(slots, corner) == 0) slots.push_back(corner);

@@ -11,6 +11,7 @@ namespace barynet {
 /// A least-squares plane, as the linear map from some samples' values to its gradient.
 struct SlopeFit {
   std::vector<Slot> slots;
+  Index near = 0;   ///< How many slots come before the far corners, if there are any
   Matrix map;       ///< A row for each axis, a column for each slot
   MatrixView axes;  ///< Orthonormal rows of the span in which it holds; none if that is everything
 
@@ -18,8 +19,13 @@ struct SlopeFit {
   void weigh(const double* step, std::vector<double>& weights) const;
   /// Whether the step lies in the span, so that the rise is exact for an affine target.
   [[nodiscard]] bool reaches(const double* step) const;
-  /// One target's gradient.
-  void slope(MatrixView values, Index target, double* gradient) const;
+  /// The gradient of the plane through these values, one for each slot.
+  [[nodiscard]] std::vector<double> slope_of(std::span<const double> values) const;
+  /// The gradient of each target, in a row.
+  [[nodiscard]] Matrix slopes(MatrixView values) const;
+  /// The standard deviation of a target about its plane, over the near slots.
+  [[nodiscard]] double scatter(MatrixView points, MatrixView values, Index target,
+                               const double* slope) const;
 };
 
 /// The target's slope around a sample, from enough neighbours that no thin simplex or lone line of
@@ -31,9 +37,19 @@ class Slopes {
 
   using Visitor = std::function<void(const SlopeFit&, std::span<const Use>)>;
 
-  /// Visits each use once, with the fit around its centre. Collective.
-  void visit(StencilFinder& finder, Buffer<Use> uses, const SparseWeights& piece,
+  /// Visits each vertex of these rows once, with the fit around it. Collective.
+  void visit(StencilFinder& finder, std::span<const std::uint32_t> rows, const SparseWeights& piece,
              const Visitor& visitor);
+  /// The share of its row that a visited use has.
+  [[nodiscard]] static double share(const SparseWeights& piece, const Use& use) {
+    return piece.points.columns() > most_local_dimensions ? 1 : piece.weights[use.place];
+  }
+
+  /// Finds the targets' ranges, the first time. Collective.
+  void measure_targets(StencilFinder& finder);
+  [[nodiscard]] double half_range(Index target) const {
+    return values_.upper[target] / 2 - values_.lower[target] / 2;
+  }
 
   /// About how many samples a fit takes.
   [[nodiscard]] static Index stencil(Index dimension) { return 3 * (dimension + 1); }
@@ -43,6 +59,7 @@ class Slopes {
                     const Visitor& visitor);
   std::vector<Slot> corner_slots(StencilFinder& finder);
 
+  Box values_;
   std::optional<FarSamples> corners_;
   std::optional<FarSamples> scattered_;
   std::optional<SlopeFit> shared_;

@@ -28,22 +28,24 @@ std::vector<Slot> StencilFinder::group(Buffer<Use>& uses, Buffer<Index>& starts)
   return centres;
 }
 
-Stencils StencilFinder::around(Buffer<Use>& uses, const SparseWeights& piece, Index width) {
-  Stencils stencils;
-  stencils.width = width = std::min(width, available());
-  const Matrix centres = select_rows(points(), group(uses, stencils.starts));
-  Neighbours found = nearest_samples(samples_, centres, width + Index{leave_out_});
+Stencils StencilFinder::around(Buffer<Use>& uses, const SparseWeights& piece, Index width,
+                               Shape shape) {
+  Stencils found;
+  width = std::min(width, available());
+  found.width = width + Index{leave_out_};
+  const Matrix centres = select_rows(points(), group(uses, found.starts));
+  found.slots = nearest_samples(samples_, centres, found.width).slots;
+  if (shape == Shape::as_the_mesh) rings_.reshape(found);
   samples_.fill_guests(gains_, found.slots);
-  if (!leave_out_) {
-    stencils.slots = std::move(found.slots);
-    return stencils;
-  }
+  if (!leave_out_) return found;
   // Each use lacks another sample, so it has a stencil of its own.
-  stencils.slots.resize(size_of(uses) * width);
+  Stencils stencils{width, Buffer<Slot>(size_of(uses) * width), Buffer<Index>(uses.size() + 1),
+                    Matrix(0, found.metrics.columns())};
   Slot* next = stencils.slots.data();
   for (Index i = 0; i < centres.rows(); ++i) {
     const auto slots = found.of(i);
-    for (Index use = stencils.starts[i]; use < stencils.starts[i + 1]; ++use) {
+    for (Index use = found.starts[i]; use < found.starts[i + 1]; ++use) {
+      if (found.metrics.columns() > 0) stencils.metrics.append(found.metrics.row(i));
       const Index row = uses[use].row;
       const double first = piece.points(row, 0);
       Index gap = 0;
@@ -55,7 +57,6 @@ Stencils StencilFinder::around(Buffer<Use>& uses, const SparseWeights& piece, In
       next = std::copy(slots.begin() + gap + 1, slots.end(), next);
     }
   }
-  stencils.starts.resize(uses.size() + 1);
   std::iota(stencils.starts.begin(), stencils.starts.end(), 0);
   return stencils;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "barynet/basis/patches.hpp"
-#include "barynet/parallel/distributed_samples.hpp"
+#include "mesh_rings.hpp"
 
 namespace barynet {
 
@@ -16,8 +15,8 @@ struct Use {
 class StencilFinder {
  public:
   /// The gains are kept filled for every slot that is found.
-  StencilFinder(DistributedSamples& samples, Matrix& gains, bool leave_out)
-      : samples_(samples), gains_(gains), leave_out_(leave_out) {}
+  StencilFinder(DistributedSamples& samples, Matrix& gains)
+      : samples_(samples), gains_(gains), rings_(samples) {}
 
   [[nodiscard]] DistributedSamples& samples() const { return samples_; }
   [[nodiscard]] MatrixView points() const { return samples_.index().points(); }
@@ -31,20 +30,27 @@ class StencilFinder {
     return leave_out_ && std::ranges::equal(points().row(slot), piece.points.row(row));
   }
 
+  enum class Shape { nearest, as_the_mesh };
+
   /// Stencils of `width` samples, or all that are available. Sorts the uses into their runs.
   /// Collective, with the same width everywhere.
-  [[nodiscard]] Stencils around(Buffer<Use>& uses, const SparseWeights& piece, Index width);
+  [[nodiscard]] Stencils around(Buffer<Use>& uses, const SparseWeights& piece, Index width,
+                                Shape shape);
 
   /// The nearest samples to these places, which belong to these rows. Collective.
   [[nodiscard]] Neighbours near(MatrixView places, std::span<const std::uint32_t> rows,
                                 const SparseWeights& piece, Index count);
+
+  /// Call this when a piece is done.
+  void forget_guests() { rings_.forget_guests(); }
 
  private:
   std::vector<Slot> group(Buffer<Use>& uses, Buffer<Index>& starts);
 
   DistributedSamples& samples_;
   Matrix& gains_;
-  bool leave_out_;
+  MeshRings rings_;
+  bool leave_out_ = false;
   Buffer<Use> sorted_;
 };
 

@@ -48,6 +48,7 @@ TargetGroup subset(const TargetGroup& all, const std::vector<Index>& kept,
                    std::vector<Index> targets) {
   TargetGroup group{std::move(targets), {select_rows(all.samples.points, kept), {}}, {}};
   group.samples.weights = select_rows(all.samples.weights, kept);
+  group.samples.groups = select_rows(all.samples.groups, kept);
   group.samples.values = Matrix(size_of(kept), size_of(group.targets));
   for (Index i = 0; i < size_of(kept); ++i) {
     group.rows.listed.push_back(all.rows.listed.empty() ? all.rows.first + kept[i]
@@ -101,8 +102,11 @@ TargetGroup clean_samples(const Communicator& communicator, Samples samples, Rep
   const Index d = communicator.max(samples.points.columns());
   const Index c = communicator.max(samples.values.columns());
   const Index w = communicator.max(samples.weights.columns());
+  const Index g = communicator.max(samples.groups.columns());
   if (count == 0 && samples.values.rows() == 0)
-    samples = {Matrix(0, d), Matrix(0, c), Matrix(0, w)};
+    samples = {Matrix(0, d), Matrix(0, c), Matrix(0, w), {}, Matrix(0, g)};
+  if (g > 0 && communicator.any(samples.groups.columns() != 1 || samples.groups.rows() != count))
+    throw bad_input("the samples need one group label each");
   check_shapes(communicator, samples);
 
   TargetGroup all{

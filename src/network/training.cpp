@@ -4,9 +4,10 @@
 
 #include <cmath>
 
-#include "barynet/network/automatic_scale.hpp"
-#include "barynet/parallel/decomposition.hpp"
+#include "barynet/network/channels.hpp"
+#include "barynet/parallel/scales.hpp"
 #include "channel_fit.hpp"
+#include "input_layer.hpp"
 #include "private_communicator.hpp"
 #include "target_groups.hpp"
 
@@ -14,8 +15,7 @@ namespace barynet {
 namespace {
 
 std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
-                                  const Box& box, const Scale& scale, int degree,
-                                  Reporter& reporter) {
+                                  const Box& box, const Scale& scale, Reporter& reporter) {
   const Index d = samples.points.columns();
   switch (scale.rule) {
     case Scale::Rule::none:
@@ -24,8 +24,7 @@ std::vector<double> resolve_scale(const Communicator& communicator, const Sample
       return standard_multipliers(spreads(communicator, samples.points, box));
     case Scale::Rule::automatic: {
       if (d == 1) return {1};
-      ScaleChoice choice =
-          automatic_scale(communicator, samples.points, samples.values, box, degree);
+      ScaleChoice choice = choose_scales(communicator, samples.points, samples.values);
       reporter.note("scale: " + choice.reason);
       return std::move(choice.multipliers);
     }
@@ -53,6 +52,24 @@ void check_options(const ModelOptions& options) {
   }
 }
 
+bool can_estimate_errors(const ModelOptions& options) {
+  return options.channels == 0 && !input_extrapolates(options);
+}
+
+void check_extras(const ModelOptions& options, Extras extras) {
+  if (extras.gradients && options.basis != Basis::delaunay) {
+    throw bad_input("gradients need --basis delaunay, whose surface is made of simplices");
+  }
+  if (extras.interval && input_extrapolates(options)) {
+    throw bad_input("intervals need a foot in the hull: use --basis delaunay or another --outside");
+  }
+  if (extras.weights && !gains_are_targets(options)) {
+    throw bad_input(
+        "weights give the result only if the gains are the samples' values: leave out --time and "
+        "--coefficients asymptotic");
+  }
+}
+
 Trained train(MPI_Comm communicator, Samples samples, const ModelOptions& options,
               Reporter& reporter, Checkpoint* checkpoint) {
   const PrivateCommunicator owner(communicator);
@@ -65,10 +82,8 @@ Trained train(MPI_Comm communicator, Samples samples, const ModelOptions& option
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
   const auto groups = group_targets(ranks, all, reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;
-  // Fewer channels do not have the samples' spacing.
   trained.options.scale = {Scale::Rule::given,
-                           resolve_scale(ranks, all.samples, trained.box, options.scale,
-                                         fewer ? 1 : options.degree, reporter)};
+                           resolve_scale(ranks, all.samples, trained.box, options.scale, reporter)};
   for (const std::vector<Index>& targets : groups) {
     trained.groups.push_back(take_group(all, targets, groups.size() == 1));
   }

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "barynet/geometry/dimension.hpp"
+#include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/unsolved.hpp"
 #include "deferred_searches.hpp"
+#include "near_faces.hpp"
 
 namespace barynet {
 namespace {
@@ -20,10 +22,22 @@ Index piece_size(const DistributedSamples& samples) {
   return std::max<Index>(64, (Index{1} << (d <= 3 ? 14 : 16)) / (d + 1));
 }
 
+/// Moves the rows that are outside the hull to the end of `outside`.
+void set_outside_rows_aside(SparseWeights& piece, SparseWeights& outside) {
+  std::vector<Index> rows;
+  for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
+    rows.push_back(row);
+  const Index first = outside.rows();
+  outside.resize(first + size_of(rows), piece.points.columns(), piece.width);
+  for (Index i = 0; i < size_of(rows); ++i) outside.copy_row(first + i, piece, rows[i]);
+  piece.remove_rows(rows);
+}
+
 }  // namespace
 
 void delaunay_weights(DistributedSamples& samples, MatrixView queries, const WeightSink& sink,
-                      bool leave_out) {
+                      SiteRules rules) {
+  const bool leave_out = rules.leave_out;
   const Communicator& communicator = samples.communicator();
   const Index d = samples.index().dimension();
   if (leave_out && samples.total_points() < 2) {
@@ -54,7 +68,11 @@ void delaunay_weights(DistributedSamples& samples, MatrixView queries, const Wei
   const OrderedQueries ordered(samples.index(), queries);
   SparseWeights piece;
   std::vector<Deferred> deferred;
-  const auto hand_over = [&] {
+  const bool near = rules.near && has_near_faces(d);
+  SparseWeights outside;  // Rows whose near faces wait for the ranks' next meeting
+  const auto hand_over = [&](bool together) {
+    if (near && together) use_near_faces(samples, leave_out, piece);
+    if (near && !together) set_outside_rows_aside(piece, outside);
     sink(piece);
     samples.dismiss_guests();
     piece.resize(0, d, d + 1);
@@ -69,7 +87,7 @@ void delaunay_weights(DistributedSamples& samples, MatrixView queries, const Wei
     const bool meets = number + 1 == pieces || (!samples.is_whole() && d > most_local_dimensions);
     if (meets) guarded([] {});
     if (!meets || samples.is_whole()) {
-      hand_over();
+      hand_over(samples.is_whole());
       continue;
     }
     const Index slices = 1 + communicator.max(size_of(deferred)) / deferred_at_once;
@@ -77,10 +95,13 @@ void delaunay_weights(DistributedSamples& samples, MatrixView queries, const Wei
       const Share part = even_share(size_of(deferred), slice, slices);
       answer_deferred(samples, queries, leave_out,
                       std::span(deferred).subspan(part.first, part.count), guarded, piece);
-      hand_over();
+      hand_over(true);
     }
     deferred.clear();
   }
+  if (!near || samples.is_whole() || !communicator.any(outside.rows() > 0)) return;
+  piece = std::move(outside);
+  hand_over(true);
 }
 
 }  // namespace barynet

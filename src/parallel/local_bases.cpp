@@ -43,7 +43,7 @@ class BlendDriver {
       Sites sites(points(), delaunay, rules_);
       work(sites);
     };
-    delaunay_weights(samples_, queries, take, rules_.leave_out);
+    delaunay_weights(samples_, queries, take, rules_);
   }
 
   /// Blends every site, in runs. `add_row(site)` adds up to `terms` terms.

@@ -1,5 +1,6 @@
 #include "barynet/parallel/nearest_samples.hpp"
 
+#include "barynet/geometry/cone.hpp"
 #include "remote_request.hpp"
 
 namespace barynet {
@@ -56,6 +57,40 @@ Neighbours nearest_samples(DistributedSamples& samples, MatrixView queries, Inde
     }
   }
   return all;
+}
+
+std::vector<Slot> cone_neighbours(DistributedSamples& samples, MatrixView cones) {
+  const SampleIndex& index = samples.index();
+  const Index d = index.dimension();
+  std::vector<Shortlist::Entry> best = cone_neighbours(index, cones);
+  if (!samples.is_whole()) {
+    RemoteRequest request(samples, cones.columns());
+    for (Index i = 0; i < cones.rows(); ++i) {
+      const Cone cone(cones.row(i).data(), d);
+      // The score bounds the distance.
+      const bool is_sure =
+          samples.surroundings().known.contains(cones.row(i).data(), best[i].score);
+      request.ask(cones.row(i), [&](const double* lower, const double* upper) {
+        const double least = is_sure ? infinity : cone.least_score(lower, upper);
+        return least < infinity && least <= best[i].score;
+      });
+    }
+    request.exchange([&](MatrixView questions, std::span<std::vector<Slot>> found) {
+      for (Index i = 0; const auto [score, slot] : cone_neighbours(index, questions))
+        found[i++].assign(slot == no_neighbour ? 0 : 1, slot);
+    });
+    std::vector<Shortlist::Entry> guests;
+    for (Index i = 0; i < cones.rows(); ++i) {
+      const Cone cone(cones.row(i).data(), d);
+      request.admit(
+          i, 1, [&](const double* x) { return cone.score(x); }, guests);
+      if (!guests.empty() && Shortlist::before(index.points(), guests[0], best[i]))
+        best[i] = guests[0];
+    }
+  }
+  std::vector<Slot> slots;
+  for (const auto [score, slot] : best) slots.push_back(slot);
+  return slots;
 }
 
 }  // namespace barynet

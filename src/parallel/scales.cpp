@@ -4,27 +4,66 @@
 
 #include <cmath>
 
+#include "barynet/core/digits.hpp"
 #include "barynet/core/hash.hpp"
 #include "barynet/parallel/stand_in.hpp"
 
 namespace barynet {
 namespace {
 
-/// The widest input's range over the narrowest's, without the far samples that sway a deviation.
-double bulk_ratio(MatrixView points) {
-  double widest = 0;
-  double narrowest = infinity;
-  std::vector<double> x(points.rows());
-  for (Index j = 0; j < points.columns() && !x.empty(); ++j) {
-    for (Index i = 0; i < points.rows(); ++i) x[i] = points(i, j);
-    std::ranges::sort(x);
-    const std::size_t trimmed = x.size() / 20;
-    const double bulk = x[x.size() - 1 - trimmed] - x[trimmed];
-    const double range = bulk > 0 ? bulk : x.back() - x.front();
-    widest = std::max(widest, range);
-    if (range > 0) narrowest = std::min(narrowest, range);
+/// Spreads within this factor of each other are taken for the same unit.
+constexpr double like_spreads = 4;
+/// Past this factor, the narrow inputs would be lost in the rounding of the wide ones' squares.
+constexpr double unworkable_spreads = 1e7;
+/// Rescaling wins clearly if it leaves under this share of the stand-in's error, and lowers the
+/// errors by this many standard errors.
+constexpr double clear_win = 0.9;
+constexpr double clear_certainty = 2;
+
+/// Each input's standard deviation once the farthest hundredth on each side, and at least one
+/// point, has been pulled in to the rest. An input that this would make constant keeps them.
+std::vector<double> bulk_spreads(MatrixView points) {
+  const Index count = points.rows();
+  std::vector<double> found(points.columns(), 0);
+  std::vector<double> x(count);
+  for (Index j = 0; j < points.columns() && count > 0; ++j) {
+    for (Index i = 0; i < count; ++i) x[i] = points(i, j);
+    const Index pulled = std::min(1 + count / 100, (count - 1) / 2);
+    std::ranges::nth_element(x, x.begin() + pulled);
+    double lowest = x[pulled];
+    std::nth_element(x.begin() + pulled, x.end() - 1 - pulled, x.end());
+    double highest = x[count - 1 - pulled];
+    if (highest == lowest) lowest = std::ranges::min(x), highest = std::ranges::max(x);
+    const double half = highest / 2 - lowest / 2;
+    if (half <= 0x1p-52 * std::max(std::abs(lowest), std::abs(highest)) + 0x1p-1000) continue;
+    double sum = 0, squares = 0;
+    for (const double value : x) {
+      const double share = (std::clamp(value, lowest, highest) / 2 - lowest / 2) / half;
+      sum += share / static_cast<double>(count);
+      squares += share * share / static_cast<double>(count);
+    }
+    found[j] = half * (2 * std::sqrt(std::max(0.0, squares - sum * sum)));
   }
-  return widest / narrowest;
+  return found;
+}
+
+/// The root mean square, without the largest hundredth, and at least one.
+double bulk_error(std::vector<double> errors) {
+  std::ranges::sort(errors);
+  errors.resize(errors.size() - std::min(errors.size(), 1 + errors.size() / 100));
+  return root_mean_square(errors);
+}
+
+/// By how many standard errors the second errors are the smaller. Each trial counts by their
+/// ratio, so that a few large ones cannot decide.
+double certainty_of_gain(std::span<const double> first, std::span<const double> second) {
+  double sum = 0, squares = 0x1p-100;
+  for (Index i = 0; i < size_of(first); ++i) {
+    const double gain = (first[i] - second[i]) / (first[i] + second[i] + 1e-6);
+    sum += gain;
+    squares += gain * gain;
+  }
+  return sum / std::sqrt(squares);
 }
 
 }  // namespace
@@ -105,30 +144,36 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
   return distinct_rows(all_points, {all_values.data(), all_points.rows(), values.columns()}, 1);
 }
 
-ScaleChoice choose_scales(const Communicator& communicator, MatrixView points, MatrixView values,
-                          const Box& box) {
-  const std::vector<double> spread = spreads(communicator, points, box);
-  const std::vector<double> none(points.columns(), 1);
+ScaleChoice choose_scales(const Communicator& communicator, MatrixView points, MatrixView values) {
+  const Index d = points.columns();
+  const auto subsample_of = [&](MatrixView targets, Index most) {
+    return shared_subsample(communicator, points, targets,
+                            std::min<Index>(most, (1 << 21) / (d + targets.columns())));
+  };
+  const std::vector<double> spread =
+      bulk_spreads(subsample_of({nullptr, points.rows(), 0}, 4096).points);
+  const std::vector<double> none(d, 1);
   const double widest = std::ranges::max(spread);
   double narrowest = widest;
   for (const double x : spread) narrowest = x > 0 ? std::min(narrowest, x) : narrowest;
-  if (widest <= 4 * narrowest)
+  if (widest <= like_spreads * narrowest)
     return {none, "none, as the inputs' spreads are within 4× of each other"};
 
-  const std::vector<double> standard = standard_multipliers(spread);
-  const Index wanted = std::min<Index>(16384, (1 << 21) / (points.columns() + values.columns()));
-  const Subsample subsample = shared_subsample(communicator, points, values, wanted);
-  // Left so, the narrow inputs would be lost in the rounding of the wide ones' squares.
-  if (widest > 1e7 * narrowest && bulk_ratio(subsample.points) > 1e7) {
-    return {standard,
-            fmt::format("standard, as the inputs' spreads differ {:.2g}-fold", widest / narrowest)};
+  std::vector<double> standard = standard_multipliers(spread);
+  for (double& x : standard) x = rounded_to_digits(x, 3);
+  if (widest > unworkable_spreads * narrowest) {
+    return {standard, fmt::format("standardised, as the inputs' spreads differ {:.2g}-fold",
+                                  widest / narrowest)};
   }
-  const double unscaled = stand_in_error(subsample, none);
-  const double scaled = stand_in_error(subsample, standard);
-  const bool leave = unscaled < 0.9 * scaled && scaled > 1e-6;
-  return {leave ? none : standard,
-          fmt::format("{} (relative left-out error of a stand-in: none {:.3g}, standard {:.3g})",
-                      leave ? "none" : "standard", unscaled, scaled)};
+  const Subsample subsample = subsample_of(values, 16384);
+  const std::vector<double> unscaled = stand_in_errors(subsample, none);
+  const std::vector<double> scaled = stand_in_errors(subsample, standard);
+  const bool wins = bulk_error(scaled) < clear_win * bulk_error(unscaled) &&
+                    certainty_of_gain(unscaled, scaled) > clear_certainty;
+  return {
+      wins ? standard : none,
+      fmt::format("{} (relative left-out error of a stand-in: none {:.3g}, standardised {:.3g})",
+                  wins ? "standardised" : "none", bulk_error(unscaled), bulk_error(scaled))};
 }
 
 }  // namespace barynet

@@ -48,20 +48,27 @@ Matrix standardised(Matrix values) {
 
 }  // namespace
 
-double stand_in_error(const Subsample& samples, std::span<const double> multipliers, Index trials) {
-  if (samples.points.rows() == 0) return 0;
+double root_mean_square(std::span<const double> errors) {
+  return std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) /
+                   std::max<double>(1, size_of(errors)));
+}
+
+std::vector<double> stand_in_errors(const Subsample& samples, std::span<const double> multipliers,
+                                    Index trials) {
+  trials = std::min(trials, samples.points.rows());
+  std::vector<double> errors(trials, 0);
+  if (trials == 0) return errors;
   const Matrix points =
       InputMap(Box::around(samples.points), multipliers).apply(samples.points).points;
   const Matrix values = standardised(samples.values);
   const SampleIndex index(points);
-  if (index.held() < 2) return 0;
+  if (index.held() < 2) return errors;
   const Index d = index.dimension();
-  trials = std::min(trials, points.rows());
   // Neighbours are found faster in order.
   const KdTree tried = sort_spatially(points.view().slice(0, trials), 4);
   const Neighbours near = index.nearest(tried.points, d > 32 ? 2 : 3 * (d + 1) + 1);
-  double sum = 0;
   for (Index i = 0; i < trials; ++i) {
+    double sum = 0;
     const auto others = near.of(i).subspan(1);
     const Eigen::VectorXd weights = d > 32 ? Eigen::VectorXd::Ones(1)
                                            : local_fit(index, tried.points.row(i).data(), others,
@@ -77,8 +84,9 @@ double stand_in_error(const Subsample& samples, std::span<const double> multipli
       // The model never leaves its samples' range either.
       sum += std::pow(std::clamp(predicted, lowest, highest) - values(tried.rows[i], j), 2);
     }
+    errors[tried.rows[i]] = std::sqrt(sum / static_cast<double>(values.columns()));
   }
-  return std::sqrt(sum / static_cast<double>(trials * values.columns()));
+  return errors;
 }
 
 }  // namespace barynet

@@ -90,7 +90,7 @@ ModelOptions choose_smoothing(const Judge& judge, const Samples& samples,
 
   ModelOptions first = options;
   if (!held.degree) first.degree = 1;
-  if (!held.outside) first.outside = Outside::project;
+  if (!held.outside) first.outside = Outside::near;
   if (held.channels) {
     SmoothingSearch search(judge, drawn, first, folds);
     search.choose_degree(1);
@@ -111,7 +111,9 @@ ModelOptions choose_smoothing(const Judge& judge, const Samples& samples,
   ModelOptions best = search.best();
   best.channels =
       rescaled_channels(best, d, 0.8 * static_cast<double>(rows), static_cast<double>(total_rows));
-  return best;
+  // The folds leave only small gaps, and no limiter holds a fit back in wide ones.
+  const Losses in_gaps = judge.tried(best, few, false);
+  return judge.ratio(in_gaps, judge.tried(options, few, false)) <= 1 ? best : options;
 }
 
 }  // namespace barynet

@@ -5,49 +5,59 @@
 #include <functional>
 #include <set>
 
-#include "barynet/basis/patches.hpp"
-#include "barynet/network/model.hpp"
-
 namespace barynet {
 namespace {
 
 /// Added to every loss, so that rounding errors decide nothing.
 constexpr double negligible_loss = 1e-20;
 constexpr std::uint64_t fold_salt = 1;
+/// Each trial of the options builds a model in every round.
+constexpr Index most_rounds = 6;
 
 }  // namespace
 
-Index affordable_trials(Index dimension, int degree) {
-  const auto d = static_cast<double>(dimension);
-  const double searches = std::clamp(1e5 / (d * d), std::clamp(2e6 / (d * d), 32.0, 500.0), 8000.0);
-  const double fits = 2e9 / ((d + 1) * std::pow(patch_terms(dimension, degree), 3));
-  return std::llround(degree == 1 ? searches : std::min(searches, std::max(fits, 150.0)));
-}
-
-Matrix predictions_at(const Communicator& communicator, Samples samples, ModelOptions options,
-                      MatrixView points, bool leave_out) {
+Prediction predictions_at(const Communicator& communicator, Samples samples, ModelOptions options,
+                          MatrixView points, bool leave_out, Extras extras) {
   const Index c = samples.values.columns();
   std::vector<Index> present(c, 0);
   for (Index i = 0; i < samples.values.rows(); ++i) {
     for (Index j = 0; j < c; ++j) present[j] += std::isnan(samples.values(i, j)) ? 0 : 1;
   }
   communicator.sum_each(present);
-  if (std::ranges::max(present) == 0) return {points.rows(), c, missing};
   const auto fill_absent = [&](Matrix& values, double fill) {
     for (Index j = 0; j < c; ++j) {
-      for (Index i = 0; i < values.rows() && present[j] == 0; ++i) values(i, j) = fill;
+      const Index width = present[j] == 0 ? values.columns() / c : 0;
+      for (Index i = 0; i < values.rows(); ++i)
+        std::ranges::fill(values.row(i).subspan(j * width, width), fill);
     }
   };
   fill_absent(samples.values, 0);
-  if (options.outside == Outside::nan) options.outside = Outside::project;
   Model model(communicator.handle(), std::move(samples), options);
-  Matrix values = (leave_out ? model.leave_one_out(points) : model.predict(points)).values;
-  fill_absent(values, missing);
-  return values;
+  Prediction found =
+      leave_out ? model.leave_one_out(points, extras) : model.predict(points, extras);
+  for (Matrix* part : {&found.values, &found.gradients, &found.interval})
+    fill_absent(*part, missing);
+  return found;
 }
 
-Judge::Judge(const Communicator& communicator, const Samples& samples)
-    : communicator_(communicator), units_(target_units(communicator, samples.values)) {
+Judge::Judge(const Communicator& communicator, const Samples& samples,
+             std::vector<double> multipliers, MatrixView places)
+    : communicator_(communicator),
+      multipliers_(std::move(multipliers)),
+      places_(places),
+      trials_(
+          communicator, samples, multipliers_,
+          communicator.any(places.rows() > 0 || samples.groups.columns() > 0) ? most_rounds : 0),
+      units_(target_units(communicator, samples.values)) {
+  const Index most = affordable_trials(samples.points.columns(), 1);
+  const bool placed = communicator.any(places.rows() > 0);
+  const std::vector<double> weights =
+      placed ? trials_.relevances(most, places) : std::vector<double>();
+  for (Index number = 0, next = 0; number < trials_.rounds(); ++number) {
+    relevances_.emplace_back();
+    for (const double draw : trials_.round(number, most).draws)
+      relevances_.back().emplace_back(draw, placed ? weights[next++] : 1);
+  }
   for (const double weight : samples.weights.flat()) heaviest_ = std::max(heaviest_, weight);
   heaviest_ = communicator.max(heaviest_);
 
@@ -59,7 +69,18 @@ Judge::Judge(const Communicator& communicator, const Samples& samples)
              static_cast<double>(std::set(all.begin(), all.end()).size());
 }
 
-void Judge::add_losses(const Samples& trials, MatrixView predicted, Losses& losses) const {
+void Judge::add_losses(Samples kept, ModelOptions options, const Samples& trials, bool leave_out,
+                       Losses& losses) const {
+  if (options.outside == Outside::nan) options.outside = Outside::near;
+  Matrix predicted;
+  try {
+    predicted =
+        predictions_at(communicator_, std::move(kept), options, trials.points, leave_out).values;
+  } catch (const Error& error) {
+    // A fit that does not converge loses; it does not end the search.
+    if (error.fault() != Fault::not_converged) throw;
+    losses.insert(losses.end(), trials.points.rows(), 1e100);
+  }
   for (Index i = 0; i < predicted.rows(); ++i) {
     double loss = negligible_loss;
     for (Index j = 0; j < predicted.columns(); ++j) {
@@ -70,10 +91,29 @@ void Judge::add_losses(const Samples& trials, MatrixView predicted, Losses& loss
   }
 }
 
-Losses Judge::left_out(const Samples& samples, const ModelOptions& options, Index count) const {
-  const Samples trials = drawn_samples(communicator_, samples, count);
+Losses Judge::tried(const ModelOptions& options, Index wanted, bool singly) const {
+  std::vector<std::pair<double, double>> drawn;
+  for (Index number = 0; number < trials_.rounds(); ++number) {
+    Trials::Round round = trials_.round(number, wanted);
+    std::vector<Index> rows;
+    const Index first = size_of(drawn);
+    for (Index row = 0; const auto& entry : relevances_[number]) {
+      if (entry.first >= static_cast<double>(wanted)) continue;
+      if (entry.second > 0 && (singly || !round.leave_out)) {
+        rows.push_back(row);
+        drawn.push_back(entry);
+      }
+      ++row;
+    }
+    if (!communicator_.any(!rows.empty())) continue;
+    Losses losses;
+    add_losses(std::move(round.kept), options, select_samples(round.tried, rows), round.leave_out,
+               losses);
+    for (Index i = 0; i < size_of(losses); ++i) drawn[first + i].second *= losses[i];
+  }
+  std::ranges::stable_sort(drawn, {}, &std::pair<double, double>::first);
   Losses losses;
-  add_losses(trials, predictions_at(communicator_, samples, options, trials.points, true), losses);
+  for (const auto& [draw, loss] : drawn) losses.push_back(loss);
   return losses;
 }
 
@@ -81,18 +121,13 @@ Losses Judge::folded(const Samples& samples, const ModelOptions& options, int fo
                      Index most) const {
   Losses losses;
   for (int fold = 0; fold < folds; ++fold) {
-    const auto is_in = [&](auto x) { return static_cast<int>(5 * draw_of(x, fold_salt)) == fold; };
-    const Samples trials = drawn_samples(communicator_, samples_where(samples, is_in), most);
-    try {
-      add_losses(trials,
-                 predictions_at(communicator_, samples_where(samples, std::not_fn(is_in)), options,
-                                trials.points, false),
-                 losses);
-    } catch (const Error& error) {
-      // A fit that does not converge loses; it does not end the search.
-      if (error.fault() != Fault::not_converged) throw;
-      losses.insert(losses.end(), trials.points.rows(), 1e100);
-    }
+    const auto is_in = [&](auto key) {
+      return static_cast<int>(5 * draw_of(key, fold_salt)) == fold;
+    };
+    Samples kept = samples_where(samples, std::not_fn(is_in));
+    if (!communicator_.any(kept.points.rows() > 0)) continue;
+    add_losses(std::move(kept), options,
+               drawn_samples(communicator_, samples_where(samples, is_in), most), false, losses);
   }
   return losses;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "barynet/network/model.hpp"
 #include "sample_rows.hpp"
 
 namespace barynet {
@@ -7,26 +8,32 @@ namespace barynet {
 /// The weighted squared error at each of this rank's trial rows, in the targets' units.
 using Losses = std::vector<double>;
 
-/// How many trial rows such a model answers in about a second.
-[[nodiscard]] Index affordable_trials(Index dimension, int degree);
-
 /// Predictions at `points` from a model of `samples`; missing for a target that the samples lack.
 /// Collective.
-[[nodiscard]] Matrix predictions_at(const Communicator& communicator, Samples samples,
-                                    ModelOptions options, MatrixView points, bool leave_out);
+[[nodiscard]] Prediction predictions_at(const Communicator& communicator, Samples samples,
+                                        ModelOptions options, MatrixView points, bool leave_out,
+                                        Extras extras = {});
 
 /// Scores options by their errors at rows that the model has not seen. Every member is collective.
 class Judge {
  public:
-  Judge(const Communicator& communicator, const Samples& samples);
+  /// Errors count as they would at the `places` of all ranks or, if there are none, at new points
+  /// that lie as the samples do. The samples and places must outlive the judge.
+  Judge(const Communicator& communicator, const Samples& samples, std::vector<double> multipliers,
+        MatrixView places);
 
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
 
-  /// Leaves out each of about `count` rows.
-  [[nodiscard]] Losses left_out(const Samples& samples, const ModelOptions& options,
-                                Index count) const;
-  /// Leaves out the first `folds` fifths of the rows, one at a time, and tries up to about `most`
-  /// rows of each.
+  /// A judge of these samples in place of its own, for the same places.
+  [[nodiscard]] Judge among(const Samples& samples) const {
+    return {communicator_, samples, multipliers_, places_};
+  }
+
+  /// The losses in `Trials` with this `wanted`. Those with a smaller one are their start. Fewer
+  /// channels cannot leave rows out `singly`.
+  [[nodiscard]] Losses tried(const ModelOptions& options, Index wanted, bool singly = true) const;
+  /// Leaves out the first `folds` fifths of the rows or groups, one at a time, and tries up to
+  /// about `most` rows of each.
   [[nodiscard]] Losses folded(const Samples& samples, const ModelOptions& options, int folds,
                               Index most = std::numeric_limits<Index>::max()) const;
 
@@ -43,9 +50,14 @@ class Judge {
   };
   [[nodiscard]] Gain gain(const Losses& challenger, const Losses& holder,
                           double (*measure)(double)) const;
-  void add_losses(const Samples& trials, MatrixView predicted, Losses& losses) const;
+  void add_losses(Samples kept, ModelOptions options, const Samples& trials, bool leave_out,
+                  Losses& losses) const;
 
   Communicator communicator_;
+  std::vector<double> multipliers_;
+  MatrixView places_;
+  Trials trials_;
+  std::vector<std::vector<std::pair<double, double>>> relevances_;  // By round: draw, relevance
   std::vector<double> units_;
   double heaviest_ = 0;
   double repeats_ = 1;  // Rows per distinct point: repeats are no further evidence

@@ -11,11 +11,6 @@ double draw_of(std::span<const double> point, std::uint64_t salt) {
   return unit_interval(mix(hash_point(point) ^ mix(salt)));
 }
 
-Samples select_samples(const Samples& samples, const std::vector<Index>& rows) {
-  return {select_rows(samples.points, rows), select_rows(samples.values, rows),
-          select_rows(samples.weights, rows)};
-}
-
 Samples drawn_samples(const Communicator& communicator, const Samples& samples, Index wanted) {
   std::vector<double> draws(samples.points.rows());
   double lowest = 1;
@@ -56,8 +51,13 @@ std::vector<double> keep_usable_rows(const Communicator& communicator, Samples& 
   }
   // A rank with no rows need not have known the columns.
   const Index weights = communicator.max(samples.weights.columns());
+  const Index groups = communicator.max(samples.groups.columns());
   if (rows.empty()) {
-    samples = {Matrix(0, trained.box.dimension()), Matrix(0, trained.targets), Matrix(0, weights)};
+    samples = {Matrix(0, trained.box.dimension()),
+               Matrix(0, trained.targets),
+               Matrix(0, weights),
+               {},
+               Matrix(0, groups)};
   } else if (rows.size() < used.size()) {
     samples = select_samples(samples, rows);
   }

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "barynet/network/training.hpp"
+#include "barynet/network/trials.hpp"
 #include "barynet/parallel/communicator.hpp"
 
 namespace barynet {
@@ -10,14 +10,12 @@ namespace barynet {
 /// Where a point falls in [0, 1), by its coordinates alone. Each salt gives an unrelated draw.
 [[nodiscard]] double draw_of(std::span<const double> point, std::uint64_t salt);
 
-[[nodiscard]] Samples select_samples(const Samples& samples, const std::vector<Index>& rows);
-
-/// The rows for which `keeps(point)` holds.
+/// The rows for which `keeps(group_of(samples, row))` holds.
 template <class Test>
 [[nodiscard]] Samples samples_where(const Samples& samples, const Test& keeps) {
   std::vector<Index> rows;
   for (Index i = 0; i < samples.points.rows(); ++i) {
-    if (keeps(samples.points.row(i))) rows.push_back(i);
+    if (keeps(group_of(samples, i))) rows.push_back(i);
   }
   return select_samples(samples, rows);
 }

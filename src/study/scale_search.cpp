@@ -26,7 +26,7 @@ class ScaleSearch {
     const Index rows = std::min((Index{1} << 16) / d, (1 << 21) / samples.values.columns());
     subsample_ = shared_subsample(communicator, samples.points, samples.values, rows);
     trials_ = std::min(subsample_.points.rows(), std::clamp<Index>(60000 / (d * d), 300, 3000));
-    error_ = stand_in_error(subsample_, standard_, trials_);
+    error_ = root_mean_square(stand_in_errors(subsample_, standard_, trials_));
   }
 
   /// Moves one input's stretch by the best of the steps, which the ranks share out.
@@ -38,7 +38,7 @@ class ScaleSearch {
       for (Index k = communicator_.rank(); k < size_of(errors); k += communicator_.size()) {
         const std::vector<double> tried = moved(input, std::pow(step, step_powers[k]));
         if (std::ranges::max(tried) > widest_stretch * std::ranges::min(tried)) continue;
-        errors[k] = stand_in_error(subsample_, multipliers(tried), trials_);
+        errors[k] = root_mean_square(stand_in_errors(subsample_, multipliers(tried), trials_));
       }
     });
     communicator_.min_each(errors);

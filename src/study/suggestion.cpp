@@ -93,7 +93,7 @@ Matrix suggest(MPI_Comm communicator, Samples samples, const SuggestionRequest& 
     throw bad_input(fmt::format("the count must be from 1 to {}", max_suggestions));
   }
   options.channels = 0;
-  if (options.outside == Outside::nan) options.outside = Outside::project;
+  if (options.outside == Outside::nan) options.outside = Outside::near;
   options.scale = {Scale::Rule::given, keep_usable_rows(ranks, samples, options, reporter)};
   const Index d = samples.points.columns();
   const Box bounds = request.bounds ? *request.bounds : global_box(ranks, samples.points);

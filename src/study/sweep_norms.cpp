@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "barynet/network/automatic_scale.hpp"
 #include "barynet/network/model.hpp"
+#include "barynet/parallel/scales.hpp"
 #include "quadrature.hpp"
 #include "sweep_targets.hpp"
 
@@ -61,10 +61,7 @@ Model model_of_cases(const Communicator& world, const Study& study, const PointL
   options.degree = static_cast<int>(cases[0].degree);
   if (options.scale.rule == Scale::Rule::automatic && samples.points.columns() > 1) {
     // From the function itself, so that a case does not depend on which others run with it.
-    options.scale = {Scale::Rule::given,
-                     automatic_scale(world, samples.points, values,
-                                     global_box(world, samples.points), options.degree)
-                         .multipliers};
+    options.scale = {Scale::Rule::given, choose_scales(world, samples.points, values).multipliers};
   }
   return {world.handle(), std::move(samples), options};
 }

@@ -6,7 +6,8 @@
 #include <functional>
 
 #include "barynet/basis/patches.hpp"
-#include "barynet/network/automatic_scale.hpp"
+#include "barynet/parallel/scales.hpp"
+#include "barynet/study/validation.hpp"
 #include "channel_search.hpp"
 #include "scale_search.hpp"
 
@@ -16,32 +17,39 @@ namespace {
 constexpr Index fewest_tuned_rows = 20;
 constexpr double most_tuned_terms = 170;
 constexpr Index glance_trials = 200;
+/// Up to this many inputs, users map the whole hull. With more, they predict at points like the
+/// samples.
+constexpr Index most_mapped_inputs = 3;
 // In standard errors. A learned scale was fitted to much the same rows, so it must show more.
 constexpr double usual_certainty = 1;
 constexpr double learned_certainty = 2.5;
 constexpr double stretch_certainty = 3.5;  // Of many tries, one is often lucky
 
-/// Takes up to a fifth of the rows out of `samples`, each point with all its repeats.
+/// Takes up to a fifth of the rows out of `samples`, each point with all its repeats and each
+/// group whole.
 Samples hold_out(const Communicator& ranks, Samples& samples) {
   const Index total = ranks.sum(samples.points.rows());
   const Index wanted = std::min(total / 5, affordable_trials(samples.points.columns(), 1));
-  const double share = static_cast<double>(wanted) / static_cast<double>(total);
+  // Groups may be too large for a smaller share to hit one.
+  const double share =
+      samples.groups.columns() > 0 ? 0.2 : static_cast<double>(wanted) / static_cast<double>(total);
   // A draw from few distinct points can be lopsided; another salt mends that.
   for (std::uint64_t salt = 2; salt < 64 && total >= fewest_tuned_rows; ++salt) {
-    const auto is_held = [&](auto point) { return draw_of(point, salt) < share; };
+    const auto is_held = [&](auto group) { return draw_of(group, salt) < share; };
     Samples held = samples_where(samples, is_held);
     const Index count = ranks.sum(held.points.rows());
     if (2 * count < wanted || 5 * count > 2 * total) continue;
     samples = samples_where(samples, std::not_fn(is_held));
     return held;
   }
-  throw bad_input(total < fewest_tuned_rows
-                      ? fmt::format("tuning needs at least {} samples, but there are {}",
-                                    fewest_tuned_rows, total)
-                      : "the samples lie at too few distinct points to hold some out");
+  throw bad_input(
+      total < fewest_tuned_rows
+          ? fmt::format("tuning needs at least {} samples, but there are {}", fewest_tuned_rows,
+                        total)
+          : "the samples lie at too few distinct points, or in too few groups, to hold some out");
 }
 
-/// The best interpolant so far, by leave-one-out error.
+/// The best interpolant so far, by the judge's trials.
 class InterpolantSearch {
  public:
   InterpolantSearch(const Judge& judge, const Samples& samples, ModelOptions first)
@@ -80,15 +88,17 @@ class InterpolantSearch {
 
   void try_other_outside_rule() {
     ModelOptions tried = best_;
-    tried.outside = best_.outside == Outside::project ? Outside::extrapolate : Outside::project;
+    tried.outside = best_.outside == Outside::extrapolate ? Outside::near : Outside::extrapolate;
+    const Communicator& ranks = judge_.communicator();
     const Index trials = affordable_trials(samples_.points.columns(), 1);
-    if (judge_.communicator().sum(samples_.points.rows()) <= 2 * trials) {
+    if (ranks.sum(samples_.points.rows()) <= 2 * trials) {
       attempt(tried, usual_certainty);
       return;
     }
     // Of many samples, hardly any trial would lie on the hull.
-    const Samples few = drawn_samples(judge_.communicator(), samples_, trials);
-    InterpolantSearch among_few(judge_, few, best_);
+    const Samples few = drawn_samples(ranks, samples_, trials);
+    const Judge judge = judge_.among(few);
+    InterpolantSearch among_few(judge, few, best_);
     among_few.attempt(tried, usual_certainty);
     if (among_few.best_.outside == tried.outside) keep(tried, {}, 0);
   }
@@ -110,12 +120,12 @@ class InterpolantSearch {
     // Where trials are costly, a glance settles a gap that is plain to see.
     const Index rows = judge_.communicator().sum(samples_.points.rows());
     if (d >= 4 && std::min(trials, rows) >= 4 * glance_trials) {
-      Losses losses = judge_.left_out(samples_, tried, glance_trials);
+      Losses losses = judge_.tried(tried, glance_trials);
       if (wins_plainly(best_losses(glance_trials), losses, 0)) return false;
       if (wins_plainly(losses, losses_, certainty))
         return keep(tried, std::move(losses), glance_trials);
     }
-    Losses losses = judge_.left_out(samples_, tried, trials);
+    Losses losses = judge_.tried(tried, trials);
     best_losses(std::min(trials, affordable_trials(d, best_.degree)));
     if (judge_.wins(losses, losses_, certainty)) return keep(tried, std::move(losses), trials);
     return judge_.ratio(losses, losses_) < 0.99;
@@ -128,7 +138,7 @@ class InterpolantSearch {
   }
 
   const Losses& best_losses(Index trials) {
-    if (trials > measured_) losses_ = judge_.left_out(samples_, best_, measured_ = trials);
+    if (trials > measured_) losses_ = judge_.tried(best_, measured_ = trials);
     return losses_;
   }
 
@@ -146,23 +156,10 @@ class InterpolantSearch {
   Index measured_ = 0;
 };
 
-/// What `auto` comes to, by name if it has one.
-Scale settled_scale(const Communicator& ranks, const Samples& samples, int degree) {
-  std::vector<double> chosen = automatic_scale(ranks, samples.points, samples.values,
-                                               global_box(ranks, samples.points), degree)
-                                   .multipliers;
-  if (std::ranges::count(chosen, 1.0) == size_of(chosen)) return {Scale::Rule::none, {}};
-  if (chosen == standard_multipliers(spreads(ranks, samples.points)))
-    return {Scale::Rule::standard, {}};
-  return {Scale::Rule::given, std::move(chosen)};
-}
-
 ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, ModelOptions first,
                                 Held held, Reporter& reporter) {
   const Index d = samples.points.columns();
   first.channels = 0;
-  if (first.scale.rule == Scale::Rule::automatic)
-    first.scale = settled_scale(judge.communicator(), samples, held.degree ? first.degree : 2);
   InterpolantSearch search(judge, samples, first);
   reporter.phase("tune scale");
   if (!held.scale && d > most_learned_scales) {
@@ -188,8 +185,9 @@ ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, Mode
 }
 
 std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& samples,
-                                    const ModelOptions& options, const Samples& trials) {
-  const Matrix predicted = predictions_at(ranks, samples, options, trials.points, false);
+                                    ModelOptions options, const Samples& trials) {
+  if (options.outside == Outside::nan) options.outside = Outside::near;
+  const Matrix predicted = predictions_at(ranks, samples, options, trials.points, false).values;
   std::vector<ErrorSummary> errors;
   for (Index j = 0; j < trials.values.columns(); ++j) {
     ErrorTally tally;
@@ -202,18 +200,27 @@ std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& sa
 }  // namespace
 
 Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given, Held held,
-            Reporter& reporter) {
+            Reporter& reporter, MatrixView queries) {
   const Communicator ranks(communicator);
   held.degree = held.degree || given.basis != Basis::delaunay;
-  ModelOptions unscaled = given;
-  if (given.scale.rule == Scale::Rule::automatic) unscaled.scale.rule = Scale::Rule::none;
-  keep_usable_rows(ranks, samples, unscaled, reporter);
+  const std::vector<double> multipliers = keep_usable_rows(ranks, samples, given, reporter);
   const Index d = samples.points.columns();
   const Index total = ranks.sum(samples.points.rows());
+  ModelOptions first = given;
+  if (given.scale.rule == Scale::Rule::automatic) {
+    const bool plain = std::ranges::count(multipliers, 1.0) == d;
+    first.scale = plain ? Scale{Scale::Rule::none, {}} : Scale{Scale::Rule::given, multipliers};
+  }
+  Matrix places(queries);
+  if (ranks.any(queries.rows() > 0 && queries.columns() != d))
+    throw bad_input(fmt::format("each query needs {} coordinates, as the samples have", d));
+  if (!ranks.any(places.rows() > 0) && d <= most_mapped_inputs)
+    places = places_in_hull(communicator, samples.points);
+  const Samples all = ranks.any(places.rows() > 0) ? samples : Samples();
   const Samples held_out = hold_out(ranks, samples);
 
-  const Judge judge(ranks, samples);
-  ModelOptions best = choose_interpolant(judge, samples, given, held, reporter);
+  const Judge judge(ranks, samples, multipliers, places);
+  ModelOptions best = choose_interpolant(judge, samples, first, held, reporter);
   reporter.phase("tune channels");
   if (held.channels) best.channels = given.channels;
   if (!held.channels || given.channels > 0) {
@@ -227,8 +234,17 @@ Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given, H
     samples = drawn_samples(ranks, samples,
                             std::max(fitted_rows(samples), 20 * std::min(best.channels, total)));
   const Samples trials = drawn_samples(ranks, held_out, affordable_trials(d, best.degree));
-  return {best, errors_at(ranks, samples, given, trials), errors_at(ranks, samples, best, trials),
-          ranks.sum(samples.points.rows()), ranks.sum(trials.points.rows())};
+  const auto expected = [&](const ModelOptions& options) {
+    if (all.points.columns() == 0 || !can_estimate_errors(options)) return std::vector<double>();
+    return Model(communicator, all, options).expected_rmse(places);
+  };
+  return {best,
+          errors_at(ranks, samples, given, trials),
+          errors_at(ranks, samples, best, trials),
+          ranks.sum(samples.points.rows()),
+          ranks.sum(trials.points.rows()),
+          expected(given),
+          expected(best)};
 }
 
 }  // namespace barynet

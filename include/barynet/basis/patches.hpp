@@ -14,6 +14,9 @@ struct Stencils {
   Index width = 0;
   Buffer<Slot> slots;  ///< The centre, then its neighbours from nearest to farthest
   Buffer<Index> starts = Buffer<Index>(1, 0);  ///< Of each stencil's run of uses
+  /// Empty, or a lower triangular d × d matrix for each stencil. Distances are those of its
+  /// products with offsets.
+  Matrix metrics;
 
   [[nodiscard]] Index count() const { return size_of(starts) - 1; }
   [[nodiscard]] std::span<const Slot> of(Index stencil) const {
@@ -34,6 +37,8 @@ struct PatchRequest {
   MatrixView queries;  ///< By use
   bool gradients = false;
   bool weights = false;
+  /// Whether `magnification` is wanted wherever some target's roughness exceeds this.
+  double least_roughness = infinity;
 };
 
 /// A row for each use.
@@ -43,8 +48,15 @@ struct PatchResults {
   Buffer<double> trust;
   Matrix rises;  ///< Each target's patch, less its value at the centre
   Matrix trust_gradients;
-  Matrix gradients;  ///< Target by target
-  Matrix weights;    ///< Of the stencil's values in the rise
+  Matrix gradients;              ///< Target by target
+  Matrix weights;                ///< Of the stencil's values in the patch
+  Buffer<double> magnification;  ///< Of independent noise in the values, or 0 if not wanted
+  Matrix magnification_gradients;
+
+  // These have a row for each stencil.
+  Matrix ranges;     ///< Of each target's values
+  Matrix residuals;  ///< The scale of the rough surface that each target's polynomial leaves
+  Matrix roughness;  ///< The residual over the range
 };
 
 /// Fits each stencil's patch and evaluates it at its uses.

@@ -15,13 +15,14 @@ struct AxisUnits {
   [[nodiscard]] static AxisUnits of(const Box& extent, std::span<const double> rounding);
 };
 
-/// The points that Delaunay weights reproduce: the queries or, outside, the hull's nearest points.
-/// A row without weights keeps its query.
+/// The points that Delaunay weights reproduce: the queries or, outside, their feet on the hull or
+/// in it. A row without weights keeps its query.
 [[nodiscard]] Matrix feet_of(const SparseWeights& piece, MatrixView samples);
 
 struct SiteRules {
   bool leave_out = false;    ///< Each query is a sample, and is answered as if that were absent
-  bool extrapolate = false;  ///< Outside the hull, evaluate at the query, not at its projection
+  bool extrapolate = false;  ///< Outside the hull, evaluate at the query, not at its foot
+  bool near = false;  ///< Outside the hull, the foot is on the near face, not the nearest point
 };
 
 /// The queries of one piece of Delaunay weights, as the other bases see them.

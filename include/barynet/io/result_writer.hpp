@@ -57,9 +57,12 @@ class ResultWriter {
   /// Adds every rank's rows, in rank order. Call it at least once.
   void append(const QueryBatch& queries, const Prediction& prediction,
               const Labels* labels = nullptr);
+  /// Adds a dataset with a number for each target, the same on all ranks. CSV has no place for it.
+  void add_by_target(const std::string& path, std::span<const double> numbers);
   void commit(const RunRecord& run);
 
  private:
+  Communicator world_;
   ResultLayout layout_;
   TableWriter table_;
   std::unique_ptr<WeightsWriter> weights_;

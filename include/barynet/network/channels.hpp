@@ -26,6 +26,11 @@ void asymptotic_gains(const Communicator& communicator, std::span<double> target
 /// Replaces each gain by that of the first `time` × N layers.
 void read_at_time(std::span<double> gains, double time);
 
+/// Whether the options make each gain its target.
+[[nodiscard]] inline bool gains_are_targets(const ModelOptions& options) {
+  return options.coefficients == Coefficients::trained && options.time == 1;
+}
+
 /// Targets to gains, by the options' rule and time. Collective.
 void targets_to_gains(const Communicator& communicator, std::span<double> targets,
                       const ModelOptions& options);

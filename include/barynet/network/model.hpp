@@ -40,6 +40,10 @@ class Model {
   /// absent. The scales stay those of all the samples. Collective.
   [[nodiscard]] Prediction leave_one_out(MatrixView queries, Extras extras = {});
 
+  /// Each target's RMS error over all ranks' queries, as estimated from samples that were hidden
+  /// behind like gaps. It is missing if no query gets a value. Collective.
+  [[nodiscard]] std::vector<double> expected_rmse(MatrixView queries);
+
   /// Queries per rank and call at which `predict` is fastest with memory bounded by the samples'.
   [[nodiscard]] Index batch_size(Extras extras = {}) const;
 
@@ -61,6 +65,7 @@ class Model {
   [[nodiscard]] Index queries_lowered() const;
 
  private:
+  void check_queries(MatrixView queries, Extras extras, bool leave_out) const;
   Prediction evaluate(MatrixView queries, Extras extras, bool leave_out);
 
   struct State;

@@ -12,7 +12,7 @@ inline constexpr Index max_dimension = 4096;
 enum class Basis { delaunay, nearest, patch, cover };
 
 /// What a query outside the samples' hull gets.
-enum class Outside { project, extrapolate, nan };
+enum class Outside { project, extrapolate, nan, near };
 
 enum class Coefficients { trained, asymptotic };
 
@@ -26,7 +26,7 @@ struct Scale {
 struct ModelOptions {
   Basis basis = Basis::delaunay;
   int degree = 1;
-  Outside outside = Outside::project;
+  Outside outside = Outside::near;
   Scale scale;
   Index layers = 10000;
   Coefficients coefficients = Coefficients::trained;

@@ -67,6 +67,12 @@ struct Trained {
 /// Refuses options that are out of range, or that do not go together.
 void check_options(const ModelOptions& options);
 
+/// Whether a model with these options gives intervals and an expected error.
+[[nodiscard]] bool can_estimate_errors(const ModelOptions& options);
+
+/// Refuses the extras that these options cannot give.
+void check_extras(const ModelOptions& options, Extras extras);
+
 /// Refuses the extras that a model cannot give once it has fewer channels than samples.
 void check_extras_of_fewer_channels(Extras extras);
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "barynet/basis/sites.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
 
 namespace barynet {
@@ -11,10 +12,9 @@ namespace barynet {
 using WeightSink = std::function<void(SparseWeights&)>;
 
 /// Barycentric weights of each query in its Delaunay simplex or, outside the hull, of the hull's
-/// nearest point. The queries, in search coordinates, may lie anywhere, but are cheapest on the
-/// rank that `route` picks. With `leave_out`, each is a sample, and is answered as if that sample
-/// were absent. Collective.
+/// nearest point or the query's near face. The queries, in search coordinates, may lie anywhere,
+/// but are cheapest on the rank that `route` picks. Collective.
 void delaunay_weights(DistributedSamples& samples, MatrixView queries, const WeightSink& sink,
-                      bool leave_out = false);
+                      SiteRules rules = {});
 
 }  // namespace barynet

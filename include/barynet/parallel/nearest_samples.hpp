@@ -10,4 +10,8 @@ namespace barynet {
 [[nodiscard]] Neighbours nearest_samples(DistributedSamples& samples, MatrixView queries,
                                          Index count);
 
+/// The neighbour of each `Cone` among every rank's samples, or `no_neighbour`. It too may be a
+/// guest. Collective.
+[[nodiscard]] std::vector<Slot> cone_neighbours(DistributedSamples& samples, MatrixView cones);
+
 }  // namespace barynet

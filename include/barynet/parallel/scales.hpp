@@ -33,10 +33,10 @@ struct ScaleChoice {
   std::string reason;  ///< A line for the log
 };
 
-/// Leaves inputs of like spread alone. Otherwise standardises them, unless a cheap stand-in for
-/// the model predicts left-out samples clearly better without. `box` is around all ranks' points.
+/// What `--scale auto` comes to. It divides each input by the spread of its bulk if those differ
+/// widely and a cheap stand-in for the model then predicts left-out samples clearly better.
 /// Collective.
 [[nodiscard]] ScaleChoice choose_scales(const Communicator& communicator, MatrixView points,
-                                        MatrixView values, const Box& box);
+                                        MatrixView values);
 
 }  // namespace barynet

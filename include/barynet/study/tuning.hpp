@@ -22,11 +22,18 @@ struct Tuning {
   std::vector<ErrorSummary> after;
   Index searched_rows = 0;
   Index held_out_rows = 0;
+  /// Likewise `Model::expected_rmse` where the errors were judged. Empty if they were judged as the
+  /// samples lie, or if those options have no such estimate.
+  std::vector<double> expected_before{};
+  std::vector<double> expected_after{};
 };
 
 /// Chooses the scale, the degree, the outside rule and the number of channels by cross-validation.
-/// An option changes from `given` only if that clearly lowers the error. Collective.
+/// An option changes from `given` only if that clearly lowers the error where all ranks' `queries`
+/// are. Without any, that is all over the hull in up to three dimensions, and else where the
+/// samples are. Collective.
 [[nodiscard]] Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given = {},
-                          Held held = {}, Reporter& reporter = Reporter::silent());
+                          Held held = {}, Reporter& reporter = Reporter::silent(),
+                          MatrixView queries = {});
 
 }  // namespace barynet

@@ -75,7 +75,8 @@ FieldRows echoed_rows(const EchoedColumn& echoed, const QueryBatch& queries) {
 
 ResultWriter::ResultWriter(const Communicator& world, const Destination& destination,
                            ResultLayout layout)
-    : layout_(checked_layout(std::move(layout), destination)),
+    : world_(world),
+      layout_(checked_layout(std::move(layout), destination)),
       table_(world, destination, "result", layout_.queries, result_fields(layout_, destination)) {
   if (layout_.extras.weights) {
     weights_ = std::make_unique<WeightsWriter>(world, table_, layout_.queries, layout_.samples);
@@ -102,6 +103,11 @@ void ResultWriter::append(const QueryBatch& queries, const Prediction& predictio
   const Rows rows = table_.append(size_of(prediction.status), batch, queries.first_row);
   if (weights_) weights_->append(rows, prediction.weights);
   if (xdmf_) xdmf_->append(rows, prediction);
+}
+
+void ResultWriter::add_by_target(const std::string& path, std::span<const double> numbers) {
+  if (table_.hdf5() == nullptr) return;
+  table_.hdf5()->write_shares(world_, path, numbers.first(world_.rank() == 0 ? numbers.size() : 0));
 }
 
 void ResultWriter::commit(const RunRecord& run) {

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "barynet/network/trials.hpp"
+#include "error_model.hpp"
+#include "surface.hpp"
+
+namespace barynet {
+
+/// A surface's error wherever the queries are, learned from `Trials` on its samples.
+class ErrorEstimate {
+ public:
+  /// `rows` are this rank's part of those that the surface was made from. Collective.
+  ErrorEstimate(const Surface& surface, const Samples& rows);
+
+  /// Makes the request read each target's half-width of a 90% interval. This must outlive it.
+  void ask_for_intervals(Surface::Request& request) const;
+  /// For each target, over all ranks' queries that get a value. Collective.
+  [[nodiscard]] std::vector<double> expected_rmse(Surface& surface, MatrixView queries) const;
+
+ private:
+  std::optional<TrialPlaces> trials_;
+  std::vector<ErrorModel> models_;
+};
+
+}  // namespace barynet

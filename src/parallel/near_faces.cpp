@@ -1,0 +1,120 @@
+#include "near_faces.hpp"
+
+#include "barynet/geometry/near_face.hpp"
+#include "barynet/parallel/nearest_samples.hpp"
+
+namespace barynet {
+namespace {
+
+/// Bounds the memory that the searches take.
+constexpr Index searches_at_once = 1024;
+
+/// Solves each query on a few samples, to which those nearest to its ball's centre are then added,
+/// until none is new. Every step follows from the query alone, so ties fall alike on any ranks.
+class NearSearches {
+ public:
+  NearSearches(DistributedSamples& samples, bool leave_out, SparseWeights& piece)
+      : samples_(samples),
+        leave_out_(leave_out),
+        piece_(piece),
+        d_(samples.index().dimension()),
+        solver_(NearSolver::make(samples.index())) {}
+
+  /// Collective.
+  void answer(std::span<const Index> rows) {
+    begin(rows);
+    while (samples_.is_whole() ? !open_.empty() : samples_.communicator().any(!open_.empty())) {
+      centres_.reshape(0, d_);
+      for (const Search* search : open_) centres_.append(search->face.centre);
+      const Neighbours near = nearest_to(centres_);
+      Index next = 0;
+      std::erase_if(open_, [&](Search* search) { return !refine(*search, near.of(next++)); });
+    }
+  }
+
+ private:
+  struct Search {
+    Index row = 0;
+    double reach = 0;
+    std::vector<Slot> working;
+    NearFace face;
+  };
+
+  /// Enough for a face's vertices and as many that would displace them.
+  Neighbours nearest_to(MatrixView places) {
+    return nearest_samples(samples_, places, 2 * (d_ + 1) + Index{leave_out_});
+  }
+
+  void begin(std::span<const Index> rows) {
+    const Neighbours near = nearest_to(select_rows(piece_.points, rows));
+    const Index last = std::min(d_ + Index{leave_out_}, near.width - 1);
+    searches_.resize(std::max(rows.size(), searches_.size()));
+    for (Index i = 0; i < size_of(rows); ++i) {
+      Search& search = searches_[i];
+      search.row = rows[i];
+      search.reach = near_reach(d_, near.distances_of(i)[last]);
+      if (search.reach == infinity) continue;
+      search.working.clear();
+      search.face.vertices.clear();
+      admit(search, near.of(i));
+      solve(search);
+      open_.push_back(&search);
+    }
+  }
+
+  /// Returns whether the face changed, and so must be checked again.
+  bool refine(Search& search, std::span<const Slot> near) {
+    if (admit(search, near)) {
+      previous_ = search.face.vertices;
+      solve(search);
+      if (search.face.vertices != previous_) return true;
+    }
+    piece_.set(search.row, search.face.vertices, search.face.weights);
+    return false;
+  }
+
+  bool admit(Search& search, std::span<const Slot> slots) const {
+    const std::size_t before = search.working.size();
+    for (const Slot slot : slots) {
+      if (std::ranges::count(search.working, slot) > 0) continue;
+      if (leave_out_ &&
+          std::ranges::equal(samples_.index().points().row(slot), piece_.points.row(search.row))) {
+        continue;
+      }
+      search.working.push_back(slot);
+    }
+    return search.working.size() > before;
+  }
+
+  void solve(Search& search) {
+    solver_->solve(piece_.points.row(search.row).data(), search.reach, search.working, search.face);
+  }
+
+  DistributedSamples& samples_;
+  bool leave_out_;
+  SparseWeights& piece_;
+  Index d_;
+  std::unique_ptr<NearSolver> solver_;
+  std::vector<Search> searches_;
+  std::vector<Search*> open_;
+  Matrix centres_;
+  std::vector<Slot> previous_;
+};
+
+}  // namespace
+
+void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& piece) {
+  std::vector<Index> rows;
+  for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
+    rows.push_back(row);
+  const Index most = samples.is_whole() ? size_of(rows) : samples.communicator().max(size_of(rows));
+  if (most == 0) return;
+  NearSearches searches(samples, leave_out, piece);
+  const Index slices = (most + searches_at_once - 1) / searches_at_once;
+  for (Index slice = 0; slice < slices; ++slice) {
+    const Share share = even_share(size_of(rows), slice, slices);
+    searches.answer(std::span(rows).subspan(share.first, share.count));
+  }
+}
+
+}  // namespace barynet
