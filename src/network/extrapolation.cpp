@@ -9,8 +9,8 @@ namespace barynet {
 namespace {
 
 /// A rise stops where its standard error reaches this share of the target's range. Even pure noise
-/// then stays within about half a range of the samples.
-constexpr double most_doubt = 0.05;
+/// then stays within about one range of the samples.
+constexpr double most_doubt = 0.1;
 /// A slope of fewer standard errors may be noise, and is allowed less, by the square of the ratio.
 constexpr double clear_slope = 4;
 

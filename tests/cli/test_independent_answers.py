@@ -15,7 +15,8 @@ class IndependentAnswers(ProgramTest):
     def predict(self, points, values, queries, ranks=1):
         self.save_hdf5("s.h5", points=points, values=values)
         self.save_hdf5("q.h5", points=queries)
-        self.barynet("predict --samples s.h5 --queries q.h5 --scale none --output r.h5", ranks)
+        self.barynet("predict --samples s.h5 --queries q.h5 --scale none --outside project "
+                     "--output r.h5", ranks)
         return [self.dataset("r.h5", name) for name in ("values", "status", "bound")]
 
     def test_values_equal_scipy_and_the_bound_holds(self):

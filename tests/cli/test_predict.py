@@ -41,7 +41,7 @@ class Predict(ProgramTest):
         np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], (queries ** 2).sum(axis=1),
                                    0, 1e-8)
 
-    def test_the_default_scale_keeps_the_degree_on_stretched_lattices_and_lines(self):
+    def test_the_degree_holds_on_stretched_lattices_and_lines(self):
         def quintic(x):
             return (x.sum(axis=1) / x.shape[1]) ** 5
 
@@ -54,7 +54,7 @@ class Predict(ProgramTest):
             self.save_hdf5("s.h5", points=points, values=quintic(points))
             self.save_hdf5("q.h5", points=queries)
             done = self.barynet("predict --samples s.h5 --queries q.h5 --degree 5 --output r.h5", 2)
-            self.assertIn("evens out", done.stderr)
+            self.assertIn("scale: none", done.stderr)
             np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], quintic(queries),
                                        0, 1e-9)
 

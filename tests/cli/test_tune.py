@@ -74,7 +74,7 @@ class Tune(ProgramTest):
 
     def test_exact_targets_keep_the_plainest_options(self):
         points = self.random.random((200, 3))
-        plain = {"scale": "none", "degree": "1", "outside": "project", "channels": "all"}
+        plain = {"scale": "none", "degree": "1", "outside": "near", "channels": "all"}
         self.assertEqual(choices(self.tuned(points, np.full(200, 7.0))), plain)
         exact = choices(self.tuned(points, affine(points)))
         self.assertEqual([exact[key] for key in ("degree", "outside", "channels")],

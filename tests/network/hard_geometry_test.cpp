@@ -255,7 +255,9 @@ TEST(HardGeometry, OutsideQueriesTakeTheNearestHullPointsValue) {
       const Matrix nearest =
           tabulate(400, d, [&](Index i, Index j) { return std::clamp(queries(i, j), 0.0, 1.0); });
       const Matrix values = evaluate(curved, cube);
-      const Prediction outside = predict_checked(cube, values, queries);
+      ModelOptions project;
+      project.outside = Outside::project;
+      const Prediction outside = predict_checked(cube, values, queries, project);
       const Prediction on_hull = predict_on(MPI_COMM_WORLD, cube, values, nearest);
       EXPECT_EQ(count_status(outside, Status::outside), 400);
       for (Index i = 0; i < 400; ++i) {
