@@ -10,7 +10,7 @@ set(BARYNET_TEST_ENVIRONMENT
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
 
 add_library(barynet_mpi_test_main STATIC support/mpi_main.cpp)
-target_link_libraries(barynet_mpi_test_main PUBLIC GTest::gmock MPI::MPI_CXX PkgConfig::PETSc)
+target_link_libraries(barynet_mpi_test_main PUBLIC GTest::gmock barynet::mpi PkgConfig::PETSc)
 
 # barynet_test(LAYER [SIMD] [RANKS counts...] LIBRARIES ...) builds tests/LAYER/*.cpp as one program.
 # With RANKS it runs under MPI and PETSc, once at each count. With SIMD it runs once more, on

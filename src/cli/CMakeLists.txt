@@ -7,7 +7,7 @@ target_compile_options(barynet PRIVATE -O1)
 # Below -O2, freeing a batch's buffers runs an empty loop over them.
 set_source_files_properties(predict.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(barynet PRIVATE
-  barynet::io barynet::study barynet::network barynet::sigma_pi
+  barynet::io barynet::study barynet::network barynet::sigma_pi barynet::mpi
   Boost::program_options PkgConfig::PETSc fmt::fmt ${CMAKE_DL_LIBS})
 include(${PROJECT_SOURCE_DIR}/cmake/load_order.cmake)
 barynet_load_busy_libraries_first(barynet)

@@ -30,7 +30,7 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
 
   Trained trained = make_network();
   if (queries.needs_bounds()) queries.set_bounds({trained.box.lower, trained.box.upper});
-  Model model(world.handle(), std::move(trained), job.console(),
+  Model model(world, std::move(trained), job.console(),
               world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
   PredictionReport report(layout.targets, queries.truth_targets());
   const Batches order =

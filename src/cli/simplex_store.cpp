@@ -21,7 +21,7 @@ void write_group(const Communicator& world, const TargetGroup& group, const Mode
   writer.write(path + "loss_history", group.loss_history);
   write("channels", group.samples.points);
   write("values", group.samples.values);
-  write("coefficients", channel_coefficients(world.handle(), group, options));
+  write("coefficients", channel_coefficients(world, group, options));
   if (group.fitted) return;
   if (group.samples.weights.columns() > 0) {
     writer.hdf5().write_shares(world, path + "sample_weights", group.samples.weights.flat());

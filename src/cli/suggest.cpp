@@ -27,7 +27,7 @@ void run_suggest(Job& job) {
       {{"/points", names, {size_of(names)}}, {"", {"suggestion"}, {}, ElementType::integer()}});
 
   const Matrix places =
-      suggest(job.world().handle(), read_samples(job, file), request, options, job.console());
+      suggest(job.world(), read_samples(job, file), request, options, job.console());
   job.console().phase("write");
   const Share own = even_share(places.rows(), job.world().rank(), job.world().size());
   std::vector<Index> numbers(own.count);

@@ -135,7 +135,7 @@ std::vector<SweepCase> read_hdf5_sweep(const std::string& path) {
 }
 
 std::vector<SweepCase> read_text_sweep(const std::string& path) {
-  const auto table = open_table(Communicator(MPI_COMM_SELF), path);
+  const auto table = open_table(Communicator{}, path);
   const std::vector<Index> modes = table->find("coefficients");
   const Rows all{0, table->count_rows(modes)};
   return cases_from(path, table->read_text(modes, all), [&](const std::string& name) {

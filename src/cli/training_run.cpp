@@ -63,7 +63,7 @@ Trained TrainingRun::train(Job& job, const SampleFile& file, const ModelOptions&
           "unused without --channels, as training then takes one step: --checkpoint");
     }
   }
-  return barynet::train(job.world().handle(), std::move(samples), options, job.console(),
+  return barynet::train(job.world(), std::move(samples), options, job.console(),
                         checkpoint_ ? &*checkpoint_ : nullptr);
 }
 

@@ -97,8 +97,7 @@ void run_tune(Job& job) {
   const JudgedInputs inputs = JudgedInputs::open(job);
   Samples samples = read_samples(job, inputs.samples);
   const Matrix queries = inputs.queries ? inputs.draw_queries(job, samples.points) : Matrix();
-  const Tuning tuning =
-      tune(job.world().handle(), std::move(samples), given, held, job.console(), queries);
+  const Tuning tuning = tune(job.world(), std::move(samples), given, held, job.console(), queries);
 
   job.console().phase("write");
   const ModelOptions& chosen = tuning.options;

@@ -44,7 +44,7 @@ void run_validate(Job& job) {
   Samples samples = read_samples(job, file);
   ValidationReport report(job.world(), layout.targets, samples);
   const Matrix places = inputs.queries ? inputs.draw_queries(job, samples.points)
-                                       : places_in_hull(job.world().handle(), samples.points);
+                                       : places_in_hull(job.world(), samples.points);
   const auto add = [&](Rows range, const auto& predict) {
     job.console().phase("read queries");
     const QueryBatch batch = rows->read(job.world(), range);
@@ -56,11 +56,11 @@ void run_validate(Job& job) {
   if (chosen.groups) {
     const Share own = even_share(file.rows, job.world().rank(), job.world().size());
     add({own.first, own.count}, [&](MatrixView) {
-      return leave_groups_out(job.world().handle(), samples, options, layout.extras, job.console());
+      return leave_groups_out(job.world(), samples, options, layout.extras, job.console());
     });
   }
   // Leaving the groups out has made the same notes on the samples.
-  Model model(job.world().handle(), std::move(samples), options,
+  Model model(job.world(), std::move(samples), options,
               chosen.groups ? Reporter::silent() : job.console());
   if (!chosen.groups) {
     for_each_batch(job, "validate", file.rows, model.batch_size(layout.extras), [&](Rows range) {

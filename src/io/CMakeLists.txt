@@ -1,5 +1,5 @@
 barynet_layer(io PUBLIC barynet::parallel
-  PRIVATE HDF5::HDF5 PkgConfig::NetCDF PkgConfig::utf8proc ZLIB::ZLIB
+  PRIVATE barynet::mpi HDF5::HDF5 PkgConfig::NetCDF PkgConfig::utf8proc ZLIB::ZLIB
   Boost::headers fmt::fmt)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 target_include_directories(barynet_io SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})

@@ -6,6 +6,10 @@
 #include "hdf5_calls.hpp"
 #include "posix_file.hpp"
 
+#ifdef BARYNET_WITH_MPI
+#include "barynet/mpi/handle.hpp"
+#endif
+
 namespace barynet {
 namespace {
 
@@ -76,7 +80,9 @@ Hdf5File Hdf5File::create(const Communicator& world, const std::string& path,
   const Hdf5Handle creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_userblock(creation, reserved_bytes);
   const bool shared = world.size() > 1;  // One rank is spared the start of MPI-IO.
-  if (shared) check_write(H5Pset_fapl_mpio(access, world.handle(), MPI_INFO_NULL), name);
+#ifdef BARYNET_WITH_MPI
+  if (shared) check_write(H5Pset_fapl_mpio(access, mpi_handle(world), MPI_INFO_NULL), name);
+#endif
   const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_EXCL, creation, access);
   return {Hdf5Handle(check_write(file, name)), name, shared};
 }

@@ -1,3 +1,3 @@
-barynet_layer(network PUBLIC barynet::parallel PRIVATE barynet::basis PkgConfig::PETSc fmt::fmt
+barynet_layer(network PUBLIC barynet::parallel PRIVATE barynet::basis barynet::mpi PkgConfig::PETSc fmt::fmt
   Eigen3::Eigen)
 barynet_use_simd(network)

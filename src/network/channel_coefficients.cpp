@@ -4,7 +4,7 @@
 
 namespace barynet {
 
-Matrix channel_coefficients(MPI_Comm communicator, const TargetGroup& group,
+Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
                             const ModelOptions& options) {
   Matrix gains = group.samples.values;
   if (!group.fitted) {

@@ -29,7 +29,7 @@ void fill_untouched(const Communicator& communicator, MatrixView channels,
   communicator.together([&] {
     ModelOptions linear;
     linear.scale.multipliers.assign(multipliers.begin(), multipliers.end());
-    Surface known(Communicator(MPI_COMM_SELF), select_rows(channels, touched), linear);
+    Surface known(Communicator{}, select_rows(channels, touched), linear);
     known.set_gains(known.samples().merge(select_rows(values, touched)), Surface::Gains::fitted);
     Surface::Request request{.outside = linear.outside};
     const Matrix found = known.predict(select_rows(channels, untouched), request).values;

@@ -39,7 +39,8 @@ void read_at_time(std::span<double> gains, double time) {
 void targets_to_gains(const Communicator& communicator, std::span<double> targets,
                       const ModelOptions& options) {
   if (options.coefficients == Coefficients::trained) {
-    train_gains(communicator, targets);
+    // The targets are the minimiser, which TAO only confirms. A serial caller may lack PETSc.
+    if (!communicator.is_serial()) train_gains(communicator, targets);
   } else {
     asymptotic_gains(communicator, targets, options.layers);
   }

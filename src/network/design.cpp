@@ -59,7 +59,7 @@ void Placing::find_rows(Buffer<Index>& placed, const Sink& sink) const {
   placed.reserve(examples.rows());
   std::optional<Surface> surface;
   communicator.together([&] {
-    surface.emplace(Communicator(MPI_COMM_SELF), Matrix(channels), options);
+    surface.emplace(Communicator{}, Matrix(channels), options);
     surface->set_gains(Matrix(surface->samples().index().held(), 1, 0), Surface::Gains::fitted);
   });
   in_batches(size_of(pending), [&](Share batch) {

@@ -19,8 +19,8 @@ ExampleLoss::ExampleLoss(const ExampleMatrix& phi, Matrix targets, double consta
   }
   check(VecSet(unknowns_, 0));
   const auto local = static_cast<PetscInt>(phi.own_columns().count) * batch;
-  check(MatCreateShell(phi.communicator().handle(), local, local, PETSC_DETERMINE, PETSC_DETERMINE,
-                       this, hessian_.out()));
+  check(MatCreateShell(mpi_handle(phi.communicator()), local, local, PETSC_DETERMINE,
+                       PETSC_DETERMINE, this, hessian_.out()));
   check(MatShellSetOperation(hessian_, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
   check(MatShellSetOperation(hessian_, MATOP_GET_DIAGONAL, reinterpret_cast<void (*)()>(diagonal)));
   check(MatSetOption(hessian_, MAT_SYMMETRIC, PETSC_TRUE));

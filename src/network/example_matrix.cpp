@@ -65,10 +65,10 @@ void ExampleMatrix::assemble_rows() {
 
   if (communicator_.size() == 1) {
     // This one takes the arrays as they are.
-    check(MatCreateSeqAIJWithArrays(communicator_.handle(), rows, columns, design_.starts.data(),
+    check(MatCreateSeqAIJWithArrays(mpi_handle(communicator_), rows, columns, design_.starts.data(),
                                     design_.columns.data(), design_.entries.data(), matrix_.out()));
   } else {
-    check(MatCreateMPIAIJWithArrays(communicator_.handle(), rows, columns, PETSC_DETERMINE,
+    check(MatCreateMPIAIJWithArrays(mpi_handle(communicator_), rows, columns, PETSC_DETERMINE,
                                     PETSC_DETERMINE, design_.starts.data(), design_.columns.data(),
                                     design_.entries.data(), matrix_.out()));
     design_ = {};
@@ -93,9 +93,9 @@ void ExampleMatrix::assemble_sums(Matrix& moments) {
   {
     OwnedMat part;
     check(MatCreateSeqAIJWithArrays(
-        communicator_.size() == 1 ? communicator_.handle() : MPI_COMM_SELF, all, all,
+        communicator_.size() == 1 ? mpi_handle(communicator_) : MPI_COMM_SELF, all, all,
         design_.starts.data(), design_.columns.data(), design_.entries.data(), part.out()));
-    check(MatCreateMPIAIJSumSeqAIJ(communicator_.handle(), part, own, own, MAT_INITIAL_MATRIX,
+    check(MatCreateMPIAIJSumSeqAIJ(mpi_handle(communicator_), part, own, own, MAT_INITIAL_MATRIX,
                                    gram_.out()));
   }
   design_ = {};

@@ -6,7 +6,6 @@
 
 #include "network.hpp"
 #include "patch_blend.hpp"
-#include "private_communicator.hpp"
 
 namespace barynet {
 namespace {
@@ -39,9 +38,8 @@ void join(Prediction part, std::span<const Index> own, Index targets, Prediction
 }  // namespace
 
 struct Model::State {
-  explicit State(MPI_Comm given) : owner(given), communicator(owner.handle()) {}
+  explicit State(const Ranks& given) : communicator(Communicator(given).duplicate()) {}
 
-  PrivateCommunicator owner;
   Communicator communicator;
   Reporter* reporter = nullptr;
   Box box;
@@ -51,16 +49,16 @@ struct Model::State {
   std::vector<Network> networks;
 };
 
-Model::Model(MPI_Comm communicator, MatrixView points, MatrixView values,
+Model::Model(const Ranks& communicator, MatrixView points, MatrixView values,
              const ModelOptions& options, Reporter& reporter)
     : Model(communicator, Samples{Matrix(points), Matrix(values)}, options, reporter) {}
 
-Model::Model(MPI_Comm communicator, Samples samples, const ModelOptions& options,
+Model::Model(const Ranks& communicator, Samples samples, const ModelOptions& options,
              Reporter& reporter, MatrixView expected_queries, Index expected_count)
     : Model(communicator, train(communicator, std::move(samples), options, reporter), reporter,
             expected_queries, expected_count) {}
 
-Model::Model(MPI_Comm communicator, Trained trained, Reporter& reporter,
+Model::Model(const Ranks& communicator, Trained trained, Reporter& reporter,
              MatrixView expected_queries, Index expected_count)
     : state_(std::make_unique<State>(communicator)) {
   State& state = *state_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "barynet/core/error.hpp"
+#include "barynet/mpi/handle.hpp"
 
 namespace barynet {
 

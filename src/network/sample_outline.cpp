@@ -89,7 +89,7 @@ class OutlineSearch {
   /// Removes and returns the hull's points that lie within the hull of the others.
   Matrix shed_non_vertices() {
     Matrix shed(0, map_.inputs());
-    DistributedSamples mesh(Communicator(MPI_COMM_SELF), hull_, multipliers_);
+    DistributedSamples mesh(Communicator{}, hull_, multipliers_);
     if (mesh.total_points() < 2) return shed;
     std::vector<bool> is_vertex(hull_.rows());
     const auto note = [&](SparseWeights& piece) {
@@ -112,7 +112,7 @@ class OutlineSearch {
     const Matrix corners = map_.apply(support).points;
     const Matrix mapped = map_.apply(suspects).points;
     communicator.together([&] {
-      DistributedSamples mesh(Communicator(MPI_COMM_SELF), std::move(support), multipliers_);
+      DistributedSamples mesh(Communicator{}, std::move(support), multipliers_);
       const InputMap::Image image = mesh.map().apply(suspects);
       delaunay_weights(mesh, image.points, [&](SparseWeights& piece) {
         for (Index row = 0; row < piece.rows(); ++row) {
@@ -192,7 +192,7 @@ Outline find_outline(const Communicator& communicator, MatrixView points, const 
   search.enclose(communicator, std::move(outside), outer_delegates);
   // Delegates may be vertices themselves.
   if (search.hull().rows() == 0) search.hull().append(delegates.row(0));
-  search.enclose(Communicator(MPI_COMM_SELF), outer_delegates, Matrix(0, points.columns()));
+  search.enclose(Communicator{}, outer_delegates, Matrix(0, points.columns()));
 
   // In a thin simplex, the sample with the most spread is the one nearest to the hull.
   Contests cells;

@@ -16,14 +16,14 @@ class SeparableLoss {
   SeparableLoss(const Communicator& communicator, Index block)
       : communicator_(communicator), log_targets_(block), ratios_(block) {
     const auto local = static_cast<PetscInt>(block);
-    check(VecCreateMPI(communicator.handle(), local, PETSC_DETERMINE, log_gains_.out()));
-    check(MatCreateShell(communicator.handle(), local, local, PETSC_DETERMINE, PETSC_DETERMINE,
+    check(VecCreateMPI(mpi_handle(communicator), local, PETSC_DETERMINE, log_gains_.out()));
+    check(MatCreateShell(mpi_handle(communicator), local, local, PETSC_DETERMINE, PETSC_DETERMINE,
                          this, hessian_.out()));
     check(MatShellSetOperation(hessian_, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
     check(
         MatShellSetOperation(hessian_, MATOP_GET_DIAGONAL, reinterpret_cast<void (*)()>(diagonal)));
 
-    check(TaoCreate(communicator.handle(), tao_.out()));
+    check(TaoCreate(mpi_handle(communicator), tao_.out()));
     check(TaoSetType(tao_, TAONLS));
     check(TaoSetSolution(tao_, log_gains_));
     check(TaoSetObjectiveAndGradient(tao_, nullptr, evaluate, this));

@@ -111,7 +111,7 @@ bool has_small_simplices(Index dimension, const ModelOptions& options) {
 }
 
 LeastSquares sum_by_simplex(const Placing& placing, const ScaledExamples& examples) {
-  DistributedSamples mesh(Communicator(MPI_COMM_SELF), Matrix(placing.channels),
+  DistributedSamples mesh(Communicator{}, Matrix(placing.channels),
                           placing.options.scale.multipliers);
   return with_dimension<2, 3>(mesh.index().dimension() + 1, [&]<int W>() {
     SimplexSums<W == any_dimension ? 4 : W> sums(examples, mesh.index().tree().rows,

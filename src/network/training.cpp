@@ -8,7 +8,6 @@
 #include "barynet/parallel/scales.hpp"
 #include "channel_fit.hpp"
 #include "input_layer.hpp"
-#include "private_communicator.hpp"
 #include "target_groups.hpp"
 
 namespace barynet {
@@ -70,10 +69,9 @@ void check_extras(const ModelOptions& options, Extras extras) {
   }
 }
 
-Trained train(MPI_Comm communicator, Samples samples, const ModelOptions& options,
+Trained train(const Ranks& communicator, Samples samples, const ModelOptions& options,
               Reporter& reporter, Checkpoint* checkpoint) {
-  const PrivateCommunicator owner(communicator);
-  const Communicator ranks(owner.handle());
+  const Communicator ranks = Communicator(communicator).duplicate();
   check_options(options);
   reporter.phase("scale");
   const Matrix own_channels = std::move(samples.channels);

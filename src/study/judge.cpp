@@ -32,7 +32,7 @@ Prediction predictions_at(const Communicator& communicator, Samples samples, Mod
     }
   };
   fill_absent(samples.values, 0);
-  Model model(communicator.handle(), std::move(samples), options);
+  Model model(communicator, std::move(samples), options);
   Prediction found =
       leave_out ? model.leave_one_out(points, extras) : model.predict(points, extras);
   for (Matrix* part : {&found.values, &found.gradients, &found.interval})

@@ -39,7 +39,7 @@ std::vector<double> keep_usable_rows(const Communicator& communicator, Samples& 
                                      ModelOptions options, Reporter& reporter) {
   options.channels = 0;
   samples.channels = {};
-  const Trained trained = train(communicator.handle(), samples, options, reporter);
+  const Trained trained = train(communicator, samples, options, reporter);
   std::vector<bool> used(samples.points.rows());
   const Index first = communicator.sum_before(samples.points.rows());
   for (const TargetGroup& group : trained.groups) {

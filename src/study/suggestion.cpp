@@ -85,7 +85,7 @@ class Candidates {
 
 }  // namespace
 
-Matrix suggest(MPI_Comm communicator, Samples samples, const SuggestionRequest& request,
+Matrix suggest(const Ranks& communicator, Samples samples, const SuggestionRequest& request,
                ModelOptions options, Reporter& reporter) {
   const Communicator ranks(communicator);
   const Index count = request.count;

@@ -41,7 +41,7 @@ Surveyor::Surveyor(const Communicator& ranks, const Samples& samples, const Mode
     : ranks_(ranks),
       units_(target_units(ranks, samples.values)),
       samples_(ranks, samples.points, options.scale.multipliers, {}, options.copy_limit),
-      model_(ranks.handle(), samples, options) {
+      model_(ranks, samples, options) {
   if (samples_.total_points() < 2) {
     throw bad_input("errors can only be estimated from two or more distinct samples");
   }

@@ -22,7 +22,7 @@ Matrix in_cube(const Box& bounds, double side, MatrixView pattern) {
 Prediction predict_at_centre(const Communicator& world, const Samples& samples,
                              const ModelOptions& options, Extras extras) {
   const Matrix centre(world.rank() == 0 ? 1 : 0, samples.points.columns(), 0);
-  Prediction result = Model(world.handle(), samples, options).predict(centre, extras);
+  Prediction result = Model(world, samples, options).predict(centre, extras);
   result.values =
       Matrix(world.all_gather<double>(result.values.flat()).items, samples.values.columns());
   for (SampleWeights& weights : result.weights) {

@@ -63,7 +63,7 @@ Model model_of_cases(const Communicator& world, const Study& study, const PointL
     // From the function itself, so that a case does not depend on which others run with it.
     options.scale = {Scale::Rule::given, choose_scales(world, samples.points, values).multipliers};
   }
-  return {world.handle(), std::move(samples), options};
+  return {world, std::move(samples), options};
 }
 
 /// The other bases may jump. The differences on a node's two sides agree unless one spans a jump,

@@ -199,7 +199,7 @@ std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& sa
 
 }  // namespace
 
-Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given, Held held,
+Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& given, Held held,
             Reporter& reporter, MatrixView queries) {
   const Communicator ranks(communicator);
   held.degree = held.degree || given.basis != Basis::delaunay;

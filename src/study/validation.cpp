@@ -44,7 +44,7 @@ Matrix mixtures(MatrixView points, Share share) {
 
 }  // namespace
 
-Prediction leave_groups_out(MPI_Comm communicator, const Samples& samples, ModelOptions options,
+Prediction leave_groups_out(const Ranks& communicator, const Samples& samples, ModelOptions options,
                             Extras extras, Reporter& reporter) {
   const Communicator ranks(communicator);
   if (!ranks.any(samples.groups.columns() > 0)) throw bad_input("the samples have no groups");
@@ -86,7 +86,7 @@ Index telling_queries(Index dimension) {
   return std::max(fewest_places, (dimension <= 3 ? 2 : 1) * affordable_trials(dimension, 1));
 }
 
-Matrix places_in_hull(MPI_Comm communicator, MatrixView points) {
+Matrix places_in_hull(const Ranks& communicator, MatrixView points) {
   const Communicator ranks(communicator);
   const Samples blank{Matrix(points), Matrix(points.rows(), 1, 0)};
   ModelOptions options;

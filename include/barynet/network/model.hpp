@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <memory>
 #include <span>
 
@@ -14,21 +12,30 @@
 namespace barynet {
 
 /// A trained network over samples that are spread across ranks. Build it once and evaluate it
-/// many times. The caller starts MPI and PETSc first.
+/// many times. A caller who gives a communicator starts MPI and PETSc first.
 class Model {
  public:
   /// Copies this rank's rows of the samples, which may be none. Collective.
-  Model(MPI_Comm communicator, MatrixView points, MatrixView values,
+  Model(const Ranks& communicator, MatrixView points, MatrixView values,
         const ModelOptions& options = {}, Reporter& reporter = Reporter::silent());
   /// Collective. `expected_queries` is this rank's part of a subsample of the queries, of which
   /// there will be `expected_count` in all: given these, ranks share the work evenly wherever the
   /// queries fall.
-  Model(MPI_Comm communicator, Samples samples, const ModelOptions& options = {},
+  Model(const Ranks& communicator, Samples samples, const ModelOptions& options = {},
         Reporter& reporter = Reporter::silent(), MatrixView expected_queries = {},
         Index expected_count = 0);
   /// From the result of `train`, which may have been saved. Collective.
-  Model(MPI_Comm communicator, Trained trained, Reporter& reporter = Reporter::silent(),
+  Model(const Ranks& communicator, Trained trained, Reporter& reporter = Reporter::silent(),
         MatrixView expected_queries = {}, Index expected_count = 0);
+  /// The same three for one process, which need not have started MPI or PETSc.
+  Model(MatrixView points, MatrixView values, const ModelOptions& options = {},
+        Reporter& reporter = Reporter::silent())
+      : Model(Ranks(), points, values, options, reporter) {}
+  explicit Model(Samples samples, const ModelOptions& options = {},
+                 Reporter& reporter = Reporter::silent())
+      : Model(Ranks(), std::move(samples), options, reporter) {}
+  explicit Model(Trained trained, Reporter& reporter = Reporter::silent())
+      : Model(Ranks(), std::move(trained), reporter) {}
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();

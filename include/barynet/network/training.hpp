@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <numeric>
 #include <vector>
 
@@ -10,6 +8,7 @@
 #include "barynet/geometry/box.hpp"
 #include "barynet/network/checkpoint.hpp"
 #include "barynet/network/options.hpp"
+#include "barynet/parallel/ranks.hpp"
 
 namespace barynet {
 
@@ -59,7 +58,7 @@ struct Trained {
 
 /// Cleans the samples, settles the scale, and fits the channels if they are fewer than the
 /// samples. Throws `Fault::stopped` if the checkpoint asks. Collective.
-[[nodiscard]] Trained train(MPI_Comm communicator, Samples samples,
+[[nodiscard]] Trained train(const Ranks& communicator, Samples samples,
                             const ModelOptions& options = {},
                             Reporter& reporter = Reporter::silent(),
                             Checkpoint* checkpoint = nullptr);
@@ -77,7 +76,7 @@ void check_extras(const ModelOptions& options, Extras extras);
 void check_extras_of_fewer_channels(Extras extras);
 
 /// The coefficient a, for each target, of the channel at each of a group's rows. Collective.
-[[nodiscard]] Matrix channel_coefficients(MPI_Comm communicator, const TargetGroup& group,
+[[nodiscard]] Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
                                           const ModelOptions& options);
 
 }  // namespace barynet

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <algorithm>
 #include <exception>
 #include <numeric>
@@ -12,6 +10,7 @@
 
 #include "barynet/core/buffer.hpp"
 #include "barynet/core/error.hpp"
+#include "barynet/parallel/ranks.hpp"
 
 namespace barynet {
 
@@ -29,33 +28,40 @@ struct ByRank {
   std::vector<Index> counts;
 };
 
-/// The few collective operations that barynet needs, on a communicator that the caller owns.
-/// Every member but `rank`, `size` and `handle` is collective.
-class Communicator {
+enum class Reduction { sum, min, max };
+
+/// The few collective operations that barynet needs. In the serial state, which is the default,
+/// there is one rank and MPI is never called. Members that follow `is_serial` are collective.
+class Communicator : public Ranks {
  public:
-  explicit Communicator(MPI_Comm handle);
+  Communicator() = default;
+  explicit Communicator(Ranks ranks);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+  [[nodiscard]] bool is_serial() const { return transport() == nullptr; }
+
+  /// The same ranks, with messages that never meet this one's. Destroying its last copy is
+  /// collective too.
+  [[nodiscard]] Communicator duplicate() const;
 
   /// Reductions of double or Index. The `_each` forms work in place, element by element.
   template <class T>
   [[nodiscard]] T sum(T value) const {
-    return reduced(value, MPI_SUM);
+    return reduced(value, Reduction::sum);
   }
   template <class T>
   [[nodiscard]] T min(T value) const {
-    return reduced(value, MPI_MIN);
+    return reduced(value, Reduction::min);
   }
   template <class T>
   [[nodiscard]] T max(T value) const {
-    return reduced(value, MPI_MAX);
+    return reduced(value, Reduction::max);
   }
-  void sum_each(std::span<double> values) const { reduce(values, MPI_SUM); }
-  void sum_each(std::span<Index> values) const { reduce(values, MPI_SUM); }
-  void min_each(std::span<double> values) const { reduce(values, MPI_MIN); }
-  void max_each(std::span<double> values) const { reduce(values, MPI_MAX); }
+  void sum_each(std::span<double> values) const { reduce(values, Reduction::sum); }
+  void sum_each(std::span<Index> values) const { reduce(values, Reduction::sum); }
+  void min_each(std::span<double> values) const { reduce(values, Reduction::min); }
+  void max_each(std::span<double> values) const { reduce(values, Reduction::max); }
   [[nodiscard]] bool any(bool flag) const { return max(Index{flag}) != 0; }
   /// The sum of `value` over the lower ranks.
   [[nodiscard]] Index sum_before(Index value) const;
@@ -112,18 +118,17 @@ class Communicator {
 
  private:
   template <class T>
-  T reduced(T value, MPI_Op operation) const {
-    reduce(std::span<T>(&value, 1), operation);
+  T reduced(T value, Reduction reduction) const {
+    reduce(std::span<T>(&value, 1), reduction);
     return value;
   }
-  void reduce(std::span<double> values, MPI_Op operation) const;
-  void reduce(std::span<Index> values, MPI_Op operation) const;
+  void reduce(std::span<double> values, Reduction reduction) const;
+  void reduce(std::span<Index> values, Reduction reduction) const;
   void broadcast_bytes(void* data, Index bytes, int root) const;
   [[nodiscard]] std::vector<Index> gather_counts(Index count) const;
   void gather_items(const void* own, void* all, std::span<const Index> counts, Index width) const;
   void share_error(const std::exception_ptr& thrown) const;
 
-  MPI_Comm handle_;
   int rank_ = 0;
   int size_ = 1;
 };

@@ -18,7 +18,7 @@ struct SuggestionRequest {
 
 /// Well-separated places where new samples would lower the model's error most, the best first.
 /// Every rank gets them all. Collective.
-[[nodiscard]] Matrix suggest(MPI_Comm communicator, Samples samples,
+[[nodiscard]] Matrix suggest(const Ranks& communicator, Samples samples,
                              const SuggestionRequest& request, ModelOptions options = {},
                              Reporter& reporter = Reporter::silent());
 

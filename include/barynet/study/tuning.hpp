@@ -32,8 +32,8 @@ struct Tuning {
 /// An option changes from `given` only if that clearly lowers the error where all ranks' `queries`
 /// are. Without any, that is all over the hull in up to three dimensions, and else where the
 /// samples are. Collective.
-[[nodiscard]] Tuning tune(MPI_Comm communicator, Samples samples, const ModelOptions& given = {},
-                          Held held = {}, Reporter& reporter = Reporter::silent(),
-                          MatrixView queries = {});
+[[nodiscard]] Tuning tune(const Ranks& communicator, Samples samples,
+                          const ModelOptions& given = {}, Held held = {},
+                          Reporter& reporter = Reporter::silent(), MatrixView queries = {});
 
 }  // namespace barynet

@@ -47,7 +47,7 @@ Answers cross_validate(Job& job, const Samples& samples, const Options& options,
   }
   const Communicator& world = job.world();
   const bool shared = layout_for(samples, options) == Layout::committee;
-  const Communicator team = shared ? world : Communicator(MPI_COMM_SELF);
+  const Communicator team = shared ? world : Communicator{};
   std::vector<std::vector<Index>> folds(fold_count);
   for (Index row = 0; const Index fold : stratified_folds(samples, fold_count)) {
     folds[fold].push_back(row++);
@@ -102,7 +102,7 @@ void run_validate(Job& job) {
     Scorecard score(samples.target);
     for (Index i = 0; i < set.file.rows; ++i)
       score.add(answers[target].values[i], samples.targets[i]);
-    const Communicator self(MPI_COMM_SELF);
+    const Communicator self;
     report += score.verdict(self) + "\n" + score.confusion_table(self);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "barynet/io/table_writer.hpp"
+#include "barynet/parallel/transport.hpp"
 #include "posix_file.hpp"
 
 namespace barynet {
@@ -24,8 +25,7 @@ class CsvWriter {
   std::span<const Field> fields_;
   Buffer<char> text_;
   std::optional<SequentialFile> sequential_;
-  // Never closed by the destructor: that is collective, and other ranks may not be unwinding.
-  MPI_File shared_ = MPI_FILE_NULL;
+  std::unique_ptr<SharedFile> shared_;
   Index shared_size_ = 0;
 };
 

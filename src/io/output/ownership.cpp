@@ -127,7 +127,7 @@ std::string reason_to_keep(const std::string& path, std::string_view kind) {
       const InputFile file(path);
       return has_intact_seal(file, kind) || is_table_of(kind, file) ? "" : changed;
     }
-    const std::string verified = verify_checksum(Communicator(MPI_COMM_SELF), path);
+    const std::string verified = verify_checksum(Communicator{}, path);
     if (!verified.empty()) return verified == kind ? "" : foreign;
     const Hdf5File file = Hdf5File::open(path);
     if (output_kind(file) != kind) return foreign;
