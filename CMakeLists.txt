@@ -20,7 +20,7 @@ include(cmake/dependencies.cmake)
 find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
 include(cmake/layers.cmake)
 
-set(BARYNET_LIBRARY_LAYERS core geometry basis sigma_pi parallel mpi network io study)
+set(BARYNET_LIBRARY_LAYERS core geometry sigma_pi parallel mpi basis surface fit network io study)
 foreach(layer ${BARYNET_LIBRARY_LAYERS} cli)
   add_subdirectory(src/${layer})
 endforeach()

@@ -1,2 +1,2 @@
-barynet_layer(basis PUBLIC barynet::geometry PRIVATE Eigen3::Eigen fmt::fmt)
+barynet_layer(basis PUBLIC barynet::parallel PRIVATE Eigen3::Eigen fmt::fmt)
 barynet_use_simd(basis)

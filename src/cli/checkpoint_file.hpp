@@ -3,7 +3,7 @@
 #include <chrono>
 #include <optional>
 
-#include "barynet/network/checkpoint.hpp"
+#include "barynet/parallel/checkpoint.hpp"
 #include "job.hpp"
 
 namespace barynet {

@@ -45,7 +45,7 @@ Matrix JudgedInputs::draw_queries(Job& job, MatrixView points) const {
   for_each_batch(job, "read queries", queries->size(), (Index{1} << 21) / d, [&](Rows rows) {
     const Matrix batch = queries->read(job.world(), rows).points;
     for (Index i = 0; i < batch.rows(); ++i) {
-      if (unit_interval(hash_point(batch.row(i))) < share) drawn.append(batch.row(i));
+      if (draw_of(batch.row(i)) < share) drawn.append(batch.row(i));
     }
   });
   return drawn;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "barynet/core/options.hpp"
 #include "barynet/io/result_writer.hpp"
-#include "barynet/network/options.hpp"
 #include "barynet/study/function.hpp"
 #include "barynet/study/layout.hpp"
 #include "settings.hpp"

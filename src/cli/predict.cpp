@@ -30,8 +30,9 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
 
   Trained trained = make_network();
   if (queries.needs_bounds()) queries.set_bounds({trained.box.lower, trained.box.upper});
-  Model model(world, std::move(trained), job.console(),
-              world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
+  const Model model =
+      Model::for_prediction(world, std::move(trained), job.console(),
+                            world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
   PredictionReport report(layout.targets, queries.truth_targets());
   const Batches order =
       model.is_split() && result.takes_any_order() ? Batches::side_by_side : Batches::in_order;

@@ -11,9 +11,9 @@
 #include <csignal>
 #include <thread>
 
+#include "barynet/fit/solver_options.hpp"
 #include "barynet/io/hdf5.hpp"
 #include "barynet/io/text.hpp"
-#include "barynet/network/solver_options.hpp"
 
 namespace barynet {
 namespace {

@@ -1,3 +1,2 @@
-barynet_layer(network PUBLIC barynet::parallel PRIVATE barynet::basis barynet::mpi PkgConfig::PETSc fmt::fmt
-  Eigen3::Eigen)
-barynet_use_simd(network)
+barynet_layer(network PUBLIC barynet::surface barynet::fit PRIVATE fmt::fmt)
+target_compile_options(barynet_network PRIVATE -fopenmp-simd)

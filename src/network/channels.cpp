@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "barynet/fit/separable_training.hpp"
+
 namespace barynet {
 
 double coefficient_of(double gain, Index layers) {

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <variant>
 
+#include "barynet/network/channels.hpp"
 #include "network.hpp"
-#include "patch_blend.hpp"
 
 namespace barynet {
 namespace {
@@ -40,14 +41,35 @@ void join(Prediction part, std::span<const Index> own, Index targets, Prediction
 struct Model::State {
   explicit State(const Ranks& given) : communicator(Communicator(given).duplicate()) {}
 
+  /// Collective.
+  void build(Trained trained, Reporter& listener, MatrixView expected_queries,
+             Index expected_count) {
+    options = trained.options;
+    check_options(options);
+    reporter = &listener;
+    box = std::move(trained.box);
+    targets = trained.targets;
+    if (expected_queries.columns() != box.dimension()) expected_queries = {};
+    for (TargetGroup& group : trained.groups) {
+      fitted = fitted || group.fitted;
+      networks.push_back(std::make_unique<Network>(communicator, std::move(group), options,
+                                                   Forecast{expected_queries, expected_count},
+                                                   listener));
+    }
+  }
+
   Communicator communicator;
   Reporter* reporter = nullptr;
+  ModelOptions options;  // With the scale given as multipliers
   Box box;
   Index targets = 0;
   bool fitted = false;
-  std::vector<double> scales;
-  std::vector<Network> networks;
+  std::vector<std::unique_ptr<Network>> networks;
+  // What the networks came from: every row that was given, where those are known.
+  std::variant<std::monostate, Samples, Trained> source;
 };
+
+Model::Model(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Model::Model(const Ranks& communicator, MatrixView points, MatrixView values,
              const ModelOptions& options, Reporter& reporter)
@@ -55,45 +77,95 @@ Model::Model(const Ranks& communicator, MatrixView points, MatrixView values,
 
 Model::Model(const Ranks& communicator, Samples samples, const ModelOptions& options,
              Reporter& reporter, MatrixView expected_queries, Index expected_count)
-    : Model(communicator, train(communicator, std::move(samples), options, reporter), reporter,
-            expected_queries, expected_count) {}
+    : state_(std::make_unique<State>(communicator)) {
+  const bool fewer = state_->communicator.any(options.channels > 0 || samples.channels.rows() > 0);
+  if (!fewer) state_->source = samples;
+  Trained trained = train(communicator, std::move(samples), options, reporter);
+  if (fewer) state_->source = trained;
+  state_->build(std::move(trained), reporter, expected_queries, expected_count);
+}
 
 Model::Model(const Ranks& communicator, Trained trained, Reporter& reporter,
              MatrixView expected_queries, Index expected_count)
     : state_(std::make_unique<State>(communicator)) {
-  State& state = *state_;
-  const ModelOptions& options = trained.options;
-  check_options(options);
-  state.reporter = &reporter;
-  state.box = std::move(trained.box);
-  state.targets = trained.targets;
-  state.scales = options.scale.multipliers;
-  if (expected_queries.columns() != dimension()) expected_queries = {};
-  for (TargetGroup& group : trained.groups) {
-    state.fitted = state.fitted || group.fitted;
-    state.networks.emplace_back(state.communicator, std::move(group), options,
-                                Forecast{expected_queries, expected_count}, reporter);
+  const TargetGroup* only = trained.groups.size() == 1 ? trained.groups.data() : nullptr;
+  if (!state_->communicator.any(only == nullptr || only->fitted || !only->rows.listed.empty())) {
+    state_->source = only->samples;
+  } else {
+    state_->source = trained;
   }
+  state_->build(std::move(trained), reporter, expected_queries, expected_count);
+}
+
+Model Model::for_prediction(const Ranks& communicator, Trained trained, Reporter& reporter,
+                            MatrixView expected_queries, Index expected_count) {
+  auto state = std::make_unique<State>(communicator);
+  state->build(std::move(trained), reporter, expected_queries, expected_count);
+  return Model(std::move(state));
+}
+
+void Model::set_values(MatrixView values) {
+  State& state = *state_;
+  Samples* source = std::get_if<Samples>(&state.source);
+  if (source == nullptr) {
+    throw bad_input(
+        "new values need the point of every sample, which a model lacks if it has fewer channels "
+        "or was "
+        "saved with rows missing");
+  }
+  Trained next =
+      train(state.communicator,
+            {source->points, Matrix(values), source->weights, {}, source->groups}, state.options);
+  // Only this can still fail, and it must not do so with half of the networks changed.
+  if (state.options.coefficients == Coefficients::asymptotic) {
+    Matrix gains(values);
+    asymptotic_gains(state.communicator, gains.flat(), state.options.layers);
+  }
+  std::vector<Index> reused;
+  std::vector<std::unique_ptr<Network>> networks(next.groups.size());
+  for (Index k = 0; k < size_of(next.groups); ++k) {
+    const auto same = std::ranges::find_if(
+        state.networks, [&](const auto& network) { return network->has_rows_of(next.groups[k]); });
+    reused.push_back(same - state.networks.begin());
+    if (same != state.networks.end()) continue;
+    networks[k] = std::make_unique<Network>(state.communicator, std::move(next.groups[k]),
+                                            state.options, Forecast{}, *state.reporter);
+  }
+  for (Index k = 0; k < size_of(networks); ++k) {
+    if (networks[k]) continue;
+    networks[k] = std::move(state.networks[reused[k]]);
+    networks[k]->set_values(std::move(next.groups[k]));
+  }
+  state.networks = std::move(networks);
+  state.targets = next.targets;
+  source->values = Matrix(values);
+}
+
+Trained Model::trained() const {
+  if (const Trained* kept = std::get_if<Trained>(&state_->source)) return *kept;
+  const Samples* source = std::get_if<Samples>(&state_->source);
+  if (source == nullptr) throw bad_input("this model was made for prediction alone");
+  return train(state_->communicator, *source, state_->options);
 }
 
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
-Prediction Model::predict(MatrixView queries, Extras extras) {
+Prediction Model::predict(MatrixView queries, Extras extras) const {
   return evaluate(queries, extras, false);
 }
 
-Prediction Model::leave_one_out(MatrixView queries, Extras extras) {
+Prediction Model::leave_one_out(MatrixView queries, Extras extras) const {
   return evaluate(queries, extras, true);
 }
 
-std::vector<double> Model::expected_rmse(MatrixView queries) {
+std::vector<double> Model::expected_rmse(MatrixView queries) const {
   check_queries(queries, {.interval = true}, false);
   std::vector<double> errors(targets());
-  for (Network& network : state_->networks) {
-    const std::vector<double> own = network.expected_rmse(queries);
-    for (Index k = 0; k < size_of(own); ++k) errors[network.targets()[k]] = own[k];
+  for (const auto& network : state_->networks) {
+    const std::vector<double> own = network->expected_rmse(queries);
+    for (Index k = 0; k < size_of(own); ++k) errors[network->targets()[k]] = own[k];
   }
   return errors;
 }
@@ -109,28 +181,27 @@ void Model::check_queries(MatrixView queries, Extras extras, bool leave_out) con
   }
 }
 
-Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) {
+Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) const {
   check_queries(queries, extras, leave_out);
   state_->reporter->phase("search");
-  if (state_->networks.size() == 1) return state_->networks[0].predict(queries, extras, leave_out);
+  if (state_->networks.size() == 1) return state_->networks[0]->predict(queries, extras, leave_out);
   Prediction whole;
-  for (Network& network : state_->networks) {
-    join(network.predict(queries, extras, leave_out), network.targets(), targets(), whole);
+  for (const auto& network : state_->networks) {
+    join(network->predict(queries, extras, leave_out), network->targets(), targets(), whole);
   }
   return whole;
 }
 
 Index Model::batch_size(Extras extras) const {
   // Queries about as dense as the samples fill the SIMD packets, and denser ones share simplices.
-  const DistributedSamples& samples = state_->networks[0].samples();
+  const DistributedSamples& samples = state_->networks[0]->samples();
   const Index d = samples.index().dimension();
   const Index per_rank =
       samples.total_points() / (samples.is_whole() ? 1 : state_->communicator.size());
   const Index crowd = d == 2 ? 32 : d == 3 ? 128 : 16;
   const Index dense = d == 1 ? 0 : std::max(per_rank, std::min<Index>(crowd * per_rank, 1 << 20));
   const Index wanted = std::max(dense, Index{1} << 15);
-  const int degree = state_->networks[0].degree();
-  const Index weights = extras.weights && degree > 1 ? widest_stencil(d, degree) / 2 : 0;
+  const Index weights = extras.weights ? state_->networks[0]->usual_width() : 0;
   const Index width = dimension() + targets() * (extras.gradients ? dimension() + 1 : 1) + weights;
   return width <= 16 ? wanted : std::max<Index>(256, std::min(wanted, (Index{1} << 22) / width));
 }
@@ -139,23 +210,23 @@ Index Model::dimension() const { return state_->box.dimension(); }
 Index Model::targets() const { return state_->targets; }
 std::span<const double> Model::lower() const { return state_->box.lower; }
 std::span<const double> Model::upper() const { return state_->box.upper; }
-std::span<const double> Model::scales() const { return state_->scales; }
+std::span<const double> Model::scales() const { return state_->options.scale.multipliers; }
 
-bool Model::is_split() const { return !state_->networks[0].samples().is_whole(); }
+bool Model::is_split() const { return !state_->networks[0]->samples().is_whole(); }
 
 Index Model::samples_held() const {
   Index held = 0;
-  for (const Network& network : state_->networks)
-    held = std::max(held, network.samples().index().held());
+  for (const auto& network : state_->networks)
+    held = std::max(held, network->samples().index().held());
   return held;
 }
 
-Index Model::queries_owned() const { return state_->networks[0].queries_owned(); }
+Index Model::queries_owned() const { return state_->networks[0]->queries_owned(); }
 
 Index Model::queries_lowered() const {
   Index lowered = 0;
-  for (const Network& network : state_->networks)
-    lowered = std::max(lowered, network.queries_lowered());
+  for (const auto& network : state_->networks)
+    lowered = std::max(lowered, network->queries_lowered());
   return lowered;
 }
 

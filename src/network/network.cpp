@@ -8,13 +8,10 @@ namespace barynet {
 
 Network::Network(const Communicator& communicator, TargetGroup group, const ModelOptions& options,
                  const Forecast& forecast, Reporter& reporter)
-    : reporter_(&reporter),
-      targets_(std::move(group.targets)),
-      rows_(std::move(group.rows)),
-      given_(std::move(group.samples)) {
+    : reporter_(&reporter) {
   reporter.phase("index");
   surface_ =
-      std::make_unique<Surface>(communicator, std::exchange(given_.points, {}), options, forecast);
+      std::make_unique<Surface>(communicator, std::move(group.samples.points), options, forecast);
   const Index repeats = samples().total_rows() - samples().total_points();
   if (repeats > 0) {
     reporter.note(
@@ -25,24 +22,43 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
         fmt::format("the samples span {} of {} dimensions; a query off their span is outside",
                     samples().total_points() == 1 ? 0 : map.dimension(), map.inputs()));
   }
-  reporter.phase("train");
-  Matrix gains = samples().merge(repeats > 0 ? given_.values : std::exchange(given_.values, {}),
-                                 given_.weights);
+  set_values(std::move(group));
+}
+
+bool Network::has_rows_of(const TargetGroup& group) const {
+  const bool unlisted = rows_.listed.empty() && group.rows.listed.empty();
+  return !samples().communicator().any(unlisted ? rows_.count != group.rows.count
+                                                : rows_.all() != group.rows.all());
+}
+
+void Network::set_values(TargetGroup group) {
+  const ModelOptions& options = surface_->options();
+  reporter_->phase("train");
+  Samples& given = group.samples;
+  given.points = {};
+  const bool repeated = samples().total_rows() > samples().total_points();
+  Matrix gains =
+      samples().merge(repeated ? given.values : std::exchange(given.values, {}), given.weights);
   if (group.fitted) {
     read_at_time(gains.flat(), options.time);
   } else {
-    targets_to_gains(communicator, gains.flat(), options);
+    targets_to_gains(samples().communicator(), gains.flat(), options);
   }
-  using enum Surface::Gains;
-  surface_->set_gains(std::move(gains), group.fitted                 ? fitted
-                                        : gains_are_targets(options) ? Surface::Gains::targets
-                                                                     : transformed);
+  using Kind = GainField::Kind;
+  surface_->set_gains(std::move(gains), group.fitted                 ? Kind::fitted
+                                        : gains_are_targets(options) ? Kind::targets
+                                                                     : Kind::transformed);
+  targets_ = std::move(group.targets);
+  rows_ = std::move(group.rows);
+  given_ = std::move(given);
+  estimate_.reset();
 }
 
-Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) {
+Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) const {
   const ModelOptions& options = surface_->options();
   check_extras(options, extras);
-  Surface::Request request{options.outside, extras.gradients, leave_out};
+  const bool needs_status = extras.status || options.outside == Outside::nan || extras.interval;
+  Surface::Request request{{options.outside, leave_out, needs_status}, extras.gradients};
   request.reporter = reporter_;
   if (extras.interval) estimate().ask_for_intervals(request);
   std::optional<WeightExport> weights;
@@ -55,12 +71,13 @@ Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) {
   return result;
 }
 
-std::vector<double> Network::expected_rmse(MatrixView queries) {
+std::vector<double> Network::expected_rmse(MatrixView queries) const {
   check_extras(surface_->options(), {.interval = true});
   return estimate().expected_rmse(*surface_, queries);
 }
 
-const ErrorEstimate& Network::estimate() {
+const ErrorEstimate& Network::estimate() const {
+  const std::lock_guard lock(estimate_mutex_);
   if (!estimate_) {
     reporter_->phase("estimate errors");
     estimate_.emplace(*surface_, owned_rows());

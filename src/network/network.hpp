@@ -1,10 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "barynet/network/model.hpp"
-#include "error_estimate.hpp"
-#include "surface.hpp"
+#include "barynet/surface/error_estimate.hpp"
+#include "barynet/surface/surface.hpp"
 
 namespace barynet {
 
@@ -15,19 +16,24 @@ class Network {
   Network(const Communicator& communicator, TargetGroup group, const ModelOptions& options,
           const Forecast& forecast, Reporter& reporter);
 
+  /// Whether the group has the same rows of the same points on every rank. Collective.
+  [[nodiscard]] bool has_rows_of(const TargetGroup& group) const;
+  /// Takes the targets and values of such a group. Collective.
+  void set_values(TargetGroup group);
+
   /// These give results for this network's targets alone. Collective.
-  [[nodiscard]] Prediction predict(MatrixView queries, Extras extras, bool leave_out = false);
-  [[nodiscard]] std::vector<double> expected_rmse(MatrixView queries);
+  [[nodiscard]] Prediction predict(MatrixView queries, Extras extras, bool leave_out = false) const;
+  [[nodiscard]] std::vector<double> expected_rmse(MatrixView queries) const;
 
   [[nodiscard]] const std::vector<Index>& targets() const { return targets_; }
   [[nodiscard]] const DistributedSamples& samples() const { return surface_->samples(); }
-  [[nodiscard]] int degree() const { return surface_->options().degree; }
+  [[nodiscard]] Index usual_width() const { return surface_->usual_width(); }
   [[nodiscard]] Index queries_owned() const { return queries_owned_; }
   [[nodiscard]] Index queries_lowered() const { return queries_lowered_; }
 
  private:
   /// Made when it is first needed. Collective.
-  const ErrorEstimate& estimate();
+  const ErrorEstimate& estimate() const;
   /// The rows whose points this rank owns, with gains for values. Collective.
   [[nodiscard]] Samples owned_rows() const;
 
@@ -36,9 +42,10 @@ class Network {
   SampleRows rows_;
   Samples given_;  // Without the points, and without the values unless some point is repeated
   std::unique_ptr<Surface> surface_;
-  std::optional<ErrorEstimate> estimate_;
-  Index queries_owned_ = 0;
-  Index queries_lowered_ = 0;
+  mutable std::mutex estimate_mutex_;
+  mutable std::optional<ErrorEstimate> estimate_;
+  mutable std::atomic<Index> queries_owned_ = 0;
+  mutable std::atomic<Index> queries_lowered_ = 0;
 };
 
 }  // namespace barynet

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "barynet/basis/input_layer.hpp"
+#include "barynet/fit/channel_fit.hpp"
 #include "barynet/network/channels.hpp"
 #include "barynet/parallel/scales.hpp"
-#include "channel_fit.hpp"
-#include "input_layer.hpp"
 #include "target_groups.hpp"
 
 namespace barynet {
@@ -45,9 +45,9 @@ void check_options(const ModelOptions& options) {
   if (options.layers < 1) throw bad_input("the network needs at least one layer");
   if (options.channels < 0) throw bad_input("the number of channels cannot be negative");
   if (!(options.time >= 0 && options.time <= 1)) throw bad_input("the time must be from 0 to 1");
-  if (options.degree < 1 || options.degree > 5) throw bad_input("the degree must be from 1 to 5");
-  if (options.degree > 1 && options.basis != Basis::delaunay) {
-    throw bad_input("degrees above 1 blend patches over Delaunay simplices: use --basis delaunay");
+  if (options.degree < 0 || options.degree > 5) throw bad_input("the degree must be from 0 to 5");
+  if (options.degree != 1 && !traits_of(options.basis).is_simplicial) {
+    throw bad_input("only Delaunay simplices have degrees other than 1: use --basis delaunay");
   }
 }
 
@@ -56,7 +56,10 @@ bool can_estimate_errors(const ModelOptions& options) {
 }
 
 void check_extras(const ModelOptions& options, Extras extras) {
-  if (extras.gradients && options.basis != Basis::delaunay) {
+  if (extras.gradients && options.degree == 0) {
+    throw bad_input("degree 0 is level between its steps, so gradients need degree 1 or more");
+  }
+  if (extras.gradients && !traits_of(options.basis).is_simplicial) {
     throw bad_input("gradients need --basis delaunay, whose surface is made of simplices");
   }
   if (extras.interval && input_extrapolates(options)) {
@@ -66,6 +69,19 @@ void check_extras(const ModelOptions& options, Extras extras) {
     throw bad_input(
         "weights give the result only if the gains are the samples' values: leave out --time and "
         "--coefficients asymptotic");
+  }
+}
+
+void check_extras_of_fewer_channels(Extras extras) {
+  if (extras.weights) {
+    throw bad_input(
+        "with fewer channels than samples, each result depends on every sample, so there are no "
+        "sparse weights to write");
+  }
+  if (extras.interval) {
+    throw bad_input(
+        "intervals come from leaving samples out one by one, which needs a channel for each: leave "
+        "out --channels");
   }
 }
 
@@ -86,7 +102,7 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
     trained.groups.push_back(take_group(all, targets, groups.size() == 1));
   }
   all = {};
-  if (fewer) fit_channels(ranks, channels, reporter, checkpoint, trained);
+  if (fewer) fit_channels(ranks, channels, reporter, checkpoint, trained.options, trained.groups);
   return trained;
 }
 

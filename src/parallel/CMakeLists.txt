@@ -1,1 +1,1 @@
-barynet_layer(parallel PUBLIC barynet::basis barynet::geometry PRIVATE fmt::fmt Eigen3::Eigen)
+barynet_layer(parallel PUBLIC barynet::geometry PRIVATE fmt::fmt Eigen3::Eigen)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "barynet/core/threads.hpp"
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/unsolved.hpp"
@@ -14,94 +15,165 @@ namespace {
 // Bounds the memory that deferred queries' searches and weights take.
 constexpr Index deferred_at_once = Index{1} << 19;
 
-/// Small enough for a piece's weights to stay in cache and, where every query needs guests, for
-/// those to stay few.
-Index piece_size(const DistributedSamples& samples) {
+/// A piece is small enough for its weights to stay in cache and, where every query needs guests,
+/// for those to stay few. Collective over the samples' peers, which all get the same count.
+Index count_pieces(const DistributedSamples& samples, Index queries) {
   const Index d = samples.index().dimension();
-  if (!samples.is_whole() && d > 12) return std::max<Index>(4, 1024 / d);
-  return std::max<Index>(64, (Index{1} << (d <= 3 ? 14 : 16)) / (d + 1));
+  const Index size = !samples.is_whole() && d > 12
+                         ? std::max<Index>(4, 1024 / d)
+                         : std::max<Index>(64, (Index{1} << (d <= 3 ? 14 : 16)) / (d + 1));
+  return (samples.peers().max(queries) + size - 1) / size;
 }
 
-/// Moves the rows that are outside the hull to the end of `outside`.
-void set_outside_rows_aside(SparseWeights& piece, SparseWeights& outside) {
-  std::vector<Index> rows;
-  for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
-    rows.push_back(row);
-  const Index first = outside.rows();
-  outside.resize(first + size_of(rows), piece.points.columns(), piece.width);
-  for (Index i = 0; i < size_of(rows); ++i) outside.copy_row(first + i, piece, rows[i]);
-  piece.remove_rows(rows);
+Share piece_of(const QueryRun& queries, Index number, Index pieces) {
+  const Share part = even_share(queries.share.count, number, pieces);
+  return {queries.share.first + part.first, part.count};
 }
+
+/// One run's way through the finders, the other ranks and the sink.
+class RunSearch {
+ public:
+  RunSearch(Workspace& workspace, const QueryRun& queries, const WeightSink& sink,
+            SearchRules rules)
+      : workspace_(workspace),
+        samples_(workspace.samples()),
+        d_(samples_.index().dimension()),
+        queries_(queries),
+        sink_(sink),
+        leave_out_(rules.leave_out),
+        near_(rules.near && has_near_faces(d_)) {}
+
+  void run() {
+    const Index pieces = count_pieces(samples_, queries_.share.count);
+    const auto finders = workspace_.finders();
+    std::vector<Found> wave(std::min<Index>(thread_count(), pieces));
+    for (Index first = 0; first < pieces; first += size_of(wave)) {
+      const Index count = std::min(size_of(wave), pieces - first);
+      attempt([&] {
+        if (workspace_.poll) workspace_.poll();
+        parallel_for(count, [&](Index k, int worker) {
+          const Share share = piece_of(queries_, first + k, pieces);
+          finders[worker]->find(queries_.ordered, share.first, share.count, leave_out_,
+                                wave[k].piece, wave[k].deferred);
+        });
+      });
+      for (Index k = 0; k < count; ++k) pass_on(wave[k], first + k + 1 == pieces);
+    }
+    if (near_ && !samples_.is_whole() && samples_.peers().any(outside_.rows() > 0))
+      hand_over(outside_, true);
+  }
+
+ private:
+  struct alignas(cache_line) Found {
+    SparseWeights piece;
+    std::vector<Deferred> deferred;
+  };
+
+  /// A failure waits for the ranks' next meeting, and then reaches them all.
+  void attempt(const std::function<void()>& work) {
+    try {
+      if (!thrown_) work();
+    } catch (const Unsolved& error) {
+      thrown_ = std::make_exception_ptr(failure(fmt::format(
+          "{} for the query at ({}); please report this", error.what(),
+          fmt::join(samples_.map().point_to_user(queries_.batch.row(error.row())), ", "))));
+    } catch (const Error&) {
+      thrown_ = std::current_exception();
+    }
+  }
+
+  void guarded(const std::function<void()>& work) {
+    attempt(work);
+    samples_.peers().together([&] {
+      if (thrown_) std::rethrow_exception(thrown_);
+    });
+  }
+
+  void pass_on(Found& found, bool is_last) {
+    if (thrown_) found.piece.resize(0, d_, d_ + 1);
+    std::ranges::move(found.deferred, std::back_inserter(deferred_));
+    found.deferred.clear();
+    // In low dimension few queries are deferred, and ranks need not meet until the end.
+    const bool meets = is_last || samples_.is_whole() || d_ > most_local_dimensions;
+    if (meets) guarded([] {});
+    if (!meets || samples_.is_whole()) return hand_over(found.piece, meets);
+    const Index slices = 1 + samples_.peers().max(size_of(deferred_)) / deferred_at_once;
+    for (Index slice = 0; slice < slices; ++slice) {
+      const Share part = even_share(size_of(deferred_), slice, slices);
+      answer_deferred(
+          samples_, queries_.batch, leave_out_,
+          std::span(deferred_).subspan(part.first, part.count),
+          [this](const std::function<void()>& work) { guarded(work); }, found.piece);
+      hand_over(found.piece, true);
+    }
+    deferred_.clear();
+  }
+
+  void hand_over(SparseWeights& piece, bool ranks_meet) {
+    if (near_ && ranks_meet) use_near_faces(samples_, leave_out_, piece);
+    if (near_ && !ranks_meet) set_outside_rows_aside(piece);
+    sink_(piece);
+    samples_.dismiss_guests();
+    piece.resize(0, d_, d_ + 1);
+  }
+
+  void set_outside_rows_aside(SparseWeights& piece) {
+    std::vector<Index> rows;
+    for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
+      rows.push_back(row);
+    const Index first = outside_.rows();
+    outside_.resize(first + size_of(rows), d_, d_ + 1);
+    for (Index i = 0; i < size_of(rows); ++i) outside_.copy_row(first + i, piece, rows[i]);
+    piece.remove_rows(rows);
+  }
+
+  Workspace& workspace_;
+  DistributedSamples& samples_;
+  Index d_;
+  const QueryRun& queries_;
+  const WeightSink& sink_;
+  bool leave_out_;
+  bool near_;
+  std::exception_ptr thrown_;
+  std::vector<Deferred> deferred_;
+  SparseWeights outside_;  // Rows whose near faces wait for the ranks' last meeting
+};
 
 }  // namespace
 
+void delaunay_weights(Workspace& workspace, const QueryRun& queries, const WeightSink& sink,
+                      SearchRules rules) {
+  assert(!rules.leave_out || workspace.samples().total_points() > 1);
+  assert(queries.batch.rows() < max_slots);
+  RunSearch(workspace, queries, sink, rules).run();
+}
+
 void delaunay_weights(DistributedSamples& samples, MatrixView queries, const WeightSink& sink,
-                      SiteRules rules) {
-  const bool leave_out = rules.leave_out;
-  const Communicator& communicator = samples.communicator();
-  const Index d = samples.index().dimension();
-  if (leave_out && samples.total_points() < 2) {
-    throw bad_input("leaving a sample out needs at least two distinct points");
-  }
-  const Index most = communicator.max(queries.rows());
-  if (most >= max_slots) throw bad_input("one rank has over 2^31 queries: pass them in batches");
-  const Index pieces = (most + piece_size(samples) - 1) / piece_size(samples);
-
-  // A failure waits for the ranks' next meeting, and then reaches them all.
-  std::exception_ptr thrown;
-  const auto attempt = [&](const std::function<void()>& work) {
-    try {
-      if (!thrown) work();
-    } catch (const Unsolved& error) {
-      thrown = std::make_exception_ptr(failure(
-          fmt::format("{} for the query at ({}); please report this", error.what(),
-                      fmt::join(samples.map().point_to_user(queries.row(error.row())), ", "))));
-    }
-  };
-  const auto guarded = [&](const std::function<void()>& work) {
-    attempt(work);
-    communicator.together([&] {
-      if (thrown) std::rethrow_exception(thrown);
-    });
-  };
-
+                      SearchRules rules) {
+  Workspace workspace(samples);
   const OrderedQueries ordered(samples.index(), queries);
+  delaunay_weights(workspace, {queries, ordered, {0, queries.rows()}}, sink, rules);
+}
+
+void unweighted_pieces(Workspace& workspace, const QueryRun& queries, const WeightSink& sink) {
+  DistributedSamples& samples = workspace.samples();
+  const Index pieces = count_pieces(samples, queries.share.count);
   SparseWeights piece;
-  std::vector<Deferred> deferred;
-  const bool near = rules.near && has_near_faces(d);
-  SparseWeights outside;  // Rows whose near faces wait for the ranks' next meeting
-  const auto hand_over = [&](bool together) {
-    if (near && together) use_near_faces(samples, leave_out, piece);
-    if (near && !together) set_outside_rows_aside(piece, outside);
+  for (Index number = 0; number < pieces; ++number) {
+    samples.peers().together([&] {
+      if (workspace.poll) workspace.poll();
+    });
+    const auto [first, count] = piece_of(queries, number, pieces);
+    piece.resize(count, queries.batch.columns(), 0);
+    std::ranges::copy(queries.ordered.points().slice(first, count).flat(), piece.points.data());
+    for (Index row = 0; row < count; ++row) {
+      piece.queries[row] = queries.ordered.is_sorted() ? queries.ordered.positions()[first + row]
+                                                       : static_cast<std::uint32_t>(first + row);
+    }
+    std::ranges::fill(piece.status, Status::inside);
     sink(piece);
     samples.dismiss_guests();
-    piece.resize(0, d, d + 1);
-  };
-  for (Index number = 0; number < pieces; ++number) {
-    const Share share = even_share(queries.rows(), number, pieces);
-    attempt([&] {
-      samples.finder().find(ordered, share.first, share.count, leave_out, piece, deferred);
-    });
-    if (thrown) piece.resize(0, d, d + 1);
-    // In low dimension few queries are deferred, and ranks need not meet until the end.
-    const bool meets = number + 1 == pieces || (!samples.is_whole() && d > most_local_dimensions);
-    if (meets) guarded([] {});
-    if (!meets || samples.is_whole()) {
-      hand_over(samples.is_whole());
-      continue;
-    }
-    const Index slices = 1 + communicator.max(size_of(deferred)) / deferred_at_once;
-    for (Index slice = 0; slice < slices; ++slice) {
-      const Share part = even_share(size_of(deferred), slice, slices);
-      answer_deferred(samples, queries, leave_out,
-                      std::span(deferred).subspan(part.first, part.count), guarded, piece);
-      hand_over(true);
-    }
-    deferred.clear();
   }
-  if (!near || samples.is_whole() || !communicator.any(outside.rows() > 0)) return;
-  piece = std::move(outside);
-  hand_over(true);
 }
 
 }  // namespace barynet

@@ -2,8 +2,9 @@
 
 #include <cmath>
 
+#include "barynet/core/threads.hpp"
+#include "barynet/parallel/span.hpp"
 #include "halo.hpp"
-#include "span.hpp"
 
 namespace barynet {
 namespace {
@@ -54,7 +55,6 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
       return reaches_elsewhere(probe);
     };
   }
-  finder_ = SimplexFinder::make(*index_, surroundings_);
 }
 
 DistributedSamples::~DistributedSamples() = default;
@@ -145,12 +145,14 @@ Matrix DistributedSamples::merge(Matrix values, Matrix weights) const {
   const KdTree& tree = index_->tree();
   Matrix means(index_->held() + index_->held() / 4, columns);
   means.resize_rows(index_->held());
-  for (Slot slot = 0; slot < index_->held(); ++slot) {
-    const Index later = tree.rows[std::min<Index>(slot + 48, index_->held() - 1)];
-    __builtin_prefetch(values.data() + std::min(later, values.rows()) * columns);
-    const Index row = tree.rows[slot];
-    for (Index j = 0; j < columns; ++j) means(slot, j) = row < values.rows() ? values(row, j) : 0;
-  }
+  parallel_ranges(index_->held(), streaming_grain, [&](Index first, Index last) {
+    for (Index slot = first; slot < last; ++slot) {
+      const Index later = tree.rows[std::min<Index>(slot + 48, index_->held() - 1)];
+      __builtin_prefetch(values.data() + std::min(later, values.rows()) * columns);
+      const Index row = tree.rows[slot];
+      for (Index j = 0; j < columns; ++j) means(slot, j) = row < values.rows() ? values(row, j) : 0;
+    }
+  });
   // A running mean cannot overflow, and keeps equal values exact.
   double total = 0;
   for (Index i = 0; i < size_of(tree.repeats); ++i) {

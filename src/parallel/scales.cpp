@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <mutex>
 
 #include "barynet/core/digits.hpp"
 #include "barynet/core/hash.hpp"
+#include "barynet/core/threads.hpp"
 #include "barynet/parallel/stand_in.hpp"
 
 namespace barynet {
@@ -122,15 +124,16 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
   const double share =
       static_cast<double>(wanted) / static_cast<double>(communicator.sum(points.rows()));
   const auto distinct_rows = [](MatrixView x, MatrixView y, double kept_share) {
-    std::vector<std::pair<std::uint64_t, Index>> keyed;
-    for (Index i = 0; i < x.rows(); ++i) {
-      const std::uint64_t hash = hash_point(x.row(i));
-      // Repeats of one point share a hash; their values keep them from all coming at once. A value
-      // that equals its one input must not cancel it.
-      const std::uint64_t of_values = hash_point(y.row(i));
-      const std::uint64_t key = mix(of_values == hash ? hash : hash ^ of_values);
-      if (unit_interval(key) < kept_share) keyed.emplace_back(key, i);
-    }
+    std::vector<std::pair<double, Index>> keyed;
+    std::mutex mutex;
+    parallel_ranges(x.rows(), streaming_grain, [&](Index first, Index last) {
+      for (Index i = first; i < last; ++i) {
+        const double draw = draw_of(x.row(i), 0, y.row(i));
+        if (draw >= kept_share) continue;
+        const std::lock_guard lock(mutex);
+        keyed.emplace_back(draw, i);
+      }
+    });
     std::ranges::sort(keyed);
     std::vector<Index> rows;
     for (Index i = 0; i < size_of(keyed); ++i) {

@@ -1,4 +1,4 @@
-#include "span.hpp"
+#include "barynet/parallel/span.hpp"
 
 #include <cmath>
 
@@ -12,76 +12,37 @@ namespace {
 // saves.
 constexpr Index most_dimensions = 16;
 
-/// A flat that grows by the point farthest from it, which no order of the points can change.
-class GrowingFlat {
- public:
-  explicit GrowingFlat(Index dimension) : axes_(0, dimension), residual_(dimension) {}
+double inner(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
-  [[nodiscard]] std::span<const double> origin() const { return origin_; }
-  [[nodiscard]] const Matrix& axes() const { return axes_; }
+void remove_component(std::span<const double> axis, std::span<double> vector) {
+  const double along = inner(axis, vector);
+  for (Index j = 0; j < size_of(axis); ++j) vector[j] -= along * axis[j];
+}
 
-  double thickness = 0;  ///< The farthest that any point lies from the finished flat
-
-  /// Its squared distance, then its coordinates.
-  std::vector<double> farthest(MatrixView points) {
-    double most = -1;
-    std::span<const double> best = residual_;
-    for (Index i = 0; i < points.rows(); ++i) {
-      const auto point = points.row(i);
-      const double squared = origin_.empty() ? 0 : measure(point);
-      if (squared > most ||
-          (squared == most && std::ranges::lexicographical_compare(best, point))) {
-        most = squared;
-        best = point;
-      }
-    }
-    std::vector<double> record{most};
-    record.insert(record.end(), best.begin(), best.end());
-    return record;
-  }
-
-  void add(std::span<const double> point) {
-    if (origin_.empty()) return origin_.assign(point.begin(), point.end());
-    measure(point);
-    const double length = std::sqrt(remove_span());
-    for (double& x : residual_) x /= length;
-    axes_.append(residual_);
-  }
-
- private:
-  double measure(std::span<const double> point) {
-    for (Index j = 0; j < size_of(point); ++j) residual_[j] = point[j] - origin_[j];
-    return remove_span();
-  }
-
-  double remove_span() {
-    for (Index k = 0; k < axes_.rows(); ++k) {
-      const auto axis = axes_.row(k);
-      const double along = std::inner_product(axis.begin(), axis.end(), residual_.begin(), 0.0);
-      for (Index j = 0; j < size_of(axis); ++j) residual_[j] -= along * axis[j];
-    }
-    return std::inner_product(residual_.begin(), residual_.end(), residual_.begin(), 0.0);
-  }
-
-  std::vector<double> origin_;
-  Matrix axes_;
-  std::vector<double> residual_;
-};
-
-GrowingFlat span_of(const Communicator& communicator, MatrixView points, double tolerance) {
+/// Of all ranks' points, the one with the longest residual or, without `by_length`, any.
+/// Coordinates break ties. Returns that squared length, the point and its residual. Collective.
+std::vector<double> farthest(const Communicator& communicator, MatrixView points,
+                             MatrixView residuals, bool by_length) {
   const Index d = points.columns();
-  GrowingFlat flat(d);
-  while (flat.axes().rows() < d) {
-    const Matrix offers(communicator.all_gather<double>(flat.farthest(points)).items, d + 1);
-    auto best = offers.row(0);
-    for (Index r = 1; r < offers.rows(); ++r) {
-      if (std::ranges::lexicographical_compare(best, offers.row(r))) best = offers.row(r);
+  std::vector<double> best(2 * d + 1, -1);
+  for (Index i = 0; i < points.rows(); ++i) {
+    const double squared = by_length ? inner(residuals.row(i), residuals.row(i)) : 0;
+    if (squared < best[0] ||
+        (squared == best[0] &&
+         std::ranges::lexicographical_compare(points.row(i), std::span(best).subspan(1, d)))) {
+      continue;
     }
-    flat.thickness = std::sqrt(best[0]);
-    if (!flat.origin().empty() && best[0] <= tolerance * tolerance) break;
-    flat.add(best.subspan(1));
+    best[0] = squared;
+    std::ranges::copy(residuals.row(i), std::ranges::copy(points.row(i), best.begin() + 1).out);
   }
-  return flat;
+  const Matrix offers(communicator.all_gather<double>(best).items, 2 * d + 1);
+  for (Index rank = 0; rank < offers.rows(); ++rank) {
+    if (std::ranges::lexicographical_compare(best, offers.row(rank)))
+      std::ranges::copy(offers.row(rank), best.begin());
+  }
+  return best;
 }
 
 /// About the distance between neighbours where the points are densest, on a flat of this dimension.
@@ -101,6 +62,30 @@ double closest_spacing(const Communicator& communicator, MatrixView points, Inde
 
 }  // namespace
 
+Span Span::of(const Communicator& communicator, MatrixView points, double tolerance) {
+  const Index d = points.columns();
+  Span span{Matrix(0, d), Matrix(0, d)};
+  Matrix residuals(points);
+  const std::vector<double> origin = farthest(communicator, points, residuals, false);
+  span.corners.append(std::span(origin).subspan(1, d));
+  for (Index i = 0; i < points.rows(); ++i) {
+    for (Index j = 0; j < d; ++j) residuals(i, j) -= origin[1 + j];
+  }
+  while (span.axes.rows() < d) {
+    std::vector<double> best = farthest(communicator, points, residuals, true);
+    span.thickness = std::sqrt(std::max(0.0, best[0]));
+    if (span.thickness <= tolerance) break;
+    span.corners.append(std::span(best).subspan(1, d));
+    const auto axis = std::span(best).subspan(1 + d);
+    for (Index k = 0; k < span.axes.rows(); ++k) remove_component(span.axes.row(k), axis);
+    const double length = std::sqrt(inner(axis, axis));
+    for (double& x : axis) x /= length;
+    span.axes.append(axis);
+    for (Index i = 0; i < residuals.rows(); ++i) remove_component(axis, residuals.row(i));
+  }
+  return span;
+}
+
 bool confine_to_span(const Communicator& communicator, MatrixView mapped, const Box& extent,
                      InputMap& map) {
   const Index d = mapped.columns();
@@ -117,17 +102,17 @@ bool confine_to_span(const Communicator& communicator, MatrixView mapped, const 
   // A few samples usually show that there is no flat.
   std::vector<Index> few;
   for (Index i = 0; i < mapped.rows(); i += 1 + mapped.rows() / 251) few.push_back(i);
-  if (span_of(communicator, select_rows(mapped, few), 64 * loose).axes().rows() == d) return false;
+  if (Span::of(communicator, select_rows(mapped, few), 64 * loose).axes.rows() == d) return false;
 
   double narrowest = infinity;
   for (Index j = 0; j < d; ++j) narrowest = std::min(narrowest, extent.upper[j] - extent.lower[j]);
   // An input that is merely narrow is no rounding, and neither is the inside of a tight cluster.
   for (const double allowed : {std::max(tolerance, std::min(loose, narrowest / 1000)), tolerance}) {
-    const GrowingFlat flat = span_of(communicator, mapped, allowed);
-    const Index spanned = flat.axes().rows();
+    const Span flat = Span::of(communicator, mapped, allowed);
+    const Index spanned = flat.axes.rows();
     if (spanned == d || spanned == 0) return false;
     if (100 * flat.thickness > closest_spacing(communicator, mapped, spanned)) continue;
-    map.confine(flat.origin(), flat.axes(), 2 * std::max(tolerance, flat.thickness));
+    map.confine(flat.corners.row(0), flat.axes, 2 * std::max(tolerance, flat.thickness));
     return true;
   }
   return false;

@@ -7,7 +7,7 @@
 #include <numbers>
 
 #include "barynet/core/error.hpp"
-#include "barynet/network/options.hpp"
+#include "barynet/core/options.hpp"
 #include "barynet/study/function.hpp"
 
 namespace barynet {

@@ -7,10 +7,6 @@
 
 namespace barynet {
 
-double draw_of(std::span<const double> point, std::uint64_t salt) {
-  return unit_interval(mix(hash_point(point) ^ mix(salt)));
-}
-
 Samples drawn_samples(const Communicator& communicator, const Samples& samples, Index wanted) {
   std::vector<double> draws(samples.points.rows());
   double lowest = 1;

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <cstdint>
-
-#include "barynet/network/trials.hpp"
+#include "barynet/core/hash.hpp"
+#include "barynet/network/training.hpp"
 #include "barynet/parallel/communicator.hpp"
+#include "barynet/surface/trials.hpp"
 
 namespace barynet {
-
-/// Where a point falls in [0, 1), by its coordinates alone. Each salt gives an unrelated draw.
-[[nodiscard]] double draw_of(std::span<const double> point, std::uint64_t salt);
 
 /// The rows for which `keeps(group_of(samples, row))` holds.
 template <class Test>

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "barynet/basis/input_layer.hpp"
 #include "barynet/basis/patches.hpp"
 #include "barynet/parallel/scales.hpp"
 #include "barynet/study/validation.hpp"
@@ -202,7 +203,7 @@ std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& sa
 Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& given, Held held,
             Reporter& reporter, MatrixView queries) {
   const Communicator ranks(communicator);
-  held.degree = held.degree || given.basis != Basis::delaunay;
+  held.degree = held.degree || !traits_of(given.basis).is_simplicial;
   const std::vector<double> multipliers = keep_usable_rows(ranks, samples, given, reporter);
   const Index d = samples.points.columns();
   const Index total = ranks.sum(samples.points.rows());

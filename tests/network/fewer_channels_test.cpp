@@ -1,6 +1,6 @@
 #include <set>
 
-#include "channel_choice.hpp"
+#include "placement/channel_choice.hpp"
 #include "support/model_runs.hpp"
 
 namespace barynet::testing {

@@ -1,4 +1,4 @@
-#include "barynet/network/checkpoint.hpp"
+#include "barynet/parallel/checkpoint.hpp"
 #include "least_squares.hpp"
 #include "support/model_runs.hpp"
 

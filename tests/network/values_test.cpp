@@ -1,3 +1,4 @@
+#include "barynet/fit/separable_training.hpp"
 #include "barynet/network/channels.hpp"
 #include "support/model_runs.hpp"
 

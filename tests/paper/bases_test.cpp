@@ -1,5 +1,4 @@
 #include "basis_definitions.hpp"
-#include "input_layer.hpp"
 #include "support/families.hpp"
 
 namespace barynet::testing {
@@ -186,17 +185,8 @@ TEST_P(LocalBasis, LeavingOutEqualsRemovingTheSample) {
     const Matrix values = evaluate(curved, points);
     const ModelOptions options = with_basis(GetParam());
     const MatrixView own = own_rows(world, points);
-    DistributedSamples samples(world, Matrix(own), std::vector<double>(d, 1));
-    Matrix field = samples.merge(Matrix(own_rows(world, values)));
-    samples.fill_halo(field);
-    std::vector<double> got(own.rows());
-    const auto sum = [&](SparseWeights& piece) {
-      samples.fill_guests(field, piece.slots);
-      for (Index k = 0; k < size_of(piece.slots); ++k) {
-        got[piece.queries[k / piece.width]] += piece.weights[k] * field(piece.slots[k], 0);
-      }
-    };
-    input_weights(samples, samples.map().apply(own).points, options, sum, true);
+    const Model model(MPI_COMM_WORLD, own, own_rows(world, values), options);
+    const Matrix got = model.leave_one_out(own).values;
     const Index first = world.sum_before(own.rows());
     for (Index i = 0; i < own.rows(); ++i) {
       std::vector<Index> others(points.rows());
@@ -204,7 +194,7 @@ TEST_P(LocalBasis, LeavingOutEqualsRemovingTheSample) {
       others.erase(others.begin() + first + i);
       const Prediction without = predict_on(MPI_COMM_SELF, select_rows(points, others),
                                             select_rows(values, others), own.slice(i, 1), options);
-      EXPECT_NEAR(got[i], without.values(0, 0), 1e-9) << d << ' ' << i;
+      EXPECT_NEAR(got(i, 0), without.values(0, 0), 1e-9) << d << ' ' << i;
     }
   }
 }

@@ -1,5 +1,6 @@
 // The network as the paper writes it, one layer at a time.
 
+#include "barynet/fit/separable_training.hpp"
 #include "barynet/network/channels.hpp"
 #include "support/model_runs.hpp"
 

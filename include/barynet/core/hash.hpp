@@ -27,4 +27,12 @@ namespace barynet {
   return static_cast<double>(hash >> 11) * 0x1p-53;
 }
 
+/// Where a row falls in [0, 1), by its contents alone. Every subsample is the rows with the lowest
+/// draws, and each salt gives unrelated ones. With its values, a much repeated point does not bring
+/// all its rows at once.
+[[nodiscard]] inline double draw_of(std::span<const double> point, std::uint64_t salt = 0,
+                                    std::span<const double> values = {}) {
+  return unit_interval(mix(mix(hash_point(point) + salt) ^ hash_point(values)));
+}
+
 }  // namespace barynet

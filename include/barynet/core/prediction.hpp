@@ -19,6 +19,8 @@ struct Extras {
   bool gradients = false;
   bool interval = false;
   bool weights = false;
+  /// Without this, a method that needs no hull may skip that search, and call every query inside.
+  bool status = true;
 };
 
 /// Compressed sparse rows: a row per query, a column per row of the samples as given.

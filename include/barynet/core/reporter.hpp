@@ -7,7 +7,8 @@
 namespace barynet {
 
 /// Hears what the library is doing. The base class ignores it all, so the library prints nothing.
-/// Every rank makes the same `note` and `phase` calls. No call may communicate.
+/// Every rank makes the same `note` and `phase` calls. Only the thread that called the library
+/// makes any, and none may communicate.
 class Reporter {
  public:
   virtual ~Reporter() = default;
@@ -18,6 +19,9 @@ class Reporter {
   virtual void phase(std::string_view /*name*/) {}
   /// This rank has finished `done` of `total` steps of the current phase.
   virtual void progress(Index /*done*/, Index /*total*/) {}
+  /// Asked every few milliseconds of a search. If any rank says yes, the call throws
+  /// `Fault::stopped` on all, and its model stays usable.
+  virtual bool is_cancelled() { return false; }
 
   static Reporter& silent() {
     static Reporter reporter;

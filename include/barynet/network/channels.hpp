@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "barynet/network/options.hpp"
+#include "barynet/core/options.hpp"
 #include "barynet/parallel/communicator.hpp"
 
 namespace barynet {
@@ -12,13 +12,6 @@ namespace barynet {
 
 /// The coefficient of a channel with this gain.
 [[nodiscard]] double coefficient_of(double gain, Index layers);
-
-enum class Start { closed_form, zero };
-
-/// With a channel for each sample, replaces each target by the gain that TAO finds for it,
-/// starting from the closed-form minimiser or from a = 0. Collective.
-void train_gains(const Communicator& communicator, std::span<double> targets,
-                 Start start = Start::closed_form);
 
 /// Replaces each target T by the gain of a = ln |T|. Refuses too few layers. Collective.
 void asymptotic_gains(const Communicator& communicator, std::span<double> targets, Index layers);

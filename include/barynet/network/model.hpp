@@ -12,7 +12,9 @@
 namespace barynet {
 
 /// A trained network over samples that are spread across ranks. Build it once and evaluate it
-/// many times. A caller who gives a communicator starts MPI and PETSc first.
+/// many times. On one rank, any threads may call its `const` members at once. Each call uses the
+/// threads of the caller's `ThreadScope`. A caller who gives a communicator starts MPI and PETSc
+/// first.
 class Model {
  public:
   /// Copies this rank's rows of the samples, which may be none. Collective.
@@ -36,20 +38,31 @@ class Model {
       : Model(Ranks(), std::move(samples), options, reporter) {}
   explicit Model(Trained trained, Reporter& reporter = Reporter::silent())
       : Model(Ranks(), std::move(trained), reporter) {}
+  /// The same in less memory, for a caller that needs neither `set_values` nor `trained`.
+  [[nodiscard]] static Model for_prediction(const Ranks& communicator, Trained trained,
+                                            Reporter& reporter, MatrixView expected_queries,
+                                            Index expected_count);
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();
 
+  /// Replaces the values, by any number of targets, and keeps the scales. This rank's rows are
+  /// those that it gave the constructor. Targets that lack the same rows as before need no new
+  /// index. No other thread may be using the model. Collective.
+  void set_values(MatrixView values);
+  /// What the model could be made from again, or saved as. Collective.
+  [[nodiscard]] Trained trained() const;
+
   /// Results at this rank's queries, which may lie anywhere or be none. Collective.
-  [[nodiscard]] Prediction predict(MatrixView queries, Extras extras = {});
+  [[nodiscard]] Prediction predict(MatrixView queries, Extras extras = {}) const;
 
   /// As `predict`, but a query at a sample is answered as if that sample and its repeats were
   /// absent. The scales stay those of all the samples. Collective.
-  [[nodiscard]] Prediction leave_one_out(MatrixView queries, Extras extras = {});
+  [[nodiscard]] Prediction leave_one_out(MatrixView queries, Extras extras = {}) const;
 
   /// Each target's RMS error over all ranks' queries, as estimated from samples that were hidden
   /// behind like gaps. It is missing if no query gets a value. Collective.
-  [[nodiscard]] std::vector<double> expected_rmse(MatrixView queries);
+  [[nodiscard]] std::vector<double> expected_rmse(MatrixView queries) const;
 
   /// Queries per rank and call at which `predict` is fastest with memory bounded by the samples'.
   [[nodiscard]] Index batch_size(Extras extras = {}) const;
@@ -73,9 +86,11 @@ class Model {
 
  private:
   void check_queries(MatrixView queries, Extras extras, bool leave_out) const;
-  Prediction evaluate(MatrixView queries, Extras extras, bool leave_out);
+  Prediction evaluate(MatrixView queries, Extras extras, bool leave_out) const;
 
   struct State;
+  explicit Model(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

@@ -2,19 +2,30 @@
 
 #include <functional>
 
-#include "barynet/basis/sites.hpp"
-#include "barynet/parallel/distributed_samples.hpp"
+#include "barynet/parallel/workspace.hpp"
 
 namespace barynet {
 
-/// Takes one piece of a batch's weights, and may alter it. It is called equally often on all ranks,
-/// so it may communicate. The piece's guests are dismissed when it returns.
+/// Takes one piece of a batch's weights, and may alter it. It is called on the calling thread, and
+/// equally often on all of the samples' peers, so it may communicate. The piece's guests are
+/// dismissed when it returns.
 using WeightSink = std::function<void(SparseWeights&)>;
 
-/// Barycentric weights of each query in its Delaunay simplex or, outside the hull, of the hull's
-/// nearest point or the query's near face. The queries, in search coordinates, may lie anywhere,
-/// but are cheapest on the rank that `route` picks. Collective.
+struct SearchRules {
+  bool leave_out = false;  ///< Each query is a sample, and is answered as if that were absent
+  bool near = false;       ///< Outside the hull, take the near face and not the nearest point's
+};
+
+/// Barycentric weights of each query in its Delaunay simplex or, outside the hull, on a face. The
+/// queries may lie anywhere, but are cheapest on the rank that `route` picks. Collective over the
+/// samples' peers.
+void delaunay_weights(Workspace& workspace, const QueryRun& queries, const WeightSink& sink,
+                      SearchRules rules = {});
+/// The same for a whole batch, in a workspace of its own.
 void delaunay_weights(DistributedSamples& samples, MatrixView queries, const WeightSink& sink,
-                      SiteRules rules = {});
+                      SearchRules rules = {});
+
+/// Likewise, but searches for nothing: every row is inside, and has no weights.
+void unweighted_pieces(Workspace& workspace, const QueryRun& queries, const WeightSink& sink);
 
 }  // namespace barynet

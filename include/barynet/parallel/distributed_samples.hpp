@@ -34,13 +34,14 @@ class DistributedSamples {
   ~DistributedSamples();
 
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
+  /// The ranks that must search together: none but this one, if it holds all samples.
+  [[nodiscard]] Communicator peers() const { return is_whole() ? Communicator() : communicator_; }
   [[nodiscard]] const InputMap& map() const { return map_; }
   /// The box around the samples that each rank owns, unless every rank holds them all.
   [[nodiscard]] const RankBoxes& owned_boxes() const { return *owned_boxes_; }
   [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
   /// In search coordinates, as is every point below.
   [[nodiscard]] const SampleIndex& index() const { return *index_; }
-  [[nodiscard]] SimplexFinder& finder() { return *finder_; }
 
   /// Over all ranks: the rows given, and the distinct points among them.
   [[nodiscard]] Index total_rows() const { return total_rows_; }
@@ -95,7 +96,6 @@ class DistributedSamples {
   std::optional<RankBoxes> owned_boxes_;
   std::optional<Route> to_owners_;
   std::optional<SampleIndex> index_;
-  std::unique_ptr<SimplexFinder> finder_;
   std::vector<Address> halo_addresses_;  // By input row, after the owned ones
   std::vector<Address> guest_addresses_;
   std::unordered_map<std::uint64_t, Slot> guest_slots_;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "barynet/core/matrix.hpp"
-#include "barynet/network/options.hpp"
+#include "barynet/core/options.hpp"
 
 namespace barynet {
 

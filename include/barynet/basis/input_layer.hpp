@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "barynet/core/options.hpp"
+#include "barynet/parallel/delaunay_weights.hpp"
+
+namespace barynet {
+
+/// What one call asks of an input layer.
+struct LayerRequest {
+  Outside outside = Outside::near;
+  bool leave_out = false;  ///< Each query is a sample, and is answered as if that were absent
+  bool status = true;      ///< If not, a layer that needs no hull may call every query inside
+
+  /// For a layer that starts from the Delaunay weights.
+  [[nodiscard]] SearchRules search_rules() const { return {leave_out, uses_near_faces(outside)}; }
+};
+
+/// The network's first layer, which shares each query among the channels.
+class InputLayer {
+ public:
+  virtual ~InputLayer() = default;
+
+  /// Hands the sink each query's weights, which sum to one, as `delaunay_weights` does. Several
+  /// threads may call this at once, each with its own workspace. Collective over the samples'
+  /// peers.
+  virtual void weigh(Workspace& workspace, const QueryRun& queries, const LayerRequest& request,
+                     const WeightSink& sink) const = 0;
+};
+
+/// All that the other layers know of a basis.
+struct BasisTraits {
+  /// Whether its weights are barycentric in one simplex or face. Only then can patches raise the
+  /// degree, and slopes extrapolate. Another basis must continue beyond the hull by itself.
+  bool is_simplicial;
+  /// Called whenever the gains change. The samples and gains outlive the layer. Collective.
+  std::unique_ptr<InputLayer> (*make_layer)(const ModelOptions& options,
+                                            DistributedSamples& samples, const Matrix& gains);
+};
+
+/// For a layer that depends on neither the options nor the gains.
+template <class Layer>
+std::unique_ptr<InputLayer> make_plain_layer(const ModelOptions& /*options*/,
+                                             DistributedSamples& /*samples*/,
+                                             const Matrix& /*gains*/) {
+  return std::make_unique<Layer>();
+}
+
+// The folder of each basis NAME defines NAME_basis.
+#define BARYNET_DECLARE_BASIS(name) extern const BasisTraits name##_basis;
+BARYNET_FOR_EACH_BASIS(BARYNET_DECLARE_BASIS)
+#undef BARYNET_DECLARE_BASIS
+
+[[nodiscard]] const BasisTraits& traits_of(Basis basis);
+
+/// Whether the input layer's own weights continue beyond the hull, and keep their error bound
+/// there.
+[[nodiscard]] inline bool input_extrapolates(const ModelOptions& options) {
+  return !traits_of(options.basis).is_simplicial && options.outside == Outside::extrapolate;
+}
+
+}  // namespace barynet

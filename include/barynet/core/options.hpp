@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "barynet/core/buffer.hpp"
+
+namespace barynet {
+
+inline constexpr Index max_dimension = 4096;
+
+/// The ways in which the input layer can share a query among the channels: see docs/method.md. This
+/// is their only list. Each has a folder of its name in the layer `basis`.
+#define BARYNET_FOR_EACH_BASIS(X) X(delaunay) X(nearest) X(patch) X(cover)
+
+#define BARYNET_ENUMERATOR(name) name,
+enum class Basis { BARYNET_FOR_EACH_BASIS(BARYNET_ENUMERATOR) };
+#undef BARYNET_ENUMERATOR
+
+/// What a query outside the samples' hull gets.
+enum class Outside { project, extrapolate, nan, near };
+
+/// The outside rule for work that needs a value at every point.
+[[nodiscard]] constexpr Outside reaching(Outside rule) {
+  return rule == Outside::nan ? Outside::near : rule;
+}
+[[nodiscard]] constexpr bool uses_near_faces(Outside rule) {
+  return rule == Outside::near || rule == Outside::extrapolate;
+}
+
+enum class Coefficients { trained, asymptotic };
+
+/// What each input is multiplied by before distances are taken.
+struct Scale {
+  enum class Rule { automatic, none, standard, given };
+  Rule rule = Rule::automatic;
+  std::vector<double> multipliers;  ///< One per input, under `given`.
+};
+
+struct ModelOptions {
+  Basis basis = Basis::delaunay;
+  int degree = 1;  ///< 0 gives the nearest sample's value
+  Outside outside = Outside::near;
+  Scale scale;
+  Index layers = 10000;
+  Coefficients coefficients = Coefficients::trained;
+  double time = 1;  ///< The network is read at layer time × layers.
+  /// Fits this many channels to all the samples by least squares. 0 gives each sample its own.
+  Index channels = 0;
+  /// Samples in over six dimensions are copied to every rank if they take no more bytes than this.
+  Index copy_limit = Index{128} << 20;
+};
+
+}  // namespace barynet

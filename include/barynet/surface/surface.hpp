@@ -1,0 +1,81 @@
+#pragma once
+
+#include <mutex>
+
+#include "barynet/basis/input_layer.hpp"
+#include "barynet/core/reporter.hpp"
+#include "barynet/surface/weight_export.hpp"
+
+namespace barynet {
+
+/// The values on a geometry. They are replaced whole.
+struct GainField {
+  enum class Kind {
+    targets,      ///< The samples' values, so the error bound holds
+    transformed,  ///< A function of those
+    fitted        ///< To other examples, through weights that no limiter may then change
+  };
+
+  Matrix gains;  ///< A row for each slot
+  Kind kind = Kind::targets;
+  Box range{};  ///< Of each target's gains, if the surface extrapolates
+};
+
+class SamplePlaces;
+struct SurfaceWorkspace;
+
+/// The function that a basis, a degree and an outside rule make of the gains at some points. The
+/// geometry never changes, and each thread that evaluates it borrows a workspace. So if every rank
+/// holds all samples, any number of threads may call the `const` members at once.
+class Surface {
+ public:
+  /// What `predict` is to do beyond the values, and what it has done.
+  struct Request {
+    LayerRequest layer;
+    bool gradients = false;
+    WeightExport* weights = nullptr;
+    /// If not empty, makes `clue_columns` numbers of each query's clues, on any thread.
+    std::function<void(std::span<const double> clues, std::span<double> read)> read_clues{};
+    Index clue_columns = 0;
+    Reporter* reporter = &Reporter::silent();
+
+    Matrix read{};       ///< Those numbers, for this rank's queries
+    Index answered = 0;  ///< Queries that this rank solved
+    Index lowered = 0;   ///< Those of them that got less than the full degree
+  };
+
+  /// The options give the scale as multipliers. Collective.
+  Surface(const Communicator& communicator, Matrix points, const ModelOptions& options,
+          const Forecast& forecast = {});
+  ~Surface();
+
+  /// Takes a field whose owned rows are set. It must come before the members below. Collective.
+  void set_gains(Matrix owned, GainField::Kind kind);
+
+  /// Collective.
+  [[nodiscard]] Prediction predict(MatrixView queries, Request& request) const;
+  /// On one rank and thread, shows `sink` the weights at complete queries, with the points' rows in
+  /// place of slots. Returns how many queries are outside the hull.
+  Index weigh(MatrixView queries, const RowSink& sink) const;
+
+  [[nodiscard]] const ModelOptions& options() const { return options_; }
+  [[nodiscard]] const DistributedSamples& samples() const { return *samples_; }
+  [[nodiscard]] MatrixView gains() const { return field_->gains; }
+  /// About how many weights a query has.
+  [[nodiscard]] Index usual_width() const;
+
+ private:
+  class Evaluation;
+
+  ModelOptions options_;
+  // A collective call on split samples appends its guests to both, and removes them again.
+  std::unique_ptr<DistributedSamples> samples_;
+  std::unique_ptr<GainField> field_;
+  std::unique_ptr<InputLayer> layer_;
+
+  mutable std::mutex mutex_;  // Guards the rest
+  mutable std::vector<std::unique_ptr<SurfaceWorkspace>> idle_;
+  mutable std::unique_ptr<SamplePlaces> places_;  // Once a sample has been left out
+};
+
+}  // namespace barynet

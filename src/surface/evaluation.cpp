@@ -1,0 +1,152 @@
+#include "evaluation.hpp"
+
+#include "barynet/core/threads.hpp"
+#include "output_layer.hpp"
+
+namespace barynet {
+namespace {
+
+/// The fewest queries that are worth a thread. A simplex alone takes a tenth of a microsecond in
+/// low dimension, a fit ten times that, and both grow with about the cube of the dimension.
+Index least_run(Index dimension, bool simplices_only) {
+  const Index run = (simplices_only ? 32768 : 2048) / (dimension * dimension * dimension);
+  return std::clamp<Index>(run, 4, 4096);
+}
+
+}  // namespace
+
+Surface::Evaluation::Evaluation(const Surface& surface, Request& request,
+                                std::span<const Status> off_span, const Refinement::Sinks& sinks)
+    : surface_(surface),
+      samples_(*surface.samples_),
+      request_(request),
+      off_span_(off_span),
+      sinks_(sinks),
+      layer_extrapolates_(input_extrapolates(surface.options_)),
+      bounded_(surface.field_->kind == GainField::Kind::targets && surface.options_.degree > 0),
+      workers_(thread_count()) {}
+
+Surface::Evaluation::~Evaluation() {
+  const std::lock_guard lock(surface_.mutex_);
+  for (Worker& worker : workers_) {
+    if (finished_ && worker.workspace) surface_.idle_.push_back(std::move(worker.workspace));
+  }
+}
+
+Prediction Surface::Evaluation::answer(MatrixView queries) {
+  const Index count = queries.rows();
+  const Index targets = surface_.field_->gains.columns();
+  result_.values = Matrix(count, targets);
+  result_.status.assign(count, Status::inside);
+  result_.bound.resize(count);
+  if (!bounded_) std::ranges::fill(result_.bound, missing);
+  if (request_.gradients)
+    result_.gradients = Matrix(count, targets * samples_.map().inputs(), missing);
+  const auto work = [&] {
+    request_.layer.leave_out ? answer_leaving_out(queries) : answer_alike(queries, {}, false);
+  };
+  // Ranks that hold all samples work apart, and learn of each other's errors here.
+  samples_.is_whole() ? samples_.communicator().together(work) : work();
+  for (const Worker& worker : workers_)
+    request_.lowered += worker.refinement ? worker.refinement->lowered() : 0;
+  finished_ = true;
+  return std::move(result_);
+}
+
+/// Only a query at a sample has anything to leave out.
+void Surface::Evaluation::answer_leaving_out(MatrixView queries) {
+  {
+    const std::lock_guard lock(surface_.mutex_);
+    if (!surface_.places_) surface_.places_ = std::make_unique<SamplePlaces>(samples_.index());
+  }
+  std::vector<std::uint32_t> at_samples;
+  std::vector<std::uint32_t> elsewhere;
+  for (std::uint32_t i = 0; i < queries.rows(); ++i)
+    (surface_.places_->contains(queries.row(i)) ? at_samples : elsewhere).push_back(i);
+  if (!samples_.peers().any(!elsewhere.empty())) return answer_alike(queries, {}, true);
+  answer_alike(select_rows(queries, at_samples), at_samples, true);
+  answer_alike(select_rows(queries, elsewhere), elsewhere, false);
+}
+
+void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::uint32_t> rows,
+                                       bool leave_out) {
+  const OrderedQueries ordered(samples_.index(), queries);
+  LayerRequest layer = request_.layer;
+  layer.leave_out = leave_out;
+  const auto answer_run = [&](Share share, int number) {
+    Worker& worker = start_worker(number);
+    worker.workspace->stencils.set_leave_out(leave_out);
+    const auto sink = [&](SparseWeights& piece) {
+      for (Index i = 0; i < piece.rows() && !rows.empty(); ++i)
+        piece.queries[i] = rows[piece.queries[i]];
+      take(piece, worker);
+    };
+    surface_.layer_->weigh(worker.workspace->search, {queries, ordered, share}, layer, sink);
+  };
+  const ModelOptions& options = surface_.options_;
+  const bool simplices_only =
+      traits_of(options.basis).is_simplicial && options.degree <= 1 && !sinks_.clues;
+  const Ranges runs(queries.rows(), least_run(queries.columns(), simplices_only));
+  if (!samples_.is_whole() || runs.size() == 1) return answer_run({0, queries.rows()}, 0);
+  parallel_for(runs.size(), [&](Index run, int worker) {
+    answer_run({runs.first(run), runs.last(run) - runs.first(run)}, worker);
+  });
+}
+
+Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
+  Worker& worker = workers_[number];
+  if (worker.workspace) return worker;
+  if (const std::lock_guard lock(surface_.mutex_); !surface_.idle_.empty()) {
+    worker.workspace = std::move(surface_.idle_.back());
+    surface_.idle_.pop_back();
+  }
+  if (!worker.workspace)
+    worker.workspace = std::make_unique<SurfaceWorkspace>(samples_, *surface_.field_);
+  worker.workspace->search.poll = {};
+  // Worker 0 is the calling thread, which alone may use the reporter.
+  if (number == 0) {
+    worker.workspace->search.poll = [this] {
+      request_.reporter->progress(answered_, size_of(result_.status));
+      if (request_.reporter->is_cancelled()) throw Error(Fault::stopped, "the work was cancelled");
+    };
+  }
+  const ModelOptions& options = surface_.options_;
+  const bool slopes_extrapolate =
+      request_.layer.outside == Outside::extrapolate && !layer_extrapolates_ && options.degree > 0;
+  worker.refinement.emplace(
+      worker.workspace->stencils, worker.workspace->slopes,
+      Refinement::Rules{options.degree, slopes_extrapolate, uses_near_faces(request_.layer.outside),
+                        bounded_, surface_.field_->kind != GainField::Kind::fitted},
+      off_span_, result_, sinks_);
+  return worker;
+}
+
+void Surface::Evaluation::take(SparseWeights& piece, Worker& worker) {
+  for (Index row = 0; row < piece.rows() && !off_span_.empty(); ++row) {
+    const Status status = off_span_[piece.queries[row]];
+    piece.status[row] = std::max(piece.status[row], status);
+    // That takes the bound away.
+    if (layer_extrapolates_ && status != Status::inside) piece.points(row, 0) = missing;
+  }
+  Matrix& gains = surface_.field_->gains;
+  samples_.fill_guests(gains, piece.slots);
+  sum_channels(piece, gains, result_.values);
+  if (bounded_) ErrorBound(samples_).set(piece, result_.bound);
+  apply_outside_rule(piece);
+  worker.refinement->apply(piece);
+  worker.workspace->stencils.forget_guests();
+  answered_ += piece.rows();
+}
+
+void Surface::Evaluation::apply_outside_rule(SparseWeights& piece) {
+  for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row) {
+    const Index query = piece.queries[row];
+    result_.status[query] = Status::outside;
+    if (!layer_extrapolates_) result_.bound[query] = missing;
+    if (request_.layer.outside != Outside::nan) continue;
+    std::ranges::fill(result_.values.row(query), missing);
+    std::fill_n(piece.weights.begin() + row * piece.width, piece.width, 0);
+  }
+}
+
+}  // namespace barynet

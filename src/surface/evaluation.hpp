@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+
+#include "barynet/surface/surface.hpp"
+#include "refinement.hpp"
+#include "sample_places.hpp"
+
+namespace barynet {
+
+/// All that one thread changes as it evaluates a surface.
+struct SurfaceWorkspace {
+  SurfaceWorkspace(DistributedSamples& samples, GainField& field)
+      : search(samples), stencils(samples, field) {}
+
+  Workspace search;
+  StencilFinder stencils;
+  Slopes slopes;
+};
+
+/// One call's work on the queries that have come to this rank. If it holds all samples, each thread
+/// takes runs of neighbouring queries through every step. Otherwise the calling thread keeps in
+/// step with the other ranks, and shares out the searches and the fits.
+class Surface::Evaluation {
+ public:
+  /// `off_span` marks, if not empty, the queries that the map found to be outside.
+  Evaluation(const Surface& surface, Request& request, std::span<const Status> off_span,
+             const Refinement::Sinks& sinks);
+  /// Gives the workspaces back, unless an error may have left them half changed.
+  ~Evaluation();
+
+  /// Results, in their order, at queries in search coordinates. Call it once. Collective.
+  [[nodiscard]] Prediction answer(MatrixView queries);
+
+ private:
+  struct Worker {
+    std::unique_ptr<SurfaceWorkspace> workspace;
+    std::optional<Refinement> refinement;
+  };
+
+  void answer_leaving_out(MatrixView queries);
+  /// The queries stand at these `rows` of the batch or, without any, are the batch.
+  void answer_alike(MatrixView queries, std::span<const std::uint32_t> rows, bool leave_out);
+  Worker& start_worker(int number);
+  void take(SparseWeights& piece, Worker& worker);
+  void apply_outside_rule(SparseWeights& piece);
+
+  const Surface& surface_;
+  DistributedSamples& samples_;
+  Request& request_;
+  std::span<const Status> off_span_;
+  const Refinement::Sinks& sinks_;
+  bool layer_extrapolates_;
+  bool bounded_;
+  std::vector<Worker> workers_;
+  std::atomic<Index> answered_ = 0;
+  bool finished_ = false;
+  Prediction result_;
+};
+
+}  // namespace barynet

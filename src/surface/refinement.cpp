@@ -1,0 +1,119 @@
+#include "refinement.hpp"
+
+#include "barynet/basis/dual_basis.hpp"
+
+namespace barynet {
+namespace {
+
+/// Bounds the numbers that one part of a piece keeps in memory.
+constexpr Index part_budget = Index{1} << 23;
+
+SparseWeights part_of(const SparseWeights& piece, Share share) {
+  SparseWeights part;
+  part.resize(share.count, piece.points.columns(), piece.width);
+  for (Index row = 0; row < share.count; ++row) part.copy_row(row, piece, share.first + row);
+  return part;
+}
+
+}  // namespace
+
+Refinement::Refinement(StencilFinder& finder, Slopes& slopes, Rules rules,
+                       std::span<const Status> off_span, Prediction& result, const Sinks& sinks)
+    : finder_(finder),
+      slopes_(slopes),
+      rules_(rules),
+      result_(result),
+      sinks_(sinks),
+      wants_gradients_(result.gradients.columns() > 0),
+      patches_(finder_, rules.degree, rules.limited) {
+  if (rules.extrapolates) {
+    extrapolation_.emplace(finder, slopes, Extrapolation::Rules{rules.bounded, rules.limited},
+                           off_span, result);
+  }
+}
+
+void Refinement::apply(const SparseWeights& piece) {
+  if (rules_.degree <= 1 && !extrapolation_ && !wants_gradients_ && !sinks_.clues) {
+    if (!sinks_.weights) return;
+    WeightRows rows(piece);
+    return sinks_.weights(rows);
+  }
+  const Index d = finder_.points().columns();
+  const Index stencil =
+      rules_.degree > 1 ? widest_stencil(d, rules_.degree) / 2 : Slopes::stencil(d);
+  const Index per_vertex = stencil + result_.values.columns() * (wants_gradients_ ? d + 1 : 1);
+  // Weights pass through memory several times, and so should stay in cache.
+  const Index rows = std::clamp<Index>(part_budget / (piece.width * per_vertex), 1,
+                                       sinks_.weights ? 2048 : part_budget);
+  const auto parts =
+      static_cast<int>(finder_.samples().peers().max((piece.rows() + rows - 1) / rows));
+  if (parts == 1) return apply_part(piece);
+  for (int part = 0; part < parts; ++part)
+    apply_part(part_of(piece, even_share(piece.rows(), part, parts)));
+}
+
+void Refinement::apply_part(const SparseWeights& piece) {
+  Faces faces(piece, finder_.points(), wants_gradients_);
+  WeightSums* const weights = sinks_.weights ? &weights_ : nullptr;
+  if (weights != nullptr) weights->restart(piece.rows());
+  if (wants_gradients_) start_gradients(faces);
+  Matrix clues = sinks_.clues ? find_clues(finder_, faces) : Matrix();
+  if (rules_.degree > 1) {
+    lowered_ += patches_.raise(faces, {result_.values, wants_gradients_ ? &gradients_ : nullptr,
+                                       weights, sinks_.clues ? &clues : nullptr});
+  } else if (weights != nullptr) {
+    for (Index row = 0; row < piece.rows(); ++row)
+      weights->add(row, piece.slots_of(row), piece.weights_of(row), 1);
+  }
+  if (extrapolation_) extrapolation_->add_rises(faces, weights);
+  if (wants_gradients_) finish_gradients(faces);
+  if (weights != nullptr) sinks_.weights(weights->merged(piece, finder_.points().rows()));
+  if (sinks_.clues) sinks_.clues(piece.queries, clues);
+}
+
+/// The linear interpolant's. Across a face that holds the query, it is the vertices' slopes'.
+void Refinement::start_gradients(const Faces& faces) {
+  const Index d = faces.dimension();
+  const Index c = result_.values.columns();
+  gradients_.reshape(faces.rows(), c * d);
+  std::vector<std::uint32_t> on_faces;
+  for (std::uint32_t row = 0; row < faces.rows(); ++row) {
+    for (Index j = 0; j < c; ++j)
+      faces.face_gradient(row, finder_.gains(), j, &gradients_(row, j * d));
+    if (!faces.is_outside(row) && faces.vertices(row) <= d) on_faces.push_back(row);
+  }
+  std::vector<double> along(d);
+  slopes_.visit(finder_, on_faces, faces.piece(), [&](const SlopeFit& fit, auto uses) {
+    const Matrix slopes = fit.slopes(finder_.gains());
+    for (const Use& use : uses) {
+      const double share = Slopes::share(faces.piece(), use);
+      for (Index j = 0; j < c; ++j) {
+        std::ranges::copy(slopes.row(j), along.begin());
+        faces.keep_along_face(use.row, finder_.points(), along.data());
+        add_multiple(share, slopes.row(j).data(), &gradients_(use.row, j * d), d);
+        add_multiple(-share, along.data(), &gradients_(use.row, j * d), d);
+      }
+    }
+  });
+}
+
+void Refinement::finish_gradients(Faces& faces) {
+  if (rules_.near) faces.find_slides(finder_);
+  const InputMap& map = finder_.samples().map();
+  const Index d = faces.dimension();
+  for (Index row = 0; row < faces.rows(); ++row) {
+    if (faces.is_outside(row) && faces.vertices(row) == 0) continue;
+    for (Index j = 0; j < result_.values.columns(); ++j) {
+      double* gradient = &gradients_(row, j * d);
+      if (faces.is_outside(row)) {
+        if (extrapolation_) add_multiple(1, extrapolation_->by_foot(row, j), gradient, d);
+        faces.follow_foot(row, finder_.points(), gradient);
+        if (extrapolation_) add_multiple(1, extrapolation_->by_query(row, j), gradient, d);
+      }
+      map.gradient_to_user(gradient,
+                           &result_.gradients(faces.piece().queries[row], j * map.inputs()));
+    }
+  }
+}
+
+}  // namespace barynet

@@ -1,0 +1,85 @@
+#include "barynet/surface/vector_math.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "vector_math.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace barynet::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <bool Logarithm>
+void map_each(std::span<const double> in, double* out) {
+  const hn::ScalableTag<double> tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  for (std::size_t first = 0; first < in.size(); first += lanes) {
+    const std::size_t count = std::min(lanes, in.size() - first);
+    double rest[hn::MaxLanes(tag)] = {};
+    if (count < lanes) std::copy_n(&in[first], count, rest);
+    auto x = hn::LoadU(tag, count < lanes ? rest : &in[first]);
+    if constexpr (Logarithm) {
+      x = hn::IfThenZeroElse(x == hn::Zero(tag), hn::Log(tag, hn::Abs(x)));
+    } else {
+      x = hn::Exp(tag, hn::Min(x, hn::Set(tag, 700)));
+    }
+    hn::StoreU(x, tag, count < lanes ? rest : out + first);
+    if (count < lanes) std::copy_n(rest, count, out + first);
+  }
+}
+
+void exp_each(std::span<const double> in, double* out) { map_each<false>(in, out); }
+void log_magnitude_each(std::span<const double> in, double* out) { map_each<true>(in, out); }
+
+void column_products(MatrixView block, Index count, Matrix& products) {
+  const hn::CappedTag<double, product_tile / 2> tag;
+  const auto lanes = static_cast<Index>(hn::Lanes(tag));
+  const Index width = block.columns();
+  products.reshape(count + 3, width);
+  for (Index i = 0; i < count; i += 4) {
+    for (Index k = i / product_tile * product_tile; k < width; k += 2 * lanes) {
+      hn::Vec<decltype(tag)> sums[4][2];
+      for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(tag);
+      const double* row = block.data();
+      for (Index r = 0; r < block.rows(); ++r, row += width) {
+        const auto low = hn::LoadU(tag, row + k);
+        const auto high = hn::LoadU(tag, row + k + lanes);
+        for (Index a = 0; a < 4; ++a) {
+          sums[a][0] = hn::MulAdd(hn::Set(tag, row[i + a]), low, sums[a][0]);
+          sums[a][1] = hn::MulAdd(hn::Set(tag, row[i + a]), high, sums[a][1]);
+        }
+      }
+      for (Index a = 0; a < 4; ++a) {
+        hn::StoreU(sums[a][0], tag, &products(i + a, k));
+        hn::StoreU(sums[a][1], tag, &products(i + a, k + lanes));
+      }
+    }
+  }
+}
+
+}  // namespace barynet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace barynet {
+
+HWY_EXPORT(column_products);
+HWY_EXPORT(exp_each);
+HWY_EXPORT(log_magnitude_each);
+
+void exp_each(std::span<const double> in, double* out) { HWY_DYNAMIC_DISPATCH(exp_each)(in, out); }
+
+void log_magnitude_each(std::span<const double> in, double* out) {
+  HWY_DYNAMIC_DISPATCH(log_magnitude_each)(in, out);
+}
+
+void column_products(MatrixView block, Index count, Matrix& products) {
+  HWY_DYNAMIC_DISPATCH(column_products)(block, count, products);
+}
+
+}  // namespace barynet
+#endif

@@ -1,0 +1,1 @@
+barynet_test(threads LIBRARIES barynet::network)
