@@ -13,21 +13,35 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+option(BARYNET_MPI "Build with MPI and PETSc, which the program and fewer channels need" ON)
 option(BARYNET_TESTS "Build the tests" ON)
-option(BARYNET_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(BARYNET_ASSERTIONS "Check assertions even in an optimised build" OFF)
+set(BARYNET_SANITIZE OFF CACHE STRING
+  "ON for the address and undefined-behaviour sanitizers, or `thread` for ThreadSanitizer")
 
 include(cmake/dependencies.cmake)
-find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
 include(cmake/layers.cmake)
 
 set(BARYNET_LIBRARY_LAYERS core geometry sigma_pi parallel mpi basis surface fit network io study)
-foreach(layer ${BARYNET_LIBRARY_LAYERS} cli)
+
+# In this build, barynet::barynet is every layer, with its internal headers.
+add_library(barynet_library INTERFACE)
+add_library(barynet::barynet ALIAS barynet_library)
+foreach(layer ${BARYNET_LIBRARY_LAYERS})
   add_subdirectory(src/${layer})
+  target_link_libraries(barynet_library INTERFACE barynet_${layer})
 endforeach()
 
+if(BARYNET_MPI)
+  target_link_libraries(barynet_library INTERFACE PkgConfig::PETSc)
+  add_subdirectory(src/cli)
+  add_subdirectory(bench)
+endif()
+
 include(cmake/install.cmake)
-include(cmake/package.cmake)
-add_subdirectory(bench)
+if(BARYNET_MPI)
+  include(cmake/package.cmake)
+endif()
 
 if(BARYNET_TESTS)
   enable_testing()

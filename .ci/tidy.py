@@ -17,7 +17,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BUILD = Path("build")
+# The folder of jobs/test.sh lists every source.
+BUILD = Path("build-test" if Path("build-test").exists() else "build")
 # Debian's default, version 14, cannot parse the ranges of GCC's standard library.
 TIDY = ["clang-tidy-16", "--quiet", "--config-file=.clang-tidy"]
 # One instruction set is enough: Highway would otherwise repeat each kernel for all of them.

@@ -1,15 +1,26 @@
-# What the library links. It is installed too, and find_package(barynet) reads it.
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS C CXX)
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "barynet needs an HDF5 built with MPI")
-endif()
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PETSc REQUIRED IMPORTED_TARGET PETSc>=3.18)
-# Debian's plain netCDF would bring a second, serial HDF5 into the process.
-pkg_search_module(NetCDF REQUIRED IMPORTED_TARGET netcdf-mpi netcdf)
+if(BARYNET_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS C CXX)
+  pkg_check_modules(PETSc REQUIRED IMPORTED_TARGET PETSc>=3.18)
+  find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
+  # Debian's plain netCDF would bring a second, serial HDF5 into the process.
+  set(netcdf_names netcdf-mpi netcdf)
+else()
+  find_package(Boost REQUIRED CONFIG)
+  set(netcdf_names netcdf)
+endif()
+
+set(HDF5_PREFER_PARALLEL ${BARYNET_MPI})
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(BARYNET_MPI AND NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "barynet needs an HDF5 built with MPI, or else -DBARYNET_MPI=OFF")
+elseif(HDF5_IS_PARALLEL AND NOT BARYNET_MPI)
+  message(FATAL_ERROR "A build without MPI needs a serial HDF5 and a build folder of its own. "
+    "To use the parallel HDF5 that was found, set BARYNET_MPI=ON")
+endif()
+
+pkg_search_module(NetCDF REQUIRED IMPORTED_TARGET ${netcdf_names})
 if(NetCDF_MODULE_NAME STREQUAL netcdf-mpi)
   # Its pkg-config file names the folder of the serial headers.
   set_property(TARGET PkgConfig::NetCDF APPEND PROPERTY
@@ -18,7 +29,6 @@ endif()
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-find_package(Boost REQUIRED CONFIG)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,5 +1,12 @@
 add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno)
-if(BARYNET_SANITIZE)
+if(BARYNET_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
+if(BARYNET_SANITIZE STREQUAL thread)
+  # Such a build runs where it is made, so it needs the SIMD kernels of this processor alone.
+  add_compile_options(-fsanitize=thread -g1 -march=native -DHWY_COMPILE_ONLY_STATIC)
+  add_link_options(-fsanitize=thread)
+elseif(BARYNET_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
@@ -8,22 +15,24 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 11)
   target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/ranges.h")
 endif()
 
-# barynet_layer(NAME [PUBLIC libraries...] [PRIVATE libraries...]) builds the folder src/NAME.
+# barynet_layer(NAME [PUBLIC libraries...] [PRIVATE libraries...] [SOURCES files...]) builds those
+# files, or else the whole folder src/NAME.
 # Each layer sees the public headers through a folder that holds only its own, so including a
 # layer that it does not link fails to compile.
 function(barynet_layer name)
-  cmake_parse_arguments(LAYER "" "" "PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(LAYER "" "" "PUBLIC;PRIVATE;SOURCES" ${ARGN})
+  if(NOT LAYER_SOURCES)
+    file(GLOB_RECURSE LAYER_SOURCES CONFIGURE_DEPENDS *.cpp)
+  endif()
   set(headers ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${headers}/barynet)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/barynet/${name} ${headers}/barynet/${name} SYMBOLIC)
 
-  add_library(barynet_${name} STATIC ${sources})
+  add_library(barynet_${name} STATIC ${LAYER_SOURCES})
   add_library(barynet::${name} ALIAS barynet_${name})
   target_compile_features(barynet_${name} PUBLIC cxx_std_20)
   target_include_directories(barynet_${name}
-    PUBLIC $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:include>
-    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    PUBLIC ${headers} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(barynet_${name} PUBLIC ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
 endfunction()
 

@@ -1,5 +1,5 @@
 # `cpack` in the build folder makes two Debian packages: barynet and libbarynet-dev.
-# It needs Debian's dpkg-dev and file, to list the shared libraries that the program loads.
+# It needs Debian's dpkg-dev and file, to list the shared libraries that they load.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The barynet authors")
 set(CPACK_STRIP_FILES ON)
@@ -15,9 +15,8 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS openmpi-bin)
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libbarynet-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "Static libraries, headers and the CMake package.")
-string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
-  pkgconf libopenmpi-dev libpetsc-real-dev libhdf5-openmpi-dev libopenblas-dev libeigen3-dev
-  libhwy-dev libfmt-dev libmuparser-dev libboost-dev libnetcdf-mpi-dev libutf8proc-dev zlib1g-dev)
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The shared libraries, their headers and the CMake package.")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "pkgconf, libopenmpi-dev, libpetsc-real-dev")
 
 include(CPack)

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source jobs/setup.sh
 
 install_missing "${BUILD_PACKAGES[@]}"
-build -DBARYNET_TESTS=OFF
+build build all -DBARYNET_TESTS=OFF -DBARYNET_ASSERTIONS=OFF -DBARYNET_SANITIZE=OFF
 
 if ((EUID == 0)); then
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

@@ -7,8 +7,8 @@ cd "$(dirname "$0")/.."
 source jobs/setup.sh
 
 install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-cmake -S . -B build-sanitize -DBARYNET_SANITIZE=ON -DCMAKE_BUILD_TYPE=Checked -DCMAKE_CXX_FLAGS=-O1
-cmake --build build-sanitize --target test_geometry test_io test_cli --parallel "$(nproc)"
+build build-sanitize "test_geometry test_io test_cli" -DBARYNET_SANITIZE=ON \
+  -DCMAKE_CXX_FLAGS_RELEASE=-O1
 BARYNET_CASES=${1:-1000000} build-sanitize/bin/test_geometry
 export BARYNET_FUZZ_SCALE=20
 build-sanitize/bin/test_cli

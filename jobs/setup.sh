@@ -11,6 +11,7 @@ TEST_PACKAGES=(
   libgtest-dev libgmock-dev
   python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib python3-netcdf4
 )
+SERIAL_PACKAGES=(libhdf5-dev libnetcdf-dev)
 LINT_PACKAGES=(git clang-format clang-tidy-16 flake8 mypy shellcheck libcgal-dev)
 
 install_missing() {
@@ -34,10 +35,12 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# build [CMAKE OPTION]... leaves an optimised build/bin/barynet.
+# build FOLDER TARGETS [CMAKE OPTION]... configures an optimised build, and builds those targets.
 build() {
-  local generator=()
-  [[ -f build/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S . -B build "${generator[@]}" -DCMAKE_BUILD_TYPE=Release -DBARYNET_SANITIZE=OFF "$@"
-  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  local folder=$1 generator=() targets=()
+  [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
+  read -ra targets <<<"$2"
+  cmake -S . -B "$folder" "${generator[@]}" -DCMAKE_BUILD_TYPE=Release "${@:3}"
+  cmake --build "$folder" --target "${targets[@]}" \
+    --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }

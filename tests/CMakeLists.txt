@@ -9,8 +9,10 @@ set(BARYNET_TEST_ENVIRONMENT
   # Open MPI 5's names for two of those
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
 
-add_library(barynet_mpi_test_main STATIC support/mpi_main.cpp)
-target_link_libraries(barynet_mpi_test_main PUBLIC GTest::gmock barynet::mpi PkgConfig::PETSc)
+if(BARYNET_MPI)
+  add_library(barynet_mpi_test_main STATIC support/mpi_main.cpp)
+  target_link_libraries(barynet_mpi_test_main PUBLIC GTest::gmock barynet::mpi PkgConfig::PETSc)
+endif()
 
 # barynet_test(LAYER [SIMD] [RANKS counts...] LIBRARIES ...) builds tests/LAYER/*.cpp as one program.
 # With RANKS it runs under MPI and PETSc, once at each count. With SIMD it runs once more, on
@@ -47,6 +49,9 @@ function(barynet_test layer)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+if(NOT BARYNET_MPI)
+  list(FILTER suites INCLUDE REGEX "/(core|geometry|library|python|sigma_pi|threads)/CMakeLists.txt$")
+endif()
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)
   add_subdirectory(${folder})

@@ -1,2 +1,7 @@
+if(NOT BARYNET_MPI)
+  add_library(barynet_mpi INTERFACE)
+  add_library(barynet::mpi ALIAS barynet_mpi)
+  return()
+endif()
 barynet_layer(mpi PUBLIC barynet::parallel MPI::MPI_CXX)
 target_compile_definitions(barynet_mpi PUBLIC BARYNET_WITH_MPI)

@@ -7,6 +7,7 @@
 
 #include "barynet/basis/input_layer.hpp"
 #include "barynet/basis/patches.hpp"
+#include "barynet/fit/channel_fit.hpp"
 #include "barynet/parallel/scales.hpp"
 #include "barynet/study/validation.hpp"
 #include "channel_search.hpp"
@@ -204,6 +205,10 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
             Reporter& reporter, MatrixView queries) {
   const Communicator ranks(communicator);
   held.degree = held.degree || !traits_of(given.basis).is_simplicial;
+  if (!held.channels && !can_fit_channels()) {
+    reporter.note("fewer channels were not tried, since they need PETSc");
+    held.channels = true;
+  }
   const std::vector<double> multipliers = keep_usable_rows(ranks, samples, given, reporter);
   const Index d = samples.points.columns();
   const Index total = ranks.sum(samples.points.rows());

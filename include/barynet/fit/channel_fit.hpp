@@ -11,6 +11,9 @@ namespace barynet {
 [[nodiscard]] Matrix gather_channels(const Communicator& communicator, MatrixView own,
                                      Index dimension);
 
+/// Whether PETSc is built in and running.
+[[nodiscard]] bool can_fit_channels();
+
 /// Replaces each group's examples by channels fitted to them: those `given`, or else as many as
 /// the options say. Collective.
 void fit_channels(const Communicator& communicator, MatrixView given, Reporter& reporter,

@@ -1,0 +1,15 @@
+#!/bin/bash
+# Builds the library without MPI and PETSc, and runs the tests that use threads under
+# ThreadSanitizer, with assertions on.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source jobs/setup.sh
+
+install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${SERIAL_PACKAGES[@]}"
+build build-races "test_core test_geometry test_threads test_serial" -DBARYNET_MPI=OFF \
+  -DBARYNET_SANITIZE=thread -DCMAKE_CXX_FLAGS_RELEASE=-O1
+export TSAN_OPTIONS=halt_on_error=1
+build-races/bin/test_core
+build-races/bin/test_geometry --gtest_filter='Threaded*'
+build-races/bin/test_threads
+build-races/bin/test_serial
