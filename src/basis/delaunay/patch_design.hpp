@@ -22,6 +22,11 @@ inline constexpr double plane_variance = 16;
 /// Keeps the spline from overshooting between samples that almost coincide.
 inline constexpr double nugget = 2e-3;
 
+/// What the mean squared residual beyond the spline's knots adds to the squared roughness. Without
+/// it, a wide patch that is smooth only near its centre carries the coast of a ship's survey far
+/// inland.
+inline constexpr double outer_share = 0.5;
+
 /// How many of the nearest neighbours the spline passes through.
 [[nodiscard]] inline Index spline_knots(Index dimension, Index neighbours) {
   return std::min<Index>(neighbours, 8 * dimension);

@@ -229,14 +229,20 @@ class PatchFit {
 
   /// From the weighted rises in `work_`. Returns the roughness: the likeliest scale of the
   /// spline's random surface, in the values' range. A smooth residual needs far less than noise.
+  /// The residuals beyond the knots add to it.
   Pack fit_target(Pack* polynomial, Pack per_range) {
     for (Index t = 0; t < terms_; ++t) polynomial[t] = pack_dot(term(t), work_.data(), neighbours_);
     normal_.solve(polynomial);
     Pack* spline = polynomial + terms_;
-    for (Index j = 0; j < knots_; ++j) {
+    Pack beyond = spread(0);
+    for (Index j = 0; j < neighbours_; ++j) {
       Pack left = work_[j];
       for (Index t = 0; t < terms_; ++t) left = hn::NegMulAdd(term(t)[j], polynomial[t], left);
-      spline[j] = left * inverse_roots_[j];
+      if (j < knots_) {
+        spline[j] = left * inverse_roots_[j];
+      } else {
+        beyond = hn::MulAdd(left * per_range, left * per_range, beyond);
+      }
     }
     covariance_.solve_lower(spline);
     Pack squares = spread(0);
@@ -245,7 +251,8 @@ class PatchFit {
       squares = hn::MulAdd(whitened, whitened, squares);
     }
     covariance_.solve_upper(spline);
-    return hn::Sqrt(squares * spread(1 / static_cast<double>(knots_)));
+    return hn::Sqrt(squares * spread(1 / static_cast<double>(knots_)) +
+                    beyond * spread(outer_share / static_cast<double>(neighbours_)));
   }
 
   const PatchRequest& request_;

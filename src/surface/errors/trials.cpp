@@ -161,6 +161,7 @@ Trials::Round Trials::round(Index number, Index wanted) const {
       : folds_ ? rows * static_cast<double>(rounds_) / static_cast<double>(3 * folds_->count())
                : rows * hidden_share * static_cast<double>(rounds_ - 1) / 2;
   std::vector<Index> kept;
+  kept.reserve(hidden.size());
   std::vector<Index> tried;
   std::vector<double> draws;
   for (Index row = 0; row < size_of(hidden); ++row) {
