@@ -3,6 +3,9 @@ target_include_directories(library_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests
 target_link_libraries(library_benchmark PRIVATE barynet::barynet)
 add_executable(library_calls EXCLUDE_FROM_ALL library_calls.cpp)
 target_link_libraries(library_calls PRIVATE barynet::barynet)
+add_executable(stages EXCLUDE_FROM_ALL stages.cpp)
+target_include_directories(stages PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(stages PRIVATE barynet::geometry)
 
 # CGAL is under the GPL: its driver is built only on request, and never installed.
 set(CGAL_DO_NOT_WARN_ABOUT_CMAKE_BUILD_TYPE ON)

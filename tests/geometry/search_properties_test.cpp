@@ -6,8 +6,8 @@
 
 #include "barynet/geometry/input_map.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
-#include "packet_kernel.hpp"
-#include "run_sort.hpp"
+#include "index/run_sort.hpp"
+#include "packets/packet_kernel.hpp"
 #include "support/families.hpp"
 
 namespace barynet::testing {

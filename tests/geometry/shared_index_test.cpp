@@ -4,7 +4,7 @@
 #include "barynet/geometry/cone.hpp"
 #include "barynet/geometry/input_map.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
-#include "run_sort.hpp"
+#include "index/run_sort.hpp"
 #include "support/families.hpp"
 
 namespace barynet::testing {

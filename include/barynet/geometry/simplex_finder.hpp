@@ -6,6 +6,7 @@
 
 #include "barynet/geometry/search.hpp"
 #include "barynet/geometry/sparse_weights.hpp"
+#include "barynet/geometry/stages.hpp"
 
 namespace barynet {
 
@@ -61,6 +62,7 @@ class SimplexFinder {
   /// `leave_out`, every query is a sample, and is answered as if that sample were absent.
   virtual void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
                     SparseWeights& found, std::vector<Deferred>& deferred) = 0;
+  [[nodiscard]] virtual Stages& stages() = 0;
 };
 
 /// Writes a finished search's face and status to a row.

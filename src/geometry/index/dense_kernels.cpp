@@ -5,7 +5,7 @@
 #include "dense_pricer.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "dense_kernels.cpp"
+#define HWY_TARGET_INCLUDE "index/dense_kernels.cpp"
 #include <hwy/foreach_target.h>
 
 #include "load_points-inl.hpp"

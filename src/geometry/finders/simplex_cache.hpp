@@ -9,6 +9,7 @@
 
 #include "barynet/core/hash.hpp"
 #include "barynet/geometry/search.hpp"
+#include "barynet/geometry/stages.hpp"
 #include "cone_cache.hpp"
 #include "run_weights.hpp"
 #include "simplex_frame.hpp"
@@ -20,8 +21,9 @@ namespace barynet {
 template <int D>
 class SimplexCache {
  public:
-  SimplexCache(const SampleIndex& index, const Resolution& resolution)
+  SimplexCache(const SampleIndex& index, const Resolution& resolution, Stages& stages)
       : index_(index),
+        stages_(stages),
         clear_of_hull_(2 * std::reduce(resolution.rounding.begin(), resolution.rounding.end())),
         cones_(index, clear_of_hull_) {}
 
@@ -64,14 +66,15 @@ class SimplexCache {
 
   /// Another rank's samples may refute a provisional face.
   void insert(const Search& search, bool provisional = false) {
-    cones_.insert(search, provisional);
+    if (stages_.uses(Stage::cones)) cones_.insert(search, provisional);
     insert(search.vertices, search.inside ? nullptr : search.probe.normal(), provisional);
   }
 
   /// Ignores a lesser face, and a simplex too thin for accurate weights.
   void insert(std::span<const Slot> vertices, const double* outward_normal = nullptr,
               bool provisional = false) {
-    if (size_of(vertices) != (outward_normal != nullptr ? D : D + 1)) return;
+    if (size_of(vertices) != (outward_normal != nullptr ? D : D + 1) || !stages_.uses(Stage::walk))
+      return;
     if (size_of(entries_) * (D + 2) * 2 >= size_of(table_)) make_room();
     Entry entry;
     entry.is_provisional = provisional;
@@ -121,13 +124,15 @@ class SimplexCache {
   /// The tight loop: answers rows for as long as each lies well within the last simplex, or a few
   /// steps from it.
   Index follow(SparseWeights& found, Index row, Index last) {
-    std::int32_t at = weigh_run_ != nullptr && last - row > 8 ? last_ : none;
+    std::int32_t at =
+        weigh_run_ != nullptr && last - row > 8 && stages_.uses(Stage::runs) ? last_ : none;
     for (Index steps = 0; at != none && !entries_[at].is_facet() && steps < 2 * D; ++steps) {
       if (entries_[at].is_provisional) break;
       const Entry& entry = entries_[last_ = at];
       const Index stop = weigh_run_(
           {entry.origin.data(), entry.inverse[0].data(), entry.vertices.data(), entry.error}, found,
           row, last);
+      stages_.count(Stage::runs, stop - row);
       if (stop == last) return last;
       steps = stop > row ? 0 : steps;
       row = stop;
@@ -154,6 +159,7 @@ class SimplexCache {
     }
     if (entry.is_provisional) provisional_rows_.push_back(row);
     use(at);
+    stages_.count(Stage::walk);
     return true;
   }
 
@@ -161,6 +167,7 @@ class SimplexCache {
     if (cones_.is_empty()) return false;
     const ConeCache::Match match = cones_.answer(found, row, tries);
     if (match == ConeCache::Match::provisional) provisional_rows_.push_back(row);
+    if (match != ConeCache::Match::none) stages_.count(Stage::cones);
     return match != ConeCache::Match::none;
   }
 
@@ -246,6 +253,7 @@ class SimplexCache {
   }
 
   const SampleIndex& index_;
+  Stages& stages_;
   RunWeigher weigh_run_ = run_weigher(D);
   double clear_of_hull_;
   ConeCache cones_;

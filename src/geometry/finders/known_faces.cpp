@@ -9,7 +9,8 @@ namespace {
 template <int D>
 class CachedFaces final : public KnownFaces {
  public:
-  CachedFaces(const SampleIndex& index, const Resolution& resolution) : cache_(index, resolution) {}
+  CachedFaces(const SampleIndex& index, const Resolution& resolution)
+      : cache_(index, resolution, stages_) {}
 
   void insert(const Search& search) override { cache_.insert(search); }
   bool answer(SparseWeights& found, Index row) override {
@@ -22,6 +23,7 @@ class CachedFaces final : public KnownFaces {
   }
 
  private:
+  Stages stages_;
   SimplexCache<D> cache_;
 };
 

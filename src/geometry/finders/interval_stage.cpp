@@ -1,22 +1,23 @@
-#include "interval_finder.hpp"
-
 #include <array>
 
-#include "general_finder.hpp"
+#include "solver_stage.hpp"
 
 namespace barynet {
 namespace {
 
-class IntervalFinder final : public GeneralFinder {
+/// On a line, a table of buckets narrows the binary search to a few of the sorted samples.
+class IntervalStage final : public Shortcuts {
  public:
-  IntervalFinder(const SampleIndex& index, const Surroundings& surroundings)
-      : GeneralFinder(index, surroundings),
-        gaps_(index.held() - 1),
-        lowest_(*index.point(0)),
-        highest_(*index.point(gaps_)),
+  IntervalStage(Batch& batch, SolverStage& solver)
+      : batch_(batch),
+        solver_(solver),
+        gaps_(batch.index.held() - 1),
+        lowest_(*batch.index.point(0)),
+        highest_(*batch.index.point(gaps_)),
         buckets_per_unit_(static_cast<double>(gaps_ >> 1) / (highest_ - lowest_)),
         first_gaps_(gaps_ / 2 + 3, 0) {
-    for (Slot slot = 1; slot < gaps_; ++slot) ++first_gaps_[bucket_of(*index.point(slot)) + 1];
+    for (Slot slot = 1; slot < gaps_; ++slot)
+      ++first_gaps_[bucket_of(*batch.index.point(slot)) + 1];
     for (Index b = 1; b < size_of(first_gaps_); ++b) first_gaps_[b] += first_gaps_[b - 1];
   }
 
@@ -30,10 +31,11 @@ class IntervalFinder final : public GeneralFinder {
   }
 
   void answer_all(const OrderedQueries& /*queries*/, Index /*first*/) override {
-    const double* x = index().points().data();
-    for (Index first = 0; first < found().rows(); first += block) {
-      const Index count = std::min(block, found().rows() - first);
-      const double* queries = found().points.data() + first;
+    if (!batch_.stages.uses(Stage::intervals)) return solver_.answer_all();
+    const double* x = batch_.index.points().data();
+    for (Index first = 0; first < batch_.found->rows(); first += block) {
+      const Index count = std::min(block, batch_.found->rows() - first);
+      const double* queries = batch_.found->points.data() + first;
       std::array<Slot, block> gaps;
       Slot choices = 1;
       for (Index i = 0; i < count; ++i) {
@@ -52,23 +54,26 @@ class IntervalFinder final : public GeneralFinder {
   }
 
   void weigh(Index row, double query, Slot gap, const double* x) {
-    const double nearest =
-        std::min(std::max(query, surroundings().extent.lower[0]), surroundings().extent.upper[0]);
-    if (leaves_out() || nearest < lowest_ || nearest > highest_) {
-      answer(row, {});
+    const double nearest = std::min(std::max(query, batch_.surroundings.extent.lower[0]),
+                                    batch_.surroundings.extent.upper[0]);
+    if (batch_.leave_out || nearest < lowest_ || nearest > highest_) {
+      solver_.answer(row, {});
       return;
     }
-    SparseWeights& result = found();
+    batch_.stages.count(Stage::intervals);
+    SparseWeights& result = *batch_.found;
     const double share = (nearest - x[gap]) / (x[gap + 1] - x[gap]);
     result.slots[2 * row] = gap;
     result.slots[2 * row + 1] = gap + 1;
     result.weights[2 * row] = 1 - share;
     result.weights[2 * row + 1] = share;
-    if (std::abs(query - nearest) > surroundings().resolution.rounding[0]) {
+    if (std::abs(query - nearest) > batch_.surroundings.resolution.rounding[0]) {
       result.status[row] = Status::outside;
     }
   }
 
+  Batch& batch_;
+  SolverStage& solver_;
   Slot gaps_;
   double lowest_;
   double highest_;
@@ -78,9 +83,8 @@ class IntervalFinder final : public GeneralFinder {
 
 }  // namespace
 
-std::unique_ptr<SimplexFinder> make_interval_finder(const SampleIndex& index,
-                                                    const Surroundings& surroundings) {
-  return std::make_unique<IntervalFinder>(index, surroundings);
+std::unique_ptr<Shortcuts> make_interval_stage(Batch& batch, SolverStage& solver) {
+  return std::make_unique<IntervalStage>(batch, solver);
 }
 
 }  // namespace barynet

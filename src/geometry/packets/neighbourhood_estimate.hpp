@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "barynet/geometry/stages.hpp"
 #include "packet_kernel.hpp"
 
 namespace barynet {
@@ -11,8 +12,10 @@ namespace barynet {
 /// Predicts where a packet's vertices lie, from the answers just before. It only affects speed:
 /// a wrong guess sends queries to the general solver.
 template <int D>
-class NeighbourhoodGauge {
+class NeighbourhoodEstimate {
  public:
+  explicit NeighbourhoodEstimate(const Stages& stages) : stages_(stages) {}
+
   [[nodiscard]] const Neighbourhood& neighbourhood() const { return neighbourhood_; }
   [[nodiscard]] double radius() const { return neighbourhood_.radius; }
 
@@ -26,13 +29,17 @@ class NeighbourhoodGauge {
     reaches_.squares += share * share;
   }
 
-  /// A vertex of a query's simplex.
-  void observe_vertex(const double* vertex, const double* query) {
-    for (int i = 0; i < D; ++i) {
-      for (int j = 0; j <= i; ++j)
-        moments_[i][j] += (vertex[i] - query[i]) * (vertex[j] - query[j]);
+  /// The vertices of a row's simplex.
+  void observe_vertices(const SampleIndex& index, const SparseWeights& found, Index row) {
+    const double* query = found.points.data() + row * D;
+    for (const Slot slot : found.slots_of(row)) {
+      const double* vertex = index.point(slot);
+      for (int i = 0; i < D; ++i) {
+        for (int j = 0; j <= i; ++j)
+          moments_[i][j] += (vertex[i] - query[i]) * (vertex[j] - query[j]);
+      }
     }
-    vertices_ += 1;
+    vertices_ += D + 1;
   }
 
   /// The ball of a query that the general solver answered.
@@ -78,7 +85,7 @@ class NeighbourhoodGauge {
 
   /// Along survey lines and the like, the vertices lie in a thin slab through the query.
   void fit_stretch() {
-    if (vertices_ < 3 * (D + 1)) return;
+    if (vertices_ < 3 * (D + 1) || !stages_.uses(Stage::stretched_packets)) return;
     // The Cholesky factor of their second moments, in units of the radius.
     const double unit = deviations * deviations / (vertices_ * radius() * radius());
     Square factor{};
@@ -107,6 +114,7 @@ class NeighbourhoodGauge {
     vertices_ /= 8;
   }
 
+  const Stages& stages_;
   Neighbourhood neighbourhood_;
   struct {
     double count = 0, sum = 0, squares = 0;

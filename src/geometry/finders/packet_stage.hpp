@@ -2,43 +2,41 @@
 
 #include <numeric>
 
-#include "caching_finder.hpp"
-#include "packet_order.hpp"
+#include "packets/packet_order.hpp"
+#include "single_stages.hpp"
 
 namespace barynet {
+
+using Rows = std::span<std::uint32_t>;
 
 /// Answers a group of neighbouring queries in packets, and recovers those that a lane cannot
 /// certify.
 template <int D>
-class PacketSolver : public CachingFinder<D> {
+class PacketStage {
  public:
-  using CachingFinder<D>::CachingFinder;
-
- protected:
-  using Base = CachingFinder<D>;
-  using Base::answer, Base::answer_from_cache, Base::answer_singly, Base::copy_lane, Base::found,
-      Base::gauge, Base::kernel, Base::leaves_out, Base::observe_vertices, Base::search,
-      Base::surroundings;
-  using Rows = std::span<std::uint32_t>;
+  /// The kernels are in double precision, then single.
+  PacketStage(Batch& batch, SolverStage& solver, SingleStages<D>& singles,
+              NeighbourhoodEstimate<D>& estimate, std::array<PacketKernel*, 2> kernels)
+      : batch_(batch), solver_(solver), singles_(singles), estimate_(estimate), kernels_(kernels) {}
 
   void begin_packets() {
-    this->begin_group(Base::Order::rejects);
-    regauged_ = false;
+    singles_.begin_group(Order::rejects);
+    reestimated_ = false;
   }
 
   void end_packets() {
-    if (!watches_vertices()) gauge().make_round();
-    gauge().adapt();
+    if (!watches_vertices()) estimate_.make_round();
+    estimate_.adapt();
     groups_in_double_ = std::max(0, groups_in_double_ - 1);
   }
 
   /// The queries in a packet.
-  [[nodiscard]] Index packet_size() const { return kernel(!in_double())->lanes(); }
+  [[nodiscard]] Index packet_size() const { return kernels_[!in_double()]->lanes(); }
 
   /// The samples around this box, or null if there are too many.
   PacketKernel* gather_pool(const double* lower, const double* upper, double widening = 1) {
-    PacketKernel* pool = kernel(!in_double());
-    Neighbourhood neighbourhood = gauge().neighbourhood();
+    PacketKernel* pool = kernels_[!in_double()];
+    Neighbourhood neighbourhood = estimate_.neighbourhood();
     neighbourhood.radius *= widening;
     return pool->gather(lower, upper, neighbourhood) ? pool : nullptr;
   }
@@ -58,7 +56,7 @@ class PacketSolver : public CachingFinder<D> {
   /// Beside the hull or a void, simplices are far larger than their neighbours.
   void retry_lost_rows() {
     Rows rows = lost_;
-    const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
+    const auto [lower, upper] = bounds_of_rows<D>(batch_.found->points.data(), rows);
     PacketKernel* pool =
         size_of(rows) >= D ? gather_pool(lower.data(), upper.data(), D <= 3 ? 2.2 : 1.5) : nullptr;
     if (pool != nullptr) {
@@ -66,22 +64,27 @@ class PacketSolver : public CachingFinder<D> {
       answer_from_pool(*pool, rows);
       is_retry_ = false;
     } else {
-      for (const Index row : rows) answer_singly(row);
+      for (const Index row : rows) singles_.answer_singly(row);
     }
     lost_.clear();
   }
 
   [[nodiscard]] bool in_double() const { return groups_in_double_ > 0; }
+  [[nodiscard]] Stage stage() const {
+    if (is_retry_) return Stage::wider_packets;
+    if (estimate_.neighbourhood().is_stretched) return Stage::stretched_packets;
+    return in_double() ? Stage::double_packets : Stage::packets;
+  }
   /// Thin simplices show first as doubtful lanes.
   [[nodiscard]] bool watches_vertices() const {
-    return in_double() || gauge().neighbourhood().is_stretched;
+    return in_double() || estimate_.neighbourhood().is_stretched;
   }
 
   void arrange(Rows rows) const {
-    const Neighbourhood& neighbourhood = gauge().neighbourhood();
+    const Neighbourhood& neighbourhood = estimate_.neighbourhood();
     std::array<std::array<double, D>, largest_group> places;
     for (Index i = 0; i < size_of(rows); ++i) {
-      const double* x = found().points.data() + Index{rows[i]} * D;
+      const double* x = batch_.query<D>(rows[i]);
       std::copy_n(x, D, places[i].begin());
       for (int k = 0; k < D && neighbourhood.is_stretched; ++k) {
         places[i][k] = std::inner_product(x, x + D, neighbourhood.stretch[k].begin(), 0.0);
@@ -92,16 +95,16 @@ class PacketSolver : public CachingFinder<D> {
 
   void answer_in_packets(Rows rows) {
     while (!rows.empty()) {
-      const auto [lower, upper] = bounds_of_rows<D>(found().points.data(), rows);
+      const auto [lower, upper] = bounds_of_rows<D>(batch_.found->points.data(), rows);
       if (PacketKernel* pool = gather_pool(lower.data(), upper.data())) {
         rows = answer_from_pool(*pool, rows);
       } else if (size_of(rows) > 16 && squared_distance(lower.data(), upper.data(), D) >
-                                           16 * std::pow(gauge().radius(), 2)) {
+                                           16 * std::pow(estimate_.radius(), 2)) {
         const Index half = first_half(size_of(rows), packet_size());
         answer_in_packets(rows.first(half));
         rows = rows.subspan(half);
       } else {
-        rows = regauge(rows, regauged_ ? size_of(rows) : 3);
+        rows = reestimate(rows, reestimated_ ? size_of(rows) : 3);
       }
     }
   }
@@ -112,11 +115,11 @@ class PacketSolver : public CachingFinder<D> {
       const Rows packet = rows.first(std::min(lanes.lanes(), size_of(rows)));
       std::array<const double*, most_lanes> queries;
       for (Index lane = 0; lane < size_of(packet); ++lane) {
-        queries[lane] = found().points.data() + Index{packet[lane]} * D;
+        queries[lane] = batch_.query<D>(packet[lane]);
       }
-      if (!lanes.solve({queries.data(), packet.size()}, leaves_out(), answers_)) {
-        if (!regauged_ && !is_retry_) return regauge(rows, 3);
-        for (const Index row : packet) answer_singly(row);
+      if (!lanes.solve({queries.data(), packet.size()}, batch_.leave_out, answers_)) {
+        if (!reestimated_ && !is_retry_) return reestimate(rows, 3);
+        for (const Index row : packet) singles_.answer_singly(row);
         rows = rows.subspan(packet.size());
         continue;
       }
@@ -124,15 +127,16 @@ class PacketSolver : public CachingFinder<D> {
       const Index doubtful = std::ranges::count(verdicts, Verdict::doubtful);
       doubt_ = (1 - 0.0125 * static_cast<double>(lanes.lanes())) * doubt_ +
                static_cast<double>(doubtful);
-      if (!in_double() && doubt_ > (gauge().neighbourhood().is_stretched ? 9 : 5) && !is_retry_) {
+      if (!in_double() && doubt_ > (estimate_.neighbourhood().is_stretched ? 9 : 5) && !is_retry_ &&
+          batch_.stages.uses(Stage::double_packets)) {
         groups_in_double_ = 32;
         doubt_ = 0;
         return rows;
       }
       const Index rejected = accept(packet);
       rows = rows.subspan(packet.size());
-      if (2 * (rejected - doubtful) > size_of(packet) + 1 && !regauged_ && !is_retry_)
-        return regauge(rows, 2);
+      if (2 * (rejected - doubtful) > size_of(packet) + 1 && !reestimated_ && !is_retry_)
+        return reestimate(rows, 2);
     }
     return rows;
   }
@@ -141,52 +145,59 @@ class PacketSolver : public CachingFinder<D> {
   Index accept(Rows packet) {
     Index rejected = 0;
     for (Index lane = 0; lane < size_of(packet); ++lane) {
-      copy_lane(answers_, lane, packet[lane]);
-      if (!is_retry_) gauge().observe_reach(answers_.reach[lane]);
+      answers_.copy_lane<D>(lane, *batch_.found, packet[lane]);
+      if (!is_retry_) estimate_.observe_reach(answers_.reach[lane]);
       if (answers_.verdicts[lane] != Verdict::certified) {
         ++rejected;
         recover(packet[lane], lane);
       } else if (lane % 4 == 0 && watches_vertices()) {
-        observe_vertices(packet[lane]);
+        estimate_.observe_vertices(batch_.index, *batch_.found, packet[lane]);
       }
     }
+    batch_.stages.count(stage(), size_of(packet) - rejected);
     return rejected;
   }
 
   /// Answers the first `count` rows singly, takes the radius from them, and returns the others.
-  Rows regauge(Rows rows, Index count) {
+  Rows reestimate(Rows rows, Index count) {
     count = std::min(count, size_of(rows));
-    gauge().forget_balls();
-    for (const Index row : rows.first(count)) answer_singly(row);
-    gauge().restart();
-    regauged_ = true;
+    estimate_.forget_balls();
+    for (const Index row : rows.first(count)) singles_.answer_singly(row);
+    estimate_.restart();
+    reestimated_ = true;
     return rows.subspan(count);
   }
 
   void recover(std::uint32_t row, Index lane) {
     const auto intruders =
         std::span(answers_.intruders[lane]).first(answers_.intruder_counts[lane]);
-    guess_.assign(found().slots_of(row).begin(), found().slots_of(row).end());
+    guess_.assign(batch_.found->slots_of(row).begin(), batch_.found->slots_of(row).end());
     guess_.insert(guess_.end(), intruders.begin(), intruders.end());
     if (answers_.verdicts[lane] == Verdict::doubtful) {
-      answer(row, guess_);  // A small simplex, and not worth caching.
+      solver_.answer(row, guess_);  // A small simplex, and not worth caching.
       return;
     }
-    if (answer_from_cache(row, row + 1) > row) return;
+    if (singles_.answer_from_cache(row, row + 1) > row) return;
     if (answers_.verdicts[lane] == Verdict::lost && !is_retry_ &&
-        surroundings().extent.contains(found().points.row(row).data())) {
+        batch_.stages.uses(Stage::wider_packets) &&
+        batch_.surroundings.extent.contains(batch_.query<D>(row))) {
       lost_.push_back(row);
     } else {
-      search(row, guess_, !intruders.empty());
+      singles_.search(row, guess_, !intruders.empty());
     }
   }
 
+  Batch& batch_;
+  SolverStage& solver_;
+  SingleStages<D>& singles_;
+  NeighbourhoodEstimate<D>& estimate_;
+  std::array<PacketKernel*, 2> kernels_;
   PacketAnswers answers_{};
   std::vector<std::uint32_t> lost_;  // This group's rows that found no simplex
   std::vector<Slot> guess_;
   int groups_in_double_ = 0;
-  double doubt_ = 0;       // A running count of doubtful lanes
-  bool regauged_ = false;  // In this group
+  double doubt_ = 0;          // A running count of doubtful lanes
+  bool reestimated_ = false;  // In this group
   bool is_retry_ = false;
 };
 

@@ -1,7 +1,7 @@
 #include "barynet/geometry/near_face.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "near_solver.cpp"
+#define HWY_TARGET_INCLUDE "solver/near_solver.cpp"
 #include <hwy/foreach_target.h>
 
 #include "face_frame-inl.hpp"

@@ -7,7 +7,7 @@
 #include "barynet/geometry/dimension.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ball_search.cpp"
+#define HWY_TARGET_INCLUDE "index/ball_search.cpp"
 #include <hwy/foreach_target.h>
 
 #include "load_points-inl.hpp"

@@ -1,7 +1,7 @@
 #include "barynet/core/hash.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
-#include "packet_finder.hpp"
-#include "run_sort.hpp"
+#include "index/run_sort.hpp"
+#include "packets/packet_kernel.hpp"
 
 namespace barynet {
 

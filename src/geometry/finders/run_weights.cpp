@@ -5,10 +5,10 @@
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "run_weights.cpp"
+#define HWY_TARGET_INCLUDE "finders/run_weights.cpp"
 #include <hwy/foreach_target.h>
 
-#include "load_points-inl.hpp"
+#include "index/load_points-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {

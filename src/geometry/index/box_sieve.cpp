@@ -4,7 +4,7 @@
 #include "barynet/geometry/dimension.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "box_sieve.cpp"
+#define HWY_TARGET_INCLUDE "index/box_sieve.cpp"
 #include <hwy/foreach_target.h>
 
 #include "load_points-inl.hpp"

@@ -10,7 +10,7 @@
 #include <bit>
 #include <cmath>
 
-#include "load_points-inl.hpp"
+#include "index/load_points-inl.hpp"
 #include "packet_kernel.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -5,10 +5,13 @@
 
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/sample_index.hpp"
+#include "barynet/geometry/sparse_weights.hpp"
 
 namespace barynet {
 
 inline constexpr Index most_lanes = 16;
+/// So many neighbouring queries share one pool of samples.
+inline constexpr Index largest_group = 128;
 
 /// Where a query's vertices are expected: within `radius`, both as distances are and after the
 /// lower-triangular map `stretch`.
@@ -37,6 +40,14 @@ struct PacketAnswers {
   /// Samples found in or on a ball that was not certified, as far as they fit.
   Row<std::array<Slot, 16>> intruders;
   Row<int> intruder_counts;
+
+  template <int D>
+  void copy_lane(Index lane, SparseWeights& found, Index row) const {
+    Slot* row_slots = &found.slots[row * (D + 1)];
+    double* row_weights = &found.weights[row * (D + 1)];
+    for (int k = 0; k <= D; ++k)
+      row_slots[k] = vertices[k][lane], row_weights[k] = weights[k][lane];
+  }
 };
 
 /// Solves a packet of nearby queries at once, one to a SIMD lane, among the samples around them.

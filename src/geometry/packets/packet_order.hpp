@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
-#include "bounds.hpp"
-#include "packet_finder.hpp"
+#include "index/bounds.hpp"
+#include "packet_kernel.hpp"
 
 namespace barynet {
 

@@ -1,6 +1,4 @@
-#include "packet_finder.hpp"
-
-#include "packet_solver.hpp"
+#include "packet_stage.hpp"
 #include "tile.hpp"
 
 namespace barynet {
@@ -8,15 +6,16 @@ namespace {
 
 /// Answers each group of queries in the way that suited the last. That only affects speed.
 template <int D>
-class PacketFinder final : public PacketSolver<D> {
+class GroupScheduler final : public Shortcuts {
  public:
-  using PacketSolver<D>::PacketSolver;
+  GroupScheduler(Batch& batch, SolverStage& solver)
+      : batch_(batch),
+        kernels_{make_kernel(false), make_kernel(true)},
+        estimate_(batch.stages),
+        singles_(batch, solver, estimate_, kernels_[0].get()),
+        packets_(batch, solver, singles_, estimate_, {kernels_[0].get(), kernels_[1].get()}) {}
 
  private:
-  using Base = PacketSolver<D>;
-  using Base::answer_in_order, Base::answer_rows, Base::found, Base::gauge, Base::leaves_out;
-  using typename Base::Order, typename Base::Rows;
-
   enum class Way {
     singly,   ///< In voids and outside the hull
     packets,  ///< Where most queries have a simplex of their own
@@ -28,23 +27,28 @@ class PacketFinder final : public PacketSolver<D> {
   // A tile's last packets hold few queries, and so need more samples around their smaller boxes.
   static constexpr double tile_widening = D == 2 ? 1.5 : 1.2;
 
+  [[nodiscard]] std::unique_ptr<PacketKernel> make_kernel(bool single_precision) const {
+    return make_packet_kernel(batch_.index, batch_.surroundings.extent, batch_.surroundings.known,
+                              single_precision);
+  }
+
   void answer_all(const OrderedQueries& queries, Index first) override {
-    const Index rows = found().rows();
+    const Index rows = batch_.found->rows();
     if (!queries.is_sorted()) {
-      this->begin_group(rows >= 16 ? Order::grid : Order::scattered);
-      return answer_in_order(0, rows);
+      singles_.begin_group(rows >= 16 ? Order::grid : Order::scattered);
+      return singles_.answer_in_order(0, rows);
     }
     for (Index start = 0, end = 0; start < rows; start = end) {
       if (way_ == Way::tiles && !can_tile()) way_ = Way::packets;
-      if (this->kernel(true) == nullptr) way_ = Way::singly;
+      if (!kernels_[0] || !batch_.stages.uses(Stage::packets)) way_ = Way::singly;
       end = std::min(rows, queries.group_end(first + start, group_size()) - first);
       if (way_ == Way::singly) {
         way_ = answer_one_by_one(start, end);
         continue;
       }
-      this->begin_packets();
+      packets_.begin_packets();
       way_ = way_ == Way::tiles ? answer_tile(start, end) : answer_group(start, end);
-      this->end_packets();
+      packets_.end_packets();
     }
   }
 
@@ -54,16 +58,18 @@ class PacketFinder final : public PacketSolver<D> {
         std::clamp<double>(searches_in_a_tile / (searched_ + 1e-9), largest_group, largest_tile));
   }
 
-  [[nodiscard]] bool can_tile() const { return tile_ && !leaves_out(); }
+  [[nodiscard]] bool can_tile() const {
+    return tile_ && !batch_.leave_out && batch_.stages.uses(Stage::tiles);
+  }
 
   // Each of the three returns the way for the next group.
   Way answer_one_by_one(Index first, Index last) {
-    this->begin_group(Order::sorted);
-    gauge().forget_balls();
-    answer_in_order(first, last);
-    const bool shared = this->inside_misses() * search_cost <= 2 * (last - first);
-    const bool suits_tile = shared && this->lone_lanes() > 0 && can_tile();
-    if ((shared && !suits_tile) || !gauge().restart()) return Way::singly;
+    singles_.begin_group(Order::sorted);
+    estimate_.forget_balls();
+    singles_.answer_in_order(first, last);
+    const bool shared = singles_.inside_misses() * search_cost <= 2 * (last - first);
+    const bool suits_tile = shared && singles_.lone_lanes() > 0 && can_tile();
+    if ((shared && !suits_tile) || !estimate_.restart()) return Way::singly;
     return suits_tile ? Way::tiles : Way::packets;
   }
 
@@ -71,8 +77,8 @@ class PacketFinder final : public PacketSolver<D> {
     std::array<std::uint32_t, largest_group> storage;
     const Rows rows(storage.data(), last - first);
     std::iota(rows.begin(), rows.end(), first);
-    answer_rows(rows, nullptr);
-    if (leaves_out()) return Way::packets;
+    packets_.answer_rows(rows, nullptr);
+    if (batch_.leave_out) return Way::packets;
     // A few close neighbours show whether simplices are shared.
     const Index near = std::min<Index>(size_of(rows), 16);
     follow(distinct_, count_simplices(rows.first(near), near), near);
@@ -83,20 +89,21 @@ class PacketFinder final : public PacketSolver<D> {
 
   /// Searches for a few of the queries at a time, whose simplices then claim others.
   Way answer_tile(Index first, Index last) {
-    tile_->begin(found(), first, last - first);
+    tile_->begin(*batch_.found, first, last - first);
     Rows open = tile_->open_rows();
-    PacketKernel* pool =
-        open.empty() ? nullptr : this->gather_pool(tile_->lower(), tile_->upper(), tile_widening);
+    PacketKernel* pool = open.empty()
+                             ? nullptr
+                             : packets_.gather_pool(tile_->lower(), tile_->upper(), tile_widening);
     auto wanted = static_cast<Index>(searched_ * static_cast<double>(last - first) / 2.2);
     Index searched = 0, faceless = 0;
     while (!open.empty() && 2 * faceless <= searched + 2) {
       std::array<std::uint32_t, largest_group> storage;
       const Index before = size_of(open);
-      const Index lanes = this->packet_size();
+      const Index lanes = packets_.packet_size();
       const Index count =
           std::min(before, std::clamp(wanted - wanted % lanes, lanes, largest_group));
       for (Index i = 0; i < count; ++i) storage[i] = open[(2 * i + 1) * before / (2 * count)];
-      if (!answer_rows({storage.data(), storage.data() + count}, pool)) pool = nullptr;
+      if (!packets_.answer_rows({storage.data(), storage.data() + count}, pool)) pool = nullptr;
       searched += count;
       faceless += tile_->learn_from({storage.data(), storage.data() + count});
       open = tile_->open_rows();
@@ -104,7 +111,8 @@ class PacketFinder final : public PacketSolver<D> {
       wanted = 4 * count * size_of(open) / (3 * (before - size_of(open)));
     }
     const Rows left = tile_->finish();
-    for (const Index row : left) this->answer_singly(row);
+    for (const Index row : left) singles_.answer_singly(row);
+    batch_.stages.count(Stage::tiles, last - first - searched - size_of(left));
     follow(searched_, searched, last - first);
     distinct_ = 1;
     if (2 * size_of(left) > last - first) return Way::singly;
@@ -121,13 +129,18 @@ class PacketFinder final : public PacketSolver<D> {
   [[nodiscard]] Index count_simplices(Rows rows, Index enough) const {
     std::uint64_t seen = 0;
     for (Index i = 0; i < size_of(rows) && std::popcount(seen) < enough; ++i) {
-      const Slot* slots = &found().slots[Index{rows[i]} * (D + 1)];
+      const Slot* slots = &batch_.found->slots[Index{rows[i]} * (D + 1)];
       seen |= std::uint64_t{1} << (mix(std::reduce(slots, slots + D + 1)) % 64);
     }
     return std::popcount(seen);
   }
 
-  std::unique_ptr<Tile> tile_ = make_tile(this->index());
+  Batch& batch_;
+  std::array<std::unique_ptr<PacketKernel>, 2> kernels_;
+  NeighbourhoodEstimate<D> estimate_;
+  SingleStages<D> singles_;
+  PacketStage<D> packets_;
+  std::unique_ptr<Tile> tile_ = make_tile(batch_.index);
   Way way_ = Way::singly;
   double distinct_ = 1;    // The share of close neighbours with a simplex of their own
   double searched_ = 0.1;  // The share of a tile's queries that need a search
@@ -135,15 +148,11 @@ class PacketFinder final : public PacketSolver<D> {
 
 }  // namespace
 
-std::unique_ptr<SimplexFinder> make_packet_finder(const SampleIndex& index,
-                                                  const Surroundings& surroundings) {
+std::unique_ptr<Shortcuts> make_group_scheduler(Batch& batch, SolverStage& solver) {
   return with_dimension<2, most_local_dimensions>(
-      index.dimension(), [&]<int D>() -> std::unique_ptr<SimplexFinder> {
-        if constexpr (D == any_dimension) {
-          return nullptr;
-        } else {
-          return std::make_unique<PacketFinder<D>>(index, surroundings);
-        }
+      batch.index.dimension(), [&]<int D>() -> std::unique_ptr<Shortcuts> {
+        if constexpr (D != any_dimension) return std::make_unique<GroupScheduler<D>>(batch, solver);
+        return nullptr;
       });
 }
 

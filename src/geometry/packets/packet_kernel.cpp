@@ -1,7 +1,7 @@
 #include "packet_kernel.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "packet_kernel.cpp"
+#define HWY_TARGET_INCLUDE "packets/packet_kernel.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -2,27 +2,27 @@
 
 #include <numeric>
 
-#include "general_finder.hpp"
-#include "neighbourhood_gauge.hpp"
+#include "packets/neighbourhood_estimate.hpp"
 #include "simplex_cache.hpp"
+#include "solver_stage.hpp"
 
 namespace barynet {
+
+/// How the coming queries follow each other. `rejects` are sorted ones that packets left.
+enum class Order { scattered, grid, sorted, rejects };
 
 /// Answers queries one at a time in low dimension: from the simplex cache if it can, else in one
 /// lane of the SIMD kernel, else by a search that starts near the last.
 template <int D>
-class CachingFinder : public GeneralFinder {
+class SingleStages {
  public:
-  CachingFinder(const SampleIndex& index, const Surroundings& surroundings)
-      : GeneralFinder(index, surroundings), cache_(index, surroundings.resolution) {
-    for (const bool single : {false, true}) {
-      kernels_[single] = make_packet_kernel(index, surroundings.extent, surroundings.known, single);
-    }
-  }
-
- protected:
-  /// How the coming queries follow each other. `rejects` are sorted ones that packets left.
-  enum class Order { scattered, grid, sorted, rejects };
+  SingleStages(Batch& batch, SolverStage& solver, NeighbourhoodEstimate<D>& estimate,
+               PacketKernel* kernel)
+      : batch_(batch),
+        solver_(solver),
+        estimate_(estimate),
+        kernel_(kernel),
+        cache_(batch.index, batch.surroundings.resolution, batch.stages) {}
 
   void begin_group(Order order) {
     order_ = order;
@@ -33,26 +33,13 @@ class CachingFinder : public GeneralFinder {
   /// How many of those a lane answered.
   [[nodiscard]] Index lone_lanes() const { return lone_lanes_; }
 
-  /// Null on a processor without SIMD.
-  [[nodiscard]] PacketKernel* kernel(bool single_precision) const {
-    return kernels_[single_precision].get();
-  }
-  [[nodiscard]] NeighbourhoodGauge<D>& gauge() { return gauge_; }
-  [[nodiscard]] const NeighbourhoodGauge<D>& gauge() const { return gauge_; }
-
   /// Answers or defers rows from `first` on, and returns the first that it cannot, or `last`.
   Index answer_from_cache(Index first, Index last) {
     if (!uses_cache()) return first;
-    first = cache_.answer(found(), first, last);
-    for (const Index row : cache_.provisional_rows()) defer(row);
+    first = cache_.answer(*batch_.found, first, last);
+    for (const Index row : cache_.provisional_rows()) batch_.defer(row);
     cache_.provisional_rows().clear();
     return first;
-  }
-
-  void observe_vertices(Index row) {
-    for (const Slot vertex : found().slots_of(row)) {
-      gauge_.observe_vertex(index().point(vertex), found().points.row(row).data());
-    }
   }
 
   void answer_singly(Index row) { answer_in_order(row, row + 1); }
@@ -60,16 +47,7 @@ class CachingFinder : public GeneralFinder {
   void answer_in_order(Index first, Index last) {
     while ((first = answer_from_cache(first, last)) < last) {
       if (!answer_in_one_lane(first)) search(first, {}, false);
-      for (++first; first < last && lies_in_void(first); ++first) defer(first);
-    }
-  }
-
-  void copy_lane(const PacketAnswers& answers, Index lane, Index row) {
-    Slot* slots = &found().slots[row * (D + 1)];
-    double* weights = &found().weights[row * (D + 1)];
-    for (int k = 0; k <= D; ++k) {
-      slots[k] = answers.vertices[k][lane];
-      weights[k] = answers.weights[k][lane];
+      for (++first; first < last && solver_.lies_in_void(first); ++first) batch_.defer(first);
     }
   }
 
@@ -81,42 +59,45 @@ class CachingFinder : public GeneralFinder {
       start_.insert(start_.end(), recent_.begin(), recent_.end());
       if (guess.empty() && uses_cache()) cache_.append_last_vertices(start_);
     }
-    const Search* answered = answer(row, start_);
+    const Search* answered = solver_.answer(row, start_);
     if (answered == nullptr || order_ == Order::scattered) return;
     for (const Slot vertex : answered->vertices) {
       std::erase(recent_, vertex);
       recent_.push_back(vertex);
     }
     if (size_of(recent_) > 2 * (D + 1)) recent_.erase(recent_.begin(), recent_.end() - 2 * (D + 1));
-    if (uses_cache()) cache_.insert(*answered, was_deferred(row));
-    if (!answered->inside || was_deferred(row)) return;
+    if (uses_cache()) cache_.insert(*answered, batch_.was_deferred(row));
+    if (!answered->inside || batch_.was_deferred(row)) return;
 
     const double* centre = answered->probe.centre();
     const double radius = std::sqrt(std::inner_product(centre, centre + D, centre, 0.0));
     // A query at a sample has no ball; its neighbours give the scale.
     observe_inside(answered->at_sample ? spacing_at(row) : radius);
-    if (guess.empty() && size_of(answered->vertices) == D + 1) observe_vertices(row);
+    if (guess.empty() && size_of(answered->vertices) == D + 1)
+      estimate_.observe_vertices(batch_.index, *batch_.found, row);
   }
 
  private:
   /// Even with its other lanes idle, the kernel fills a gap in the cache faster than a search.
   bool answer_in_one_lane(Index row) {
+    if (!batch_.stages.uses(Stage::single_lane)) return false;
     if (D > 4) return false;  // Too many samples would be gathered for one query.
-    if (!(order_ != Order::rejects && uses_cache() && kernels_[0] && typical_ball_ > 0) ||
+    if (!(order_ != Order::rejects && uses_cache() && kernel_ && typical_ball_ > 0) ||
         lane_failures_ > 8)
       return false;
-    const double* query = found().points.row(row).data();
-    if (!surroundings().extent.contains(query)) return false;
-    if (!kernels_[0]->gather(query, query, {2.2 * typical_ball_}) ||
-        !kernels_[0]->solve({&query, 1}, false, lone_answer_) ||
+    const double* query = batch_.query<D>(row);
+    if (!batch_.surroundings.extent.contains(query)) return false;
+    if (!kernel_->gather(query, query, {2.2 * typical_ball_}) ||
+        !kernel_->solve({&query, 1}, false, lone_answer_) ||
         lone_answer_.verdicts[0] != Verdict::certified) {
       lane_failures_ += 2;
       return false;
     }
     lane_failures_ = std::max(0.0, lane_failures_ - 1);
     ++lone_lanes_;
-    copy_lane(lone_answer_, 0, row);
-    cache_.insert(found().slots_of(row));
+    batch_.stages.count(Stage::single_lane);
+    lone_answer_.copy_lane<D>(0, *batch_.found, row);
+    cache_.insert(batch_.found->slots_of(row));
     observe_inside(lone_answer_.reach[0] / 1.5);
     return true;
   }
@@ -124,23 +105,25 @@ class CachingFinder : public GeneralFinder {
   /// A query that missed the cache lies in a ball of this radius.
   void observe_inside(double radius) {
     ++inside_misses_;
-    gauge_.observe_ball(radius);
+    estimate_.observe_ball(radius);
     typical_ball_ = typical_ball_ > 0
                         ? typical_ball_ * (0.9 + 0.1 * std::min(radius / typical_ball_, 3.0))
                         : radius;
     lane_failures_ = std::max(0.0, lane_failures_ - 0.25);
   }
 
-  [[nodiscard]] bool uses_cache() const { return order_ != Order::scattered && !leaves_out(); }
+  [[nodiscard]] bool uses_cache() const { return order_ != Order::scattered && !batch_.leave_out; }
 
   [[nodiscard]] double spacing_at(Index row) const {
-    return std::sqrt(
-        index().nearest(found().points.view().slice(row, 1), D + 1).squared_distances.back());
+    return std::sqrt(batch_.index.nearest(batch_.found->points.view().slice(row, 1), D + 1)
+                         .squared_distances.back());
   }
 
-  std::array<std::unique_ptr<PacketKernel>, 2> kernels_;  // Double precision, then single
+  Batch& batch_;
+  SolverStage& solver_;
+  NeighbourhoodEstimate<D>& estimate_;
+  PacketKernel* kernel_;  // In double precision; null on a processor without SIMD
   SimplexCache<D> cache_;
-  NeighbourhoodGauge<D> gauge_;
   Order order_ = Order::scattered;
   Index inside_misses_ = 0;
   Index lone_lanes_ = 0;

@@ -6,7 +6,7 @@
 #include "tree_search.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tree_pricer.cpp"
+#define HWY_TARGET_INCLUDE "index/tree_pricer.cpp"
 #include <hwy/foreach_target.h>
 
 #include "load_points-inl.hpp"

@@ -1,7 +1,7 @@
 #include "face_solver.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "quick_solver.cpp"
+#define HWY_TARGET_INCLUDE "solver/quick_solver.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -8,10 +8,10 @@
 #include "simplex_frame.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tile.cpp"
+#define HWY_TARGET_INCLUDE "finders/tile.cpp"
 #include <hwy/foreach_target.h>
 
-#include "load_points-inl.hpp"
+#include "index/load_points-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
