@@ -107,6 +107,8 @@ void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& 
   std::vector<Index> rows;
   for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
     rows.push_back(row);
+  const Region* known = samples.is_whole() ? nullptr : &samples.surroundings().known;
+  if (!leave_out) share_near_faces(samples.index(), known, piece, rows);
   const Index most = samples.is_whole() ? size_of(rows) : samples.communicator().max(size_of(rows));
   if (most == 0) return;
   NearSearches searches(samples, leave_out, piece);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "barynet/geometry/sample_index.hpp"
+#include "barynet/geometry/sparse_weights.hpp"
 
 namespace barynet {
 
@@ -46,5 +47,11 @@ class NearSolver {
   virtual void solve(const double* query, double reach, std::span<const Slot> samples,
                      NearFace& face) = 0;
 };
+
+/// Writes the near faces of those of these rows that can share the work with their neighbours, in
+/// 2-D and 3-D, and leaves the others in `rows`. The index holds every sample that lies in `known`
+/// or, if that is null, all of them.
+void share_near_faces(const SampleIndex& index, const Region* known, SparseWeights& found,
+                      std::vector<Index>& rows);
 
 }  // namespace barynet
