@@ -14,6 +14,7 @@
 #include "barynet/fit/solver_options.hpp"
 #include "barynet/io/hdf5.hpp"
 #include "barynet/io/text.hpp"
+#include "barynet/mpi/lone_start.hpp"
 
 namespace barynet {
 namespace {
@@ -21,30 +22,6 @@ namespace {
 // PETSc's handlers would answer a scheduler's SIGTERM or a closed pipe with a crash report. And
 // the program has no solvers but barynet's, so their options need no prefix.
 constexpr std::array own_petsc_options = {"-no_signal_handler", unprefixed_option};
-
-bool has_launcher() {
-  constexpr std::array variables = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD",
-                                    "SLURM_STEP_ID"};
-  return std::ranges::any_of(variables, [](const char* name) { return getenv(name) != nullptr; });
-}
-
-// A lone rank needs no daemon and no network. The user's own settings stand.
-void skip_cluster_set_up() {
-  constexpr std::array<std::array<const char*, 2>, 9> settings = {{
-      {"OMPI_MCA_ess_singleton_isolated", "1"},
-      {"OMPI_MCA_pml", "ob1"},
-      {"OMPI_MCA_btl", "self"},
-      {"OMPI_MCA_coll", "^sm,tuned,han,adapt,monitoring,sync,inter,hcoll,ucc"},
-      {"OMPI_MCA_osc", "^ucx,pt2pt,rdma,monitoring"},
-      {"OMPI_MCA_op", "^avx"},
-      // Lone ranks would all share one folder, and remove it under each other.
-      {"OMPI_MCA_orte_create_session_dirs", "0"},
-      // No search for graphics cards and PCI devices.
-      {"HWLOC_PLUGINS_PATH", "/dev/null"},
-      {"HWLOC_COMPONENTS", "-linuxio"},
-  }};
-  for (const auto& [name, value] : settings) setenv(name, value, 0);
-}
 
 // Each batch would otherwise get fresh pages, and the kernel's clearing them costs a fifth of a
 // run.
@@ -58,7 +35,7 @@ void keep_freed_memory() {
 Runtime::Runtime(int& count, char**& words) {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, and we can clean up.
   keep_freed_memory();
-  if (!has_launcher()) skip_cluster_set_up();
+  shorten_lone_start();
   start_hdf5_without_cleanup();
   MPI_Init(&count, &words);
   MPI_Comm_dup(MPI_COMM_WORLD, &failures_);

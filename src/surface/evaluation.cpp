@@ -1,5 +1,6 @@
 #include "evaluation.hpp"
 
+#include "barynet/core/cancellation.hpp"
 #include "barynet/core/threads.hpp"
 #include "output_layer.hpp"
 
@@ -107,7 +108,8 @@ Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
   if (number == 0) {
     worker.workspace->search.poll = [this] {
       request_.reporter->progress(answered_, size_of(result_.status));
-      if (request_.reporter->is_cancelled()) throw Error(Fault::stopped, "the work was cancelled");
+      if (request_.reporter->is_cancelled() || CancellationScope::reporter().is_cancelled())
+        throw Error(Fault::stopped, "the work was cancelled");
     };
   }
   const ModelOptions& options = surface_.options_;

@@ -72,6 +72,8 @@ class Model {
   /// The box around all samples, in the user's units.
   [[nodiscard]] std::span<const double> lower() const;
   [[nodiscard]] std::span<const double> upper() const;
+  /// As they were settled, with the scale given as multipliers.
+  [[nodiscard]] const ModelOptions& options() const;
   /// The multiplier that each input was given.
   [[nodiscard]] std::span<const double> scales() const;
 
