@@ -9,6 +9,8 @@ set(public_headers
   core/prediction.hpp
   core/reporter.hpp
   core/threads.hpp
+  io/named_options.hpp
+  io/saving.hpp
   network/model.hpp
   network/operator.hpp
   network/training.hpp

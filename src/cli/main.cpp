@@ -4,10 +4,9 @@
 
 #include "barynet/io/interruption.hpp"
 #include "barynet/io/text.hpp"
-#include "checkpoint_file.hpp"
-#include "help.hpp"
-#include "job.hpp"
-#include "runtime.hpp"
+#include "options/help.hpp"
+#include "runtime/job.hpp"
+#include "runtime/runtime.hpp"
 
 namespace barynet {
 namespace {
@@ -55,7 +54,6 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
 }  // namespace barynet
 
 int main(int count, char** words) {
-  barynet::listen_for_stop_signal();
   barynet::remove_partial_outputs_on_signals();
   barynet::Runtime runtime(count, words);
   try {

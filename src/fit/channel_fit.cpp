@@ -97,7 +97,7 @@ void fit_channels(const Communicator& communicator, MatrixView given, Reporter& 
                   Checkpoint* checkpoint, const ModelOptions& options,
                   std::vector<TargetGroup>& groups) {
   if (options.coefficients == Coefficients::asymptotic) {
-    throw bad_input("asymptotic coefficients need a channel at each sample: leave out --channels");
+    throw bad_input("asymptotic coefficients need a channel at each sample: leave out `channels`");
   }
   if (given.rows() > 0 && options.channels > 0) {
     throw bad_input("give the channels' number or their points, but not both");

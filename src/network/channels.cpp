@@ -25,7 +25,7 @@ void asymptotic_gains(const Communicator& communicator, std::span<double> target
   largest = communicator.max(largest);
   if (largest > n) {
     throw bad_input(fmt::format(
-        "asymptotic coefficients need at least max |ln T| = {:.4g} layers, not {}: use --layers {} "
+        "asymptotic coefficients need at least max |ln T| = {:.4g} layers, not {}: use `layers` {} "
         "or more",
         largest, layers, std::ceil(largest)));
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <variant>
 
+#include "barynet/network/argument_checks.hpp"
 #include "barynet/network/channels.hpp"
 #include "network.hpp"
 
@@ -73,7 +74,7 @@ Model::Model(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Model::Model(const Ranks& communicator, MatrixView points, MatrixView values,
              const ModelOptions& options, Reporter& reporter)
-    : Model(communicator, Samples{Matrix(points), Matrix(values)}, options, reporter) {}
+    : Model(communicator, checked_samples(communicator, points, values), options, reporter) {}
 
 Model::Model(const Ranks& communicator, Samples samples, const ModelOptions& options,
              Reporter& reporter, MatrixView expected_queries, Index expected_count)
@@ -88,6 +89,7 @@ Model::Model(const Ranks& communicator, Samples samples, const ModelOptions& opt
 Model::Model(const Ranks& communicator, Trained trained, Reporter& reporter,
              MatrixView expected_queries, Index expected_count)
     : state_(std::make_unique<State>(communicator)) {
+  check_trained(state_->communicator, trained);
   const TargetGroup* only = trained.groups.size() == 1 ? trained.groups.data() : nullptr;
   if (!state_->communicator.any(only == nullptr || only->fitted || !only->rows.listed.empty())) {
     state_->source = only->samples;
@@ -113,6 +115,7 @@ void Model::set_values(MatrixView values) {
         "or was "
         "saved with rows missing");
   }
+  state.communicator.together([&] { check_view(values, "values"); });
   Trained next =
       train(state.communicator,
             {source->points, Matrix(values), source->weights, {}, source->groups}, state.options);
@@ -173,12 +176,14 @@ std::vector<double> Model::expected_rmse(MatrixView queries) const {
 void Model::check_queries(MatrixView queries, Extras extras, bool leave_out) const {
   if (state_->fitted) check_extras_of_fewer_channels(extras);
   if (state_->fitted && leave_out) {
-    throw bad_input("leaving a sample out needs a channel at each: leave out --channels");
+    throw bad_input("leaving a sample out needs a channel at each: leave out `channels`");
   }
-  if (state_->communicator.any(queries.rows() > 0 && queries.columns() != dimension())) {
+  state_->communicator.together([&] {
+    check_view(queries, "queries");
+    if (queries.rows() == 0 || queries.columns() == dimension()) return;
     throw bad_input(
         fmt::format("each query needs {} coordinates, as the samples have", dimension()));
-  }
+  });
 }
 
 Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) const {

@@ -6,16 +6,10 @@
 #include <map>
 
 #include "barynet/core/hash.hpp"
+#include "barynet/network/argument_checks.hpp"
 
 namespace barynet {
 namespace {
-
-bool all_finite(std::span<const double> numbers) {
-  double poison = 0;
-#pragma omp simd reduction(+ : poison)
-  for (std::size_t i = 0; i < numbers.size(); ++i) poison += numbers[i] * 0;
-  return poison == 0;
-}
 
 void check_shapes(const Communicator& communicator, const Samples& samples) {
   const Index d = samples.points.columns();

@@ -47,7 +47,7 @@ void check_options(const ModelOptions& options) {
   if (!(options.time >= 0 && options.time <= 1)) throw bad_input("the time must be from 0 to 1");
   if (options.degree < 0 || options.degree > 5) throw bad_input("the degree must be from 0 to 5");
   if (options.degree != 1 && !traits_of(options.basis).is_simplicial) {
-    throw bad_input("only Delaunay simplices have degrees other than 1: use --basis delaunay");
+    throw bad_input("only Delaunay simplices have degrees other than 1: use `basis` delaunay");
   }
 }
 
@@ -60,15 +60,15 @@ void check_extras(const ModelOptions& options, Extras extras) {
     throw bad_input("degree 0 is level between its steps, so gradients need degree 1 or more");
   }
   if (extras.gradients && !traits_of(options.basis).is_simplicial) {
-    throw bad_input("gradients need --basis delaunay, whose surface is made of simplices");
+    throw bad_input("gradients need `basis` delaunay, whose surface is made of simplices");
   }
   if (extras.interval && input_extrapolates(options)) {
-    throw bad_input("intervals need a foot in the hull: use --basis delaunay or another --outside");
+    throw bad_input("intervals need a foot in the hull: use `basis` delaunay or another `outside`");
   }
   if (extras.weights && !gains_are_targets(options)) {
     throw bad_input(
-        "weights give the result only if the gains are the samples' values: leave out --time and "
-        "--coefficients asymptotic");
+        "weights give the result only if the gains are the samples' values: leave out `time` and "
+        "`coefficients` asymptotic");
   }
 }
 
@@ -81,7 +81,7 @@ void check_extras_of_fewer_channels(Extras extras) {
   if (extras.interval) {
     throw bad_input(
         "intervals come from leaving samples out one by one, which needs a channel for each: leave "
-        "out --channels");
+        "out `channels`");
   }
 }
 
@@ -91,8 +91,9 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   check_options(options);
   reporter.phase("scale");
   const Matrix own_channels = std::move(samples.channels);
+  const Index rows = ranks.sum(samples.points.rows());
   TargetGroup all = clean_samples(ranks, std::move(samples), reporter);
-  Trained trained{options, global_box(ranks, all.samples.points), size_of(all.targets), {}};
+  Trained trained{options, global_box(ranks, all.samples.points), size_of(all.targets), {}, rows};
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
   const auto groups = group_targets(ranks, all, reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;

@@ -63,6 +63,19 @@ std::string product_in_words(const Model& model, const Neuron<double>& neuron,
 
 }  // namespace
 
+std::string summary(const Model& model) {
+  const auto counted = [](std::size_t count, std::string_view thing) {
+    return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+  };
+  std::size_t products = 0;
+  for (const auto& neuron : model.network.neurons) products += neuron.products.size();
+  return fmt::format(
+      "{} ({}): {}, with {} in {} over {}", model.target.name,
+      model.target.is_text() ? counted(model.target.categories.size(), "label") : "numbers",
+      layout_names[static_cast<int>(model.layout)], counted(products, "product"),
+      counted(model.network.neurons.size(), "neuron"), counted(model.features.size(), "feature"));
+}
+
 std::string describe(const Model& model, Index neurons) {
   std::string text;
   for (Index k = 0; k < std::min(neurons, size_of(model.network.neurons)); ++k) {

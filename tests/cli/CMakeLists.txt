@@ -1,5 +1,5 @@
 barynet_test(cli LIBRARIES barynet::io fmt::fmt)
-target_sources(test_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/deck.cpp)
+target_sources(test_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/options/deck.cpp)
 
 # Libraries that tests preload into the program, and look for beside it.
 foreach(name failing_disk profiler)

@@ -1,4 +1,4 @@
-#include "deck.hpp"
+#include "options/deck.hpp"
 
 #include <gtest/gtest.h>
 

@@ -24,7 +24,7 @@ class CommandLine(ProgramTest):
             (PREDICT + "--grid 4", "more than once"),
             (PREDICT + "--inputs x1, x2", "without spaces"),
             (PREDICT + "--queries s.h5", "not both"),
-            (PREDICT + "--degree 6", "from 1 to 5"),
+            (PREDICT + "--degree 6", "from 0 to 5"),
             (PREDICT + "--layers 10.000", "whole number"),
             (PREDICT + "--outside far", "project, extrapolate, nan"),
             (PREDICT + "--scale 1,0", "above 0"),

@@ -1,1 +1,1 @@
-barynet_test(io RANKS 1 3 LIBRARIES barynet::io PkgConfig::NetCDF fmt::fmt)
+barynet_test(io RANKS 1 3 LIBRARIES barynet::io barynet::study PkgConfig::NetCDF fmt::fmt)

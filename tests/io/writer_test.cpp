@@ -56,7 +56,7 @@ TEST_F(WriterTest, AFileSavedDuringTheRunIsKept) {
   Output output(world, {path("deck.ini"), false, {}}, "deck");
   output.write_text("ours");
   save("deck.ini", "the user's");
-  EXPECT_THAT(refusal([&] { output.commit(); }), testing::HasSubstr("--overwrite"));
+  EXPECT_THAT(refusal([&] { output.commit(); }), testing::HasSubstr("`overwrite`"));
   EXPECT_EQ(std::filesystem::file_size(path("deck.ini")), 10);
 }
 

@@ -9,6 +9,7 @@
 
 #include "barynet/io/columns.hpp"
 #include "barynet/io/hdf5.hpp"
+#include "barynet/io/option_text.hpp"
 #include "barynet/io/output.hpp"
 
 namespace barynet {
@@ -16,11 +17,17 @@ namespace barynet {
 /// Format 2 has a checksum.
 inline constexpr Index model_format_version = 2;
 
+enum class Method { simplex, sigma_pi };
+
+[[nodiscard]] inline Choices<Method> methods() {
+  return {{"simplex", Method::simplex}, {"sigma-pi", Method::sigma_pi}};
+}
+
 /// Writes a model of any method. Every member is collective.
 class ModelWriter {
  public:
   /// Refuses a bad destination at once, so make it before training.
-  ModelWriter(const Communicator& world, const Destination& destination, const std::string& method);
+  ModelWriter(const Communicator& world, const Destination& destination, Method method);
 
   /// Stores what `ModelFile::match` needs to find these columns in queries.
   void write_columns(const Table& samples, const SampleColumns& chosen,
@@ -35,6 +42,7 @@ class ModelWriter {
   /// Stores them as bytes, each ending in a zero.
   void write_texts(const std::string& path, std::span<const std::string> texts);
 
+  [[nodiscard]] const Communicator& world() const { return world_; }
   /// For datasets that the ranks write in parts.
   [[nodiscard]] Hdf5File& hdf5() { return *file_; }
   [[nodiscard]] Output& output() { return output_; }
@@ -55,7 +63,7 @@ class ModelFile {
                                                        const std::string& path);
 
   [[nodiscard]] Index format() const { return format_; }
-  [[nodiscard]] const std::string& method() const { return method_; }
+  [[nodiscard]] Method method() const { return method_; }
   [[nodiscard]] const Hdf5File& hdf5() const { return file_; }
   /// The error for a model whose contents make no sense.
   [[nodiscard]] Error damaged(const std::string& problem) const;
@@ -86,7 +94,7 @@ class ModelFile {
   std::string path_;
   Hdf5File file_;
   Index format_ = 0;
-  std::string method_;
+  Method method_ = Method::simplex;
   std::unique_ptr<Table> samples_;  // Their columns, without rows.
   SampleColumns columns_;
   ColumnRequest request_;

@@ -19,6 +19,7 @@ struct Trained {
   Box box;               ///< Around the samples
   Index targets = 0;
   std::vector<TargetGroup> groups;
+  Index rows = 0;  ///< Of the user's samples, on all ranks
 };
 
 /// Cleans the samples, settles the scale, and fits the channels if they are fewer than the

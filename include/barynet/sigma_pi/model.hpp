@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "barynet/core/prediction.hpp"
@@ -15,6 +17,8 @@ inline constexpr Index max_classes = 1000;
 inline constexpr Index max_flags = 65536;
 
 enum class Layout { neuron, chain, layered, window, committee };
+inline constexpr std::array<std::string_view, 5> layout_names{"neuron", "chain", "layered",
+                                                              "window", "committee"};
 enum class RingKind { integers, reals, prime };
 
 /// See docs/sigma-pi.md.
@@ -104,6 +108,8 @@ struct Answers {
 /// `cells` has the model's input columns, with its categories.
 [[nodiscard]] Answers predict(const Model& model, MatrixView cells);
 
+/// Such as "class (2 labels): committee, with 198 products in 25 neurons over 16 features".
+[[nodiscard]] std::string summary(const Model& model);
 /// The products of the first `neurons` neurons in the user's words, one to a line.
 [[nodiscard]] std::string describe(const Model& model, Index neurons);
 

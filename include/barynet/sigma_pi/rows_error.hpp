@@ -18,6 +18,10 @@ class RowsError : public Error {
   [[nodiscard]] const std::vector<Index>& rows() const { return rows_; }
   [[nodiscard]] const std::string& cause() const { return cause_; }
 
+  /// The same error, with the rows' file named.
+  [[nodiscard]] Error in_source(const std::string& name) const {
+    return bad_input(name + ", data " + what());
+  }
   /// The same error, with each row r replaced by `number(r)`.
   template <class Number>
   [[nodiscard]] RowsError renumbered(Number number) const {

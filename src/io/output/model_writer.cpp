@@ -6,17 +6,16 @@ namespace {
 
 Output model_output(const Communicator& world, const Destination& destination) {
   if (!has_hdf5_extension(destination.path)) {
-    throw bad_input("a model is an HDF5 file: give --output NAME.h5");
+    throw bad_input("a model is an HDF5 file: give it a name such as NAME.h5");
   }
   return {world, destination, "model", Protection::full};
 }
 
 }  // namespace
 
-ModelWriter::ModelWriter(const Communicator& world, const Destination& destination,
-                         const std::string& method)
+ModelWriter::ModelWriter(const Communicator& world, const Destination& destination, Method method)
     : world_(world), output_(model_output(world, destination)), file_(output_.create_hdf5()) {
-  output_.annotate("/", "method", method);
+  output_.annotate("/", "method", methods().name_of(method));
 }
 
 void ModelWriter::write_columns(const Table& samples, const SampleColumns& chosen,

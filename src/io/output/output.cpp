@@ -23,14 +23,14 @@ namespace {
 void keep_for(const std::string& reason, const std::string& path) {
   if (reason.empty()) return;
   throw bad_input(
-      fmt::format("{} exists and {}: choose another output, or add --overwrite", path, reason));
+      fmt::format("{} exists and {}: choose another output, or add `overwrite`", path, reason));
 }
 
-/// Refuses what not even --overwrite may replace.
+/// Refuses what not even `overwrite` may replace.
 void require_place_for_file(const Destination& destination, const struct stat& existing) {
   const std::string& path = destination.path;
   if (!S_ISREG(existing.st_mode)) {
-    throw bad_input(path + " is a pipe or a device: give --output - for standard output");
+    throw bad_input(path + " is a pipe or a device: give `output` - for standard output");
   }
   std::error_code ignored;
   for (const std::string& input : destination.inputs) {

@@ -29,7 +29,7 @@ void check_degree(Index dimension, int degree) {
   if (highest == degree) return;
   throw bad_input(fmt::format(
       "degree {} in {} dimensions would fit {:.0f} coefficients to {:.0f} neighbours at every "
-      "sample, and the limit is {} coefficients: use --degree {}",
+      "sample, and the limit is {} coefficients: use `degree` {}",
       degree, dimension, patch_terms(dimension, degree), 2 * patch_terms(dimension, degree),
       most_terms, highest));
 }

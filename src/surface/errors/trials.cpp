@@ -70,7 +70,7 @@ GroupFolds::GroupFolds(const Communicator& communicator, const Samples& samples,
   keys_.assign(all.begin(), all.end());
   sort_distinct(keys_);
   if (keys_.size() < 2) {
-    throw bad_input("all samples are in one group, so none can be left out: leave out --groups");
+    throw bad_input("all samples are in one group, so none can be left out: leave out `groups`");
   }
   count_ = std::min(count_, size_of(keys_));
   if (size_of(keys_) > most_listed_groups) keys_.clear();

@@ -1,0 +1,54 @@
+#include "judged_places.hpp"
+
+#include <cmath>
+
+#include "barynet/core/hash.hpp"
+#include "barynet/parallel/decomposition.hpp"
+#include "barynet/study/validation.hpp"
+#include "runtime/batches.hpp"
+
+namespace barynet {
+namespace {
+
+/// Collective.
+Box box_of_complete_rows(const Communicator& world, MatrixView points) {
+  std::vector<Index> complete;
+  for (Index i = 0; i < points.rows(); ++i) {
+    if (std::ranges::all_of(points.row(i), [](double x) { return std::isfinite(x); }))
+      complete.push_back(i);
+  }
+  if (!world.any(!complete.empty())) throw bad_input("every sample has a missing coordinate");
+  return global_box(world, select_rows(points, complete));
+}
+
+}  // namespace
+
+JudgedInputs JudgedInputs::open(Job& job) {
+  const Settings& settings = job.settings();
+  if (settings.has(option::queries) || settings.has(option::grid)) {
+    auto [samples, queries] = open_inputs(job);
+    return {std::move(samples), std::move(queries)};
+  }
+  job.console().phase("open");
+  return {open_samples(job, column_request(settings), nullptr), nullptr};
+}
+
+Matrix JudgedInputs::draw_queries(Job& job, MatrixView points) const {
+  if (queries->needs_bounds()) queries->set_bounds(box_of_complete_rows(job.world(), points));
+  const Index d = points.columns();
+  // A grid has no row order to depend on, and may be far too large to go through.
+  if (job.settings().has(option::grid)) return queries->subsample(job.world());
+  const double share =
+      static_cast<double>(telling_queries(d)) / static_cast<double>(queries->size());
+  Matrix drawn(0, d);
+  job.console().phase("read queries");
+  for_each_batch(job, "read queries", queries->size(), (Index{1} << 21) / d, [&](Rows rows) {
+    const Matrix batch = queries->read(job.world(), rows).points;
+    for (Index i = 0; i < batch.rows(); ++i) {
+      if (draw_of(batch.row(i)) < share) drawn.append(batch.row(i));
+    }
+  });
+  return drawn;
+}
+
+}  // namespace barynet

@@ -1,0 +1,48 @@
+#include "barynet/io/model_stores.hpp"
+#include "commands/sigma_pi/commands.hpp"
+#include "method.hpp"
+#include "options/option_values.hpp"
+#include "training_run.hpp"
+
+namespace barynet {
+namespace {
+
+void run_train(Job& job) {
+  const Settings& settings = job.settings();
+  if (given_method(settings) == Method::sigma_pi) {
+    refuse_simplex_options(job);
+    return sigma_pi::run_train(job);
+  }
+  const ModelOptions options = model_options(settings);
+  job.console().phase("open");
+  ModelWriter writer(job.world(), job.destination(), Method::simplex);
+  const ColumnRequest request = column_request(settings);
+  const SampleFile samples = open_samples(job, request, nullptr);
+  TrainingRun training;
+  const Trained trained = training.train(job, samples, options);
+
+  job.console().phase("write");
+  writer.write_columns(*samples.table, samples.columns, request);
+  write_network(writer, trained, options.scale);
+  RunRecord run = job.record();
+  run.attributes["scales"] = trained.options.scale.multipliers;
+  run.per_rank["samples_held"] =
+      even_share(samples.rows, job.world().rank(), job.world().size()).count;
+  writer.commit(run);
+  training.finish();
+}
+
+}  // namespace
+
+Command train_command() {
+  return {
+      "train", "fits a model and saves it",
+      "barynet train --samples survey.csv --channels 5000 --output model.h5",
+      options_of(option::sample_group,
+                 std::array{Option{"output", "FILE", "the model, .h5", "", Option::Kind::output},
+                            option::overwrite, option::method},
+                 option::model_group(), option::training_group, option::sigma_pi_group()),
+      run_train};
+}
+
+}  // namespace barynet

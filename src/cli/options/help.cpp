@@ -1,0 +1,45 @@
+#include "help.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commands/method.hpp"
+
+namespace barynet {
+
+std::string program_help() {
+  std::string help =
+      "barynet predicts values between scattered samples, each with an error bound.\n\n"
+      "Usage: [mpirun -n RANKS] barynet COMMAND [OPTION]...\n\n";
+  for (const Command& command : all_commands()) {
+    help += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  }
+  return help +
+         "\nbarynet COMMAND --help lists a command's options, and barynet --version the "
+         "libraries.\nPETSc's options, such as -tao_monitor and -log_view, pass through.\n";
+}
+
+std::string command_help(const Command& command, bool of_sigma_pi) {
+  std::string help = fmt::format("barynet {}: {}\n", command.name, command.summary);
+  std::vector<Option> hidden;
+  if (command.find_option(option::method.name) != nullptr) {
+    hidden = of_sigma_pi ? options_of(option::model_group(), option::training_group)
+                         : option::sigma_pi_group();
+  }
+  const bool folds = command.find_option(option::samples.name) != nullptr;
+  for (const Option& option : command.options) {
+    if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;
+    if (folds && std::ranges::count(option::text_group, option.name, &Option::name) > 0) continue;
+    help += fmt::format("  {:<23} {}", fmt::format("--{} {}", option.name, option.placeholder),
+                        option.help);
+    help += option.fallback.empty() ? "\n" : fmt::format(" [{}]\n", option.fallback);
+  }
+  if (folds)
+    help += "  --delimiter, --decimal, --header-line, --encoding: see barynet info --help\n";
+  if (!hidden.empty() && !of_sigma_pi)
+    help += "--method sigma-pi --help lists that method's options.\n";
+  return fmt::format("{}{}Example:\n  {}\n", help, command.remarks, command.example);
+}
+
+}  // namespace barynet

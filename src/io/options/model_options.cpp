@@ -1,0 +1,109 @@
+// A new option of the model is an entry here, with `if_absent` for the files saved before it.
+
+#include <limits>
+
+#include "entries.hpp"
+
+namespace barynet {
+namespace {
+
+using Entry = NamedOption<ModelOptions>;
+
+constexpr Index most_layers = 1'000'000'000'000'000;  // A double still counts them exactly.
+constexpr int mebibyte_bits = 20;
+
+Choices<Basis> bases() {
+#define BARYNET_CHOICE(name) {#name, Basis::name},
+  return {BARYNET_FOR_EACH_BASIS(BARYNET_CHOICE)};
+#undef BARYNET_CHOICE
+}
+
+const Choices<Scale::Rule>& scale_rules() {
+  using enum Scale::Rule;
+  static const Choices<Scale::Rule> rules{
+      {"auto", automatic}, {"none", none}, {"standard", standard}};
+  return rules;
+}
+
+void read_scale(std::string_view text, ModelOptions& options) {
+  const std::vector<std::string> parts = list_in(text);
+  Scale scale{Scale::Rule::given, {}};
+  if (parts.size() <= 1 && !parse_number(text)) {
+    scale.rule = scale_rules().read(text);
+  } else {
+    for (const std::string& part : parts) scale.multipliers.push_back(positive_number_in(part));
+  }
+  options.scale = std::move(scale);
+}
+
+std::string write_scale(const ModelOptions& options) {
+  if (options.scale.rule != Scale::Rule::given) return scale_rules().name_of(options.scale.rule);
+  return fmt::format("{}", fmt::join(options.scale.multipliers, ","));
+}
+
+void read_degree(std::string_view text, ModelOptions& options) {
+  using Limits = std::numeric_limits<int>;
+  options.degree =
+      static_cast<int>(std::clamp<Index>(whole_number_in(text), Limits::min(), Limits::max()));
+}
+
+void read_time(std::string_view text, ModelOptions& options) {
+  const double time = number_in(text);
+  if (time < 0 || time > 1) throw bad_input("it must be from 0 to 1");
+  options.time = time;
+}
+
+void read_channels(std::string_view text, ModelOptions& options) {
+  options.channels =
+      lowercase(text) == "all" ? 0 : whole_number_in(text, 1, std::numeric_limits<Index>::max());
+}
+
+std::vector<Entry> make_table() {
+  using Options = const ModelOptions&;
+  return {
+      choice_entry("basis", "NAME", &ModelOptions::basis, bases(), Kept::fixed_if_fitted),
+      {"degree", "R", "of the patch interpolants, 1 to 5; 0 is the nearest sample", read_degree,
+       [](Options options) { return std::to_string(options.degree); }, Kept::fixed_if_fitted},
+      choice_entry("outside", "RULE", &ModelOptions::outside,
+                   {{"near", Outside::near},
+                    {"project", Outside::project},
+                    {"extrapolate", Outside::extrapolate},
+                    {"nan", Outside::nan}},
+                   Kept::fixed_if_fitted),
+      {"scale", "RULE", "auto, none, standard or multipliers", read_scale, write_scale,
+       Kept::fixed},
+      count_entry("layers", "N", "the network's depth", &ModelOptions::layers, most_layers,
+                  Kept::changeable),
+      choice_entry("coefficients", "MODE", &ModelOptions::coefficients,
+                   {{"trained", Coefficients::trained}, {"asymptotic", Coefficients::asymptotic}},
+                   Kept::fixed_if_fitted),
+      {"time", "t", "read the network at layer tN", read_time,
+       [](Options options) { return fmt::to_string(options.time); }, Kept::changeable},
+      {"channels", "K", "a number, or all", read_channels,
+       [](Options options) {
+         return options.channels == 0 ? "all" : std::to_string(options.channels);
+       }},
+      {"copy-limit", "MiB", "larger samples are never copied to every rank",
+       [](std::string_view text, ModelOptions& options) {
+         options.copy_limit = whole_number_in(text, 0, Index{1} << 30) << mebibyte_bits;
+       },
+       [](Options options) { return std::to_string(options.copy_limit >> mebibyte_bits); }},
+  };
+}
+
+}  // namespace
+
+const std::vector<Entry>& model_option_table() {
+  static const std::vector<Entry> table = make_table();
+  return table;
+}
+
+void set_option(ModelOptions& options, std::string_view name, std::string_view text) {
+  read_entry(find_entry(model_option_table(), name), text, options);
+}
+
+std::string option_text(const ModelOptions& options, std::string_view name) {
+  return find_entry(model_option_table(), name).write(options);
+}
+
+}  // namespace barynet
