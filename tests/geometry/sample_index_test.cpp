@@ -59,5 +59,20 @@ TEST(SampleIndex, NeighboursEqualBruteForceWithTiesByCoordinates) {
   }
 }
 
+TEST(Box, PartsRowsAsItsOwnTestDoes) {
+  Random random(3);
+  for (const Index d : {1, 2, 3, 5}) {
+    for (const Index count : {0, 7, 512, 1500}) {
+      const Matrix points =
+          tabulate(count, d, [&](Index, Index) { return static_cast<double>(pick(random, 8)); });
+      const Box box{Point(d, 1), Point(d, 6)};
+      std::array<Buffer<std::uint32_t>, 2> expected;
+      for (Index i = 0; i < count; ++i) expected[box.contains(points.row(i).data())].push_back(i);
+      EXPECT_EQ(box.rows_outside(points), expected[0]);
+      EXPECT_EQ(box.rows_inside(points), expected[1]);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace barynet::testing

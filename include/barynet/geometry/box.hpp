@@ -24,6 +24,7 @@ struct Box {
   [[nodiscard]] Index dimension() const { return size_of(lower); }
 
   void include(const Box& other) {
+    assert(other.dimension() == dimension());
     for (Index j = 0; j < dimension(); ++j) {
       lower[j] = std::min(lower[j], other.lower[j]);
       upper[j] = std::max(upper[j], other.upper[j]);
@@ -65,6 +66,12 @@ struct Region {
   for (Index j = 0; j < dimension; ++j) sum += (a[j] - b[j]) * (a[j] - b[j]);
   return sum;
 }
+
+/// A sum of d squares errs by under (d + 2) · 2⁻⁵³ of itself, in any order. This exceeds that for
+/// the thousand dimensions allowed, so a bound shrunk by it cannot hide a tie.
+inline constexpr double distance_rounding = 0x1p-40;
+/// Its reciprocal, and products of it, would soon leave the range of a double.
+inline constexpr double vanishing_square = 0x1p-900;
 
 /// The squared distance from a point to the box with these corners.
 [[nodiscard]] inline double squared_gap(const double* point, const double* lower,

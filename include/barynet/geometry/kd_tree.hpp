@@ -11,6 +11,7 @@ namespace barynet {
 using Slot = std::uint32_t;
 inline constexpr Index max_slots = Index{1} << 31;
 
+/// Four vectors of eight, and few enough for a bit each in one word.
 inline constexpr Index largest_search_leaf = 32;
 
 /// Points in the order of a tree that halves the longest side of each cell.

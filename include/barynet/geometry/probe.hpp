@@ -13,13 +13,14 @@ namespace barynet {
 /// triangulation as it is, but splits every set of points on one sphere in one way, at any scale
 /// and position.
 [[nodiscard]] std::vector<double> tie_breaking_tilt(Index dimension);
+/// Ties then split by 2²³ roundings, and only near-ties within 10⁻⁹ fall otherwise.
 inline constexpr double tilt_squared_norm = 0x1p-30;
 
 /// The region that must hold no other sample for a face to be a query's answer. With
 /// t = x − origin, its ball is square·|t|² − (w·t)² − 2 centre·t ≤ band. If the face does not
 /// enclose the query the probe is open: it is all that lies beyond the face's plane, and the part
 /// of the ball that lies in that plane. Rounding blurs the plane by at least
-/// least_spread·|t| + |sway·t|, and at most thickness + spread·|t|.
+/// least_spread·|t| + |blur_slope·t|, and at most thickness + spread·|t|.
 class Probe {
  public:
   /// Stored as one row of doubles, so that it travels as it is.
@@ -53,14 +54,15 @@ class Probe {
   [[nodiscard]] double* origin() { return part(1); }
   [[nodiscard]] double* centre() { return part(2); }
   [[nodiscard]] double* normal() { return part(3); }
-  [[nodiscard]] double* sway() { return part(4); }
-  [[nodiscard]] const double* sway() const { return part(4); }
+  [[nodiscard]] double* blur_slope() { return part(4); }
+  [[nodiscard]] const double* blur_slope() const { return part(4); }
   [[nodiscard]] const double* query() const { return part(0); }
   [[nodiscard]] const double* origin() const { return part(1); }
   [[nodiscard]] const double* centre() const { return part(2); }
   [[nodiscard]] const double* normal() const { return part(3); }
 
-  /// The plane's blur anywhere in the samples' box, which is about a unit wide.
+  /// The plane's blur anywhere in the samples' box, whose sides are under 2, with a factor of 4 to
+  /// spare.
   [[nodiscard]] double widest_blur(Index d) const {
     return thickness() + spread() * 8 * static_cast<double>(d);
   }
@@ -83,14 +85,14 @@ class Probe {
     }
     const double power = square() * squared - 2 * along - band();
     if ((!Open || trusts_plane()) && power > tilt_squared_norm * squared) return infinity;
-    double tilted = 0, swayed = 0, distance = least_square;
+    double tilted = 0, sloped = 0, distance = least_square;
     for (Index j = 0; j < d; ++j) {
       tilted += (x[j] - origin[j]) * tilt[j];
-      if (Open) swayed += (x[j] - origin[j]) * sway()[j];
+      if (Open) sloped += (x[j] - origin[j]) * blur_slope()[j];
       distance += (x[j] - query[j]) * (x[j] - query[j]);
     }
     const double length = Open ? std::sqrt(squared) : 0;
-    return rank<Open>(power - tilted * tilted, height, least_spread() * length + std::abs(swayed),
+    return rank<Open>(power - tilted * tilted, height, least_spread() * length + std::abs(sloped),
                       spread() * length, distance);
   }
 
@@ -121,17 +123,17 @@ class Probe {
       power += t * (flattest * t - 2 * centre[j]);
     }
     if ((!Open || trusts_plane()) && power > 0) return infinity;
-    double nearest = 0, farthest = 0, least_sway = 0, most_sway = 0;
+    double nearest = 0, farthest = 0, least_slope = 0, most_slope = 0;
     for (Index j = 0; j < d && Open; ++j) {
       const double low = lower[j] - origin[j];
       const double high = upper[j] - origin[j];
       nearest = std::max(nearest, std::max(low, -high));
       farthest += std::max(-low, high);
-      least_sway += std::min(low * sway()[j], high * sway()[j]);
-      most_sway += std::max(low * sway()[j], high * sway()[j]);
+      least_slope += std::min(low * blur_slope()[j], high * blur_slope()[j]);
+      most_slope += std::max(low * blur_slope()[j], high * blur_slope()[j]);
     }
-    const double swayed = std::max(0.0, std::max(least_sway, -most_sway));
-    return rank<Open>(power, height, least_spread() * nearest + swayed, spread() * farthest,
+    const double sloped = std::max(0.0, std::max(least_slope, -most_slope));
+    return rank<Open>(power, height, least_spread() * nearest + sloped, spread() * farthest,
                       least_square + squared_gap(query, lower, upper, d));
   }
 
@@ -145,13 +147,16 @@ class Probe {
 
  private:
   static constexpr Index scalars = 7;
+  // Keeps a quotient finite at the query; `InputMap` leaves no square so small but zero.
   static constexpr double least_square = 0x1p-600;
+  // The solver and the probe round a height differently, and the probe must report more.
+  static constexpr double blur_share = 0.75;
 
   template <bool Open>
   [[nodiscard]] double rank(double power, double height, double least_blur, double most_blur,
                             double distance) const {
     if (!Open) return power <= 0 ? power / distance : infinity;
-    if (height > 0.75 * least_blur) return -height / distance;
+    if (height > blur_share * least_blur) return -height / distance;
     return height >= -thickness() - most_blur && power <= 0 ? distance / (distance - power)
                                                             : infinity;
   }

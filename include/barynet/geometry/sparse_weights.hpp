@@ -8,6 +8,9 @@
 
 namespace barynet {
 
+/// The most that a weight may err by. Two ways to one face then agree to 10⁻¹².
+inline constexpr double weight_tolerance = 0x1p-41;
+
 /// For some of a batch's queries, in any order, the weight of each sample that they use. Every row
 /// has the same width; a short one is padded with zero weights on one of its own slots.
 struct SparseWeights {
@@ -47,6 +50,7 @@ struct SparseWeights {
 
   /// Takes these rows out, which come in ascending order. The last rows fill their places.
   void remove_rows(std::span<const Index> gone) {
+    assert(std::ranges::is_sorted(gone));
     Index count = rows();
     for (Index i = size_of(gone) - 1; i >= 0; --i) {
       if (gone[i] != --count) copy_row(gone[i], *this, count);
@@ -56,6 +60,7 @@ struct SparseWeights {
 
   /// Takes from 1 to `width` entries.
   void set(Index row, std::span<const Slot> row_slots, std::span<const double> row_weights) {
+    assert(!row_slots.empty() && size_of(row_slots) <= width);
     for (Index k = 0; k < width; ++k) {
       const bool given = k < size_of(row_slots);
       slots[row * width + k] = row_slots[given ? k : 0];

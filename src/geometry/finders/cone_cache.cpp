@@ -13,7 +13,8 @@ constexpr double least_growth = 0x1p-16;
 constexpr double margin = 0x1p-30;
 constexpr double flat = 0x1p-40;
 constexpr Index most_rays = 32;
-constexpr double largest_error = 0x1p-41;
+// The first two rays make the first walls, whose directions err by a rounding over this angle.
+constexpr double least_first_angle = 0x1p-8;
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 double length(const Vector& a) { return std::sqrt(dot(a, a)); }
@@ -41,7 +42,7 @@ void ConeCache::Cone::widen_about_edge(const Vector& offset) {
 
 void ConeCache::Cone::widen_about_corner(const Vector& offset) {
   const Vector ray = scaled(offset, 1 / length(offset));
-  if (rays.size() == 1 && length(cross(rays[0], ray)) < 0x1p-8) return;
+  if (rays.size() == 1 && length(cross(rays[0], ray)) < least_first_angle) return;
   if (rays.size() < 2) return rays.push_back(ray);
   if (walls.empty()) walls = {cross(rays[0], rays[1]), cross(rays[1], rays[0])};
   if (std::ranges::all_of(walls, [&](const Vector& w) { return dot(w, ray) > -least_growth; }))
@@ -114,8 +115,9 @@ ConeCache::Match ConeCache::answer(SparseWeights& found, Index row, Index tries)
     const double least = margin * reach + clear_of_hull_;
     if (!std::ranges::all_of(cone.walls, [&](const Vector& w) { return dot(w, away) > least; }))
       continue;
+    // One rounding for each offset, and three for their product with `along`.
     const double error = 0x1p-51 * reach * length(cone.along);
-    if (weight < error || weight > 1 - error || error > largest_error) continue;
+    if (weight < error || weight > 1 - error || error > weight_tolerance) continue;
 
     found.set(row, cone.vertices, std::array{1 - weight, weight});
     found.status[row] = Status::outside;

@@ -23,7 +23,15 @@ class GroupScheduler final : public Shortcuts {
   };
   // A search by the general solver costs about as much as this many lanes.
   static constexpr Index search_cost = 16;
+  // Each simplex is tried on the whole tile, so a tile is sized to about one group of searches.
   static constexpr double searches_in_a_tile = 100;
+  // Tiles begin when close neighbours share their simplices in pairs, and end when over a third of
+  // their queries need a search. The gap between the two keeps the choice from flickering.
+  static constexpr double most_distinct = 0.5;
+  static constexpr double most_searched = 0.35;
+  static constexpr double searched_on_return = 0.2;
+  // A tile's first round takes under half its searches, since their simplices are the large ones.
+  static constexpr double first_round_divisor = 2.2;
   // A tile's last packets hold few queries, and so need more samples around their smaller boxes.
   static constexpr double tile_widening = D == 2 ? 1.5 : 1.2;
 
@@ -35,13 +43,14 @@ class GroupScheduler final : public Shortcuts {
   void answer_all(const OrderedQueries& queries, Index first) override {
     const Index rows = batch_.found->rows();
     if (!queries.is_sorted()) {
-      singles_.begin_group(rows >= 16 ? Order::grid : Order::scattered);
+      singles_.begin_group(rows >= most_lanes ? Order::grid : Order::scattered);
       return singles_.answer_in_order(0, rows);
     }
     for (Index start = 0, end = 0; start < rows; start = end) {
       if (way_ == Way::tiles && !can_tile()) way_ = Way::packets;
       if (!kernels_[0] || !batch_.stages.uses(Stage::packets)) way_ = Way::singly;
       end = std::min(rows, queries.group_end(first + start, group_size()) - first);
+      assert(end > start);
       if (way_ == Way::singly) {
         way_ = answer_one_by_one(start, end);
         continue;
@@ -80,9 +89,9 @@ class GroupScheduler final : public Shortcuts {
     packets_.answer_rows(rows, nullptr);
     if (batch_.leave_out) return Way::packets;
     // A few close neighbours show whether simplices are shared.
-    const Index near = std::min<Index>(size_of(rows), 16);
+    const Index near = std::min<Index>(size_of(rows), most_lanes);
     follow(distinct_, count_simplices(rows.first(near), near), near);
-    if (distinct_ < 0.5 && can_tile()) return Way::tiles;
+    if (distinct_ < most_distinct && can_tile()) return Way::tiles;
     const Index few = size_of(rows) / search_cost;
     return count_simplices(rows, few + 1) <= few ? Way::singly : Way::packets;
   }
@@ -94,7 +103,8 @@ class GroupScheduler final : public Shortcuts {
     PacketKernel* pool = open.empty()
                              ? nullptr
                              : packets_.gather_pool(tile_->lower(), tile_->upper(), tile_widening);
-    auto wanted = static_cast<Index>(searched_ * static_cast<double>(last - first) / 2.2);
+    auto wanted =
+        static_cast<Index>(searched_ * static_cast<double>(last - first) / first_round_divisor);
     Index searched = 0, faceless = 0;
     while (!open.empty() && 2 * faceless <= searched + 2) {
       std::array<std::uint32_t, largest_group> storage;
@@ -116,8 +126,8 @@ class GroupScheduler final : public Shortcuts {
     follow(searched_, searched, last - first);
     distinct_ = 1;
     if (2 * size_of(left) > last - first) return Way::singly;
-    if (searched_ < 0.35) return Way::tiles;
-    searched_ = 0.2;
+    if (searched_ < most_searched) return Way::tiles;
+    searched_ = searched_on_return;
     return Way::packets;
   }
 

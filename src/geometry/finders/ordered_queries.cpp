@@ -48,14 +48,20 @@ double usual_step(const SampleIndex& index, MatrixView queries) {
 
 OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : given_(queries) {
   const Index d = queries.columns();
-  if (queries.rows() < 16 || index.held() == 0 || d < 2 || d > most_local_dimensions) return;
-  // So few lie too far apart to share their samples.
-  if (queries.rows() <= 1024 && 256 * queries.rows() < index.held()) return;
-  const auto [median_step, step] = queries.rows() > 1024 ? sample_steps(index, queries) : Steps{};
-  // In so fine a grid, few enough simplices are met that each can be found on its own.
-  if (step * (d == 2 ? 400 : d == 3 ? 200 : 64) < 1) return;
+  const Index count = queries.rows();
+  if (count < most_lanes || index.held() == 0 || d < 2 || d > most_local_dimensions) return;
+  // Sorting so few costs less than sampling their steps.
+  constexpr Index few = 1024;
+  // Queries this many samples apart have none in common.
+  constexpr Index sparse = 256;
+  if (count <= few && sparse * count < index.held()) return;
+  const auto [median_step, step] = count > few ? sample_steps(index, queries) : Steps{};
+  // With 20, 14 or 8 steps to the spacing, a grid meets so few simplices that each can be found
+  // on its own.
+  const double fine_grid = d == 2 ? 400 : d == 3 ? 200 : 64;
+  if (step * fine_grid < 1) return;
   if (d <= 3 && step < 1) {
-    const bool fills_tiles = 16 * step < 1;
+    const bool fills_tiles = 16 * step < 1;  // Four steps to the spacing
     sorted_ = sort_in_runs(queries, median_step, fills_tiles ? 2 * largest_group : largest_group);
   } else {
     sorted_ = sort_spatially(queries, largest_group);
@@ -63,6 +69,7 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : g
 }
 
 Index OrderedQueries::group_end(Index query, Index size) const {
+  assert(is_sorted() && query < sorted_.points.rows() && size > 0);
   const KdTree::Node* node = sorted_.nodes.data();
   while (node->last - node->first > size && !node->is_leaf()) {
     node = query < node[1].last ? node + 1 : &sorted_.nodes[node->right];

@@ -44,6 +44,7 @@ class PacketStage {
   /// Takes up to `largest_group` rows, and a pool around them or null. Returns whether that pool
   /// still stands.
   bool answer_rows(Rows rows, PacketKernel* pool) {
+    assert(size_of(rows) <= largest_group && lost_.empty());
     if (size_of(rows) > packet_size()) arrange(rows);
     if (pool != nullptr) rows = answer_from_pool(*pool, rows);
     const bool stands = rows.empty() && lost_.empty();
@@ -53,12 +54,23 @@ class PacketStage {
   }
 
  private:
+  // About five to ten times the samples, in any dimension.
+  static constexpr double retry_widening = D <= 3 ? 2.2 : 1.5;
+  // In radii. Halving a smaller box of queries hardly shrinks its pool.
+  static constexpr double widest_unsplit = 4;
+  static constexpr Index trial_rows = 3;  // The fewest whose median ignores one odd ball
+  // Double precision halves the lanes, which pays once 5 of the last 80 need a search, or 9 in a
+  // slab. Single precision is tried again after a spell that makes the wasted packet negligible.
+  static constexpr double doubt_memory = 80;
+  static constexpr std::array<double, 2> most_doubt = {5, 9};
+  static constexpr int double_spell = 32;
+
   /// Beside the hull or a void, simplices are far larger than their neighbours.
   void retry_lost_rows() {
     Rows rows = lost_;
     const auto [lower, upper] = bounds_of_rows<D>(batch_.found->points.data(), rows);
     PacketKernel* pool =
-        size_of(rows) >= D ? gather_pool(lower.data(), upper.data(), D <= 3 ? 2.2 : 1.5) : nullptr;
+        size_of(rows) >= D ? gather_pool(lower.data(), upper.data(), retry_widening) : nullptr;
     if (pool != nullptr) {
       is_retry_ = true;
       answer_from_pool(*pool, rows);
@@ -98,13 +110,14 @@ class PacketStage {
       const auto [lower, upper] = bounds_of_rows<D>(batch_.found->points.data(), rows);
       if (PacketKernel* pool = gather_pool(lower.data(), upper.data())) {
         rows = answer_from_pool(*pool, rows);
-      } else if (size_of(rows) > 16 && squared_distance(lower.data(), upper.data(), D) >
-                                           16 * std::pow(estimate_.radius(), 2)) {
+      } else if (size_of(rows) > most_lanes &&
+                 squared_distance(lower.data(), upper.data(), D) >
+                     std::pow(widest_unsplit * estimate_.radius(), 2)) {
         const Index half = first_half(size_of(rows), packet_size());
         answer_in_packets(rows.first(half));
         rows = rows.subspan(half);
       } else {
-        rows = reestimate(rows, reestimated_ ? size_of(rows) : 3);
+        rows = reestimate(rows, reestimated_ ? size_of(rows) : trial_rows);
       }
     }
   }
@@ -118,25 +131,25 @@ class PacketStage {
         queries[lane] = batch_.query<D>(packet[lane]);
       }
       if (!lanes.solve({queries.data(), packet.size()}, batch_.leave_out, answers_)) {
-        if (!reestimated_ && !is_retry_) return reestimate(rows, 3);
+        if (!reestimated_ && !is_retry_) return reestimate(rows, trial_rows);
         for (const Index row : packet) singles_.answer_singly(row);
         rows = rows.subspan(packet.size());
         continue;
       }
       const auto verdicts = std::span(answers_.verdicts).first(packet.size());
       const Index doubtful = std::ranges::count(verdicts, Verdict::doubtful);
-      doubt_ = (1 - 0.0125 * static_cast<double>(lanes.lanes())) * doubt_ +
+      doubt_ = (1 - static_cast<double>(lanes.lanes()) / doubt_memory) * doubt_ +
                static_cast<double>(doubtful);
-      if (!in_double() && doubt_ > (estimate_.neighbourhood().is_stretched ? 9 : 5) && !is_retry_ &&
-          batch_.stages.uses(Stage::double_packets)) {
-        groups_in_double_ = 32;
+      if (!in_double() && doubt_ > most_doubt[estimate_.neighbourhood().is_stretched] &&
+          !is_retry_ && batch_.stages.uses(Stage::double_packets)) {
+        groups_in_double_ = double_spell;
         doubt_ = 0;
         return rows;
       }
       const Index rejected = accept(packet);
       rows = rows.subspan(packet.size());
       if (2 * (rejected - doubtful) > size_of(packet) + 1 && !reestimated_ && !is_retry_)
-        return reestimate(rows, 2);
+        return reestimate(rows, trial_rows - 1);
     }
     return rows;
   }

@@ -29,14 +29,15 @@ class SimplexCache {
 
   /// Answers rows from `first` on, and returns the first that it cannot, or `last`.
   Index answer(SparseWeights& found, Index first, Index last) {
+    assert(found.width == D + 1 && last <= found.rows());
     if (!entries_.empty()) use(last_);
     for (; first < last; ++first) {
-      if (in_cone_ && (in_cone_ = try_cones(found, first, 4))) continue;
+      if (in_cone_ && (in_cone_ = try_cones(found, first, recent_cones))) continue;
       if (!entries_.empty()) {
         first = follow(found, first, last);
         if (first == last) break;
         if (walk(found, first)) continue;
-        if ((in_cone_ = try_cones(found, first, 4)) || jump(found, first)) continue;
+        if ((in_cone_ = try_cones(found, first, recent_cones)) || jump(found, first)) continue;
       }
       if (!(in_cone_ = try_cones(found, first, ConeCache::most_cones))) break;
     }
@@ -91,9 +92,13 @@ class SimplexCache {
 
  private:
   static constexpr std::int32_t none = -1;
+  // A grid's line enters and leaves the hull at a few places; a plane of one at many more.
   static constexpr int recent_facets = D == 2 ? 4 : 16;
   static constexpr int recent_simplices = D == 2 ? 8 : 32;
-  static constexpr Index largest_table = Index{1} << 21;
+  static constexpr Index recent_cones = 4;     // Tried before a jump, which costs about as much
+  static constexpr int longest_walk = 16 * D;  // A longer one costs about as much as a search.
+  static constexpr Index shortest_run = 8;     // One vector
+  static constexpr Index largest_table = Index{1} << 21;  // Caps the cache at some 40 MB.
   using Weights = typename SimplexFrame<D>::Weights;
 
   struct Entry : SimplexFrame<D> {
@@ -125,7 +130,8 @@ class SimplexCache {
   /// steps from it.
   Index follow(SparseWeights& found, Index row, Index last) {
     std::int32_t at =
-        weigh_run_ != nullptr && last - row > 8 && stages_.uses(Stage::runs) ? last_ : none;
+        weigh_run_ != nullptr && last - row > shortest_run && stages_.uses(Stage::runs) ? last_
+                                                                                        : none;
     for (Index steps = 0; at != none && !entries_[at].is_facet() && steps < 2 * D; ++steps) {
       if (entries_[at].is_provisional) break;
       const Entry& entry = entries_[last_ = at];
@@ -146,7 +152,7 @@ class SimplexCache {
     const Entry& entry = entries_[at];
     const double error = entry.error * (entry.is_facet() ? 1 + std::abs(weights[D]) : 1);
     const double lowest = Entry::lowest_of(weights);
-    if (!(lowest >= -error && error <= Entry::largest_error)) return false;
+    if (!(lowest >= -error && error <= weight_tolerance)) return false;
     if (entry.is_facet()) {
       if ((weights[D] - error) * entry.edge <= clear_of_hull_) return false;
       found.status[row] = Status::outside;
@@ -172,7 +178,7 @@ class SimplexCache {
   }
 
   bool walk(SparseWeights& found, Index row) {
-    for (int steps = 0; steps < 16 * D; ++steps) {
+    for (int steps = 0; steps < longest_walk; ++steps) {
       const Weights weights = entries_[last_].weigh(found.points.data() + row * D);
       if (accept(last_, weights, found, row)) return true;
       const std::int32_t next = entries_[last_].towards(weights);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "barynet/geometry/sample_index.hpp"
+#include "barynet/geometry/sparse_weights.hpp"
 
 namespace barynet {
 
@@ -15,7 +16,6 @@ struct SimplexFrame {
   using Weights = std::array<double, D + 1>;
   using Square = std::array<std::array<double, D>, D>;
   static constexpr Slot beyond_hull = ~Slot{0};
-  static constexpr double largest_error = 0x1p-41;
 
   std::array<double, D> origin;
   Square inverse;
@@ -70,6 +70,8 @@ struct SimplexFrame {
     } else {
       eliminate(edges);
     }
+    // A query in the simplex is a convex sum of edges, so its weights err no more than the worst
+    // edge's: by the residual of the inverse, and about four roundings of each product.
     error = 0;
     for (int k = 0; k < D; ++k) {
       double residual = 0;
@@ -77,7 +79,7 @@ struct SimplexFrame {
         residual += std::abs(share(i, edges[k]) - (i == k ? 1 : 0));
         for (int j = 0; j < D; ++j) residual += 0x1p-51 * std::abs(inverse[i][j] * edges[k][j]);
       }
-      if (!(residual < largest_error)) return false;
+      if (!(residual < weight_tolerance)) return false;
       error = std::max(error, residual);
     }
     return true;

@@ -78,16 +78,22 @@ class SingleStages {
   }
 
  private:
+  // In typical radii: a ball's diameter, and a tenth more.
+  static constexpr double lane_reach = 2.2;
+  // A failure counts 2, a success −1 and any query inside −¼, so the lane rests while it fails
+  // more than two times in five, and is tried again every eighth query.
+  static constexpr double most_lane_failures = 8;
+
   /// Even with its other lanes idle, the kernel fills a gap in the cache faster than a search.
   bool answer_in_one_lane(Index row) {
-    if (!batch_.stages.uses(Stage::single_lane)) return false;
-    if (D > 4) return false;  // Too many samples would be gathered for one query.
+    // Above four dimensions, too many samples would be gathered for one query.
+    if (D > 4 || !batch_.stages.uses(Stage::single_lane)) return false;
     if (!(order_ != Order::rejects && uses_cache() && kernel_ && typical_ball_ > 0) ||
-        lane_failures_ > 8)
+        lane_failures_ > most_lane_failures)
       return false;
     const double* query = batch_.query<D>(row);
     if (!batch_.surroundings.extent.contains(query)) return false;
-    if (!kernel_->gather(query, query, {2.2 * typical_ball_}) ||
+    if (!kernel_->gather(query, query, {lane_reach * typical_ball_}) ||
         !kernel_->solve({&query, 1}, false, lone_answer_) ||
         lone_answer_.verdicts[0] != Verdict::certified) {
       lane_failures_ += 2;
@@ -98,7 +104,7 @@ class SingleStages {
     batch_.stages.count(Stage::single_lane);
     lone_answer_.copy_lane<D>(0, *batch_.found, row);
     cache_.insert(batch_.found->slots_of(row));
-    observe_inside(lone_answer_.reach[0] / 1.5);
+    observe_inside(lone_answer_.reach[0] / reach_in_radii);
     return true;
   }
 
@@ -106,6 +112,7 @@ class SingleStages {
   void observe_inside(double radius) {
     ++inside_misses_;
     estimate_.observe_ball(radius);
+    // A running mean of about ten, in which a ball beside the hull counts as three at most.
     typical_ball_ = typical_ball_ > 0
                         ? typical_ball_ * (0.9 + 0.1 * std::min(radius / typical_ball_, 3.0))
                         : radius;

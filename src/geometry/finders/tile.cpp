@@ -25,6 +25,7 @@ class LaneTile final : public Tile {
   }
 
   HWY_FLATTEN void begin(SparseWeights& found, Index first, Index count) override {
+    assert(count > 0 && count <= largest_tile);
     found_ = &found;
     first_ = first;
     count_ = count;
@@ -103,9 +104,11 @@ class LaneTile final : public Tile {
   static constexpr hn::CappedTag<double, 8> wide{};
   static constexpr hn::CappedTag<float, 16> narrow{};
   static constexpr hn::RebindToSigned<decltype(narrow)> whole{};
+  // A few tiles' worth: the next tile mostly borders on the last ones.
   static constexpr Index remembered = D == 2 ? 256 : 1024;
   static constexpr std::int32_t open = -1;
   static constexpr std::int32_t done = -2;
+  // 64 roundings of a float, so that a query on a face is claimed. `finish` catches a false claim.
   static constexpr float tolerance = 0x1p-18F;
 
   void load_queries() {

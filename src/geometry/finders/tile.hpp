@@ -8,6 +8,7 @@
 
 namespace barynet {
 
+/// Its coordinates and owners then take 16 kB, and stay in the first cache.
 inline constexpr Index largest_tile = 1024;
 
 /// Neighbouring queries that share their simplices. Each simplex is tried on all of them at once,

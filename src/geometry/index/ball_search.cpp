@@ -24,7 +24,9 @@ class LaneBallSearch final : public BallSearch {
       : tree_(tree),
         d_(tree.points.columns()),
         count_(count),
-        limit_(4 * count + 32),
+        limit_(4 * count + 32),  // Sorting more costs more than guessing again.
+
+        // A Poisson count 1.5 deviations above its need falls short one time in ten.
         wanted_(static_cast<double>(count) + 1.5 * std::sqrt(static_cast<double>(count))),
         margin_(growth(static_cast<double>(count))),
         scores_(limit_ + largest_search_leaf + lanes),
@@ -34,7 +36,7 @@ class LaneBallSearch final : public BallSearch {
 
   std::span<const Entry> find(const double* query) override {
     double squared = usual_ * margin_;
-    for (int attempt = 0; attempt < 3 && squared > 0x1p-900; ++attempt) {
+    for (int attempt = 0; attempt < 3 && squared > vanishing_square; ++attempt) {
       size_ = 0;
       collect(0, query, squared);
       if (size_ >= count_ && size_ <= limit_) {
@@ -62,8 +64,7 @@ class LaneBallSearch final : public BallSearch {
   void collect(Index node, const double* query, double squared) {
     const auto meets = [&](Index child) {
       const double* lower = tree_.corners.data() + 2 * d_ * child;
-      // Shrunk, so that rounding cannot hide a tie.
-      return squared_gap(query, lower, lower + d_, d_) * (1 - 0x1p-40) <= squared;
+      return squared_gap(query, lower, lower + d_, d_) * (1 - distance_rounding) <= squared;
     };
     while (!tree_.nodes[node].is_leaf()) {
       const Index right = tree_.nodes[node].right;

@@ -1,4 +1,4 @@
-#include <bit>
+#include <array>
 
 #include "barynet/geometry/box.hpp"
 #include "barynet/geometry/dimension.hpp"
@@ -12,42 +12,39 @@
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
-/// Takes the rows in whole vectors, with no branch that depends on them, and returns the next row.
+constexpr Index sieve_block = 512;
+
+/// With no branch that depends on the points.
 template <int D>
-Index sift_vectors(const Box& box, MatrixView points, bool inside, std::uint32_t*& kept) {
-  const hn::CappedTag<double, 4> tag;
-  constexpr Index lanes = hn::MaxLanes(tag);
-  hn::Vec<decltype(tag)> lower[D], upper[D], x[D];
-  for (int j = 0; j < D; ++j) {
-    lower[j] = hn::Set(tag, box.lower[j]);
-    upper[j] = hn::Set(tag, box.upper[j]);
+Index sift_block(const Box& box, MatrixView points, bool inside, std::uint32_t* kept) {
+  const Dimension<D> d(points.columns());
+  std::array<std::int32_t, sieve_block + 64> passed;
+#pragma omp simd
+  for (Index i = 0; i < points.rows(); ++i) {
+    const double* x = points.data() + i * d;
+    Index within = 1;
+    for (Index j = 0; j < d; ++j)
+      within &= Index{x[j] >= box.lower[j]} & Index{x[j] <= box.upper[j]};
+    passed[i] = static_cast<std::int32_t>(within ^ Index{!inside});
   }
-  std::uint32_t* next = kept;
-  Index row = 0;
-  for (; row + lanes <= points.rows(); row += lanes) {
-    load_points<D>(tag, points.data() + row * D, 0, lanes, x);
-    auto depth = hn::Zero(tag);
-    for (int j = 0; j < D; ++j) depth = hn::Min(depth, hn::Min(x[j] - lower[j], upper[j] - x[j]));
-    const unsigned passed = bits_of(tag, depth < hn::Zero(tag)) ^ (inside ? ~0U : 0U);
-    for (Index lane = 0; lane < lanes; ++lane) {
-      *next = static_cast<std::uint32_t>(row + lane);
-      next += passed >> lane & 1;
-    }
-  }
-  kept = next;
-  return row;
+  std::fill_n(&passed[points.rows()], 64, 0);
+  const hn::CappedTag<std::int32_t, 16> tag;
+  return list_lanes(tag, points.rows(), kept,
+                    [&](Index i) HWY_ATTR { return hn::LoadU(tag, &passed[i]) > hn::Zero(tag); });
 }
 
 Buffer<std::uint32_t> sift_rows(const Box& box, MatrixView points, bool inside) {
-  Buffer<std::uint32_t> rows(points.rows());
-  std::uint32_t* kept = rows.data();
-  Index row = 0;
-  if (points.columns() == 2) row = sift_vectors<2>(box, points, inside, kept);
-  if (points.columns() == 3) row = sift_vectors<3>(box, points, inside, kept);
-  for (; row < points.rows(); ++row) {
-    if (box.contains(points.row(row).data()) == inside) *kept++ = static_cast<std::uint32_t>(row);
+  Buffer<std::uint32_t> rows(points.rows() + 16);
+  const auto sift = points.columns() == 2   ? sift_block<2>
+                    : points.columns() == 3 ? sift_block<3>
+                                            : sift_block<any_dimension>;
+  Index kept = 0;
+  for (Index first = 0; first < points.rows(); first += sieve_block) {
+    const MatrixView block = points.slice(first, std::min(sieve_block, points.rows() - first));
+    for (const Index end = kept + sift(box, block, inside, &rows[kept]); kept < end; ++kept)
+      rows[kept] += first;
   }
-  rows.resize(kept - rows.data());
+  rows.resize(kept);
   return rows;
 }
 

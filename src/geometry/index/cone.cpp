@@ -63,12 +63,13 @@ double Cone::least_score(const double* lower, const double* upper) const {
     along_axes += std::pow(std::max({0.0, least, -height}), 2);
   }
   if (count_ >= 0) height = std::sqrt(std::max(0.0, farthest - along_axes));
-  // Shrunk, so that rounding cannot hide a tie.
-  return score_of(squared * (1 - 0x1p-30), std::min(height, std::sqrt(squared)));
+  // The height is the root of a difference of squares, so it gets a wider margin than a distance.
+  return score_of(squared * (1 - 1024 * distance_rounding), std::min(height, std::sqrt(squared)));
 }
 
 std::vector<Shortlist::Entry> cone_neighbours(const SampleIndex& index, MatrixView cones) {
   std::vector<Shortlist::Entry> found(cones.rows(), {infinity, no_neighbour});
+  assert(cones.rows() == 0 || cones.columns() == Cone::width(index.dimension()));
   if (index.held() == 0) return found;
   parallel_ranges(cones.rows(), tree_search_grain, [&](Index first, Index last) {
     Shortlist best;

@@ -41,6 +41,8 @@ void DensePricer::set_column(Index column, double square, std::span<const double
     factors_[j * block + column] = static_cast<float>(linear[j] / unit);
   }
   factors_[dimension_ * block + column] = static_cast<float>(square / unit);
+  // A dot product of d + 1 floats errs by (d + 1) · 2⁻²⁴ of the sum of its terms, which `largest`
+  // bounds. Rounding the factors and the samples adds a few more, and underflow the last term.
   const double largest = samples_->radius * (std::sqrt(squared) + square * samples_->radius);
   columns_[column] = {unit,
                       static_cast<double>(dimension_ + 8) * 0x1p-24 * largest + 0x1p-100 * unit};
@@ -80,6 +82,7 @@ void DensePricer::collect(Index column, double most, std::vector<Slot>& slots) c
 
 void DensePricer::near(MatrixView queries, Index count,
                        std::vector<std::vector<Slot>>& candidates) {
+  assert(queries.rows() <= block);
   std::vector<double> linear(dimension_);
   for (Index k = 0; k < queries.rows(); ++k) {
     for (Index j = 0; j < dimension_; ++j) linear[j] = 2 * (samples_->middle[j] - queries(k, j));
@@ -113,7 +116,8 @@ void DensePricer::price(MatrixView points, std::span<const double> tilt,
       set_column(k, square, linear);
       const double farthest = samples_->radius + std::sqrt(squared_offset);
       edges[k] += probe.is_open() ? probe.thickness() + probe.spread() * farthest : probe.band();
-      columns_[k].error += 0x1p-40 * farthest * (columns_[k].unit + farthest);
+      // The edge is a sum in double of terms no larger than this product.
+      columns_[k].error += distance_rounding * farthest * (columns_[k].unit + farthest);
     }
     multiply();
     for (Index k = 0; k < count; ++k) {

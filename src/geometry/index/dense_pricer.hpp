@@ -24,6 +24,7 @@ struct DenseSamples {
 /// only rules samples out, with a margin for its rounding; the rest are judged in double.
 class DensePricer {
  public:
+  /// Twelve vectors of sums and three of operands fit AVX2's sixteen registers.
   static constexpr Index block = 6;
 
   /// The calling thread's one pricer, turned to these samples.

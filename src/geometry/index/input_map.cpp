@@ -16,10 +16,12 @@ double in_range(double x) { return std::clamp(not_tiny(x), -0x1p200, 0x1p200); }
 }  // namespace
 
 InputMap::InputMap(const Box& box, std::span<const double> multipliers) {
+  assert(size_of(multipliers) == box.dimension());
   long double widest = 0;
   for (Index j = 0; j < box.dimension(); ++j) {
     const double lower = box.lower[j];
     const double upper = box.upper[j];
+    // Eight roundings: a conversion from text, and some arithmetic before it.
     const double rounding = 0x1p-50 * std::max(std::abs(lower), std::abs(upper));
     const long double extent = static_cast<long double>(upper) - lower;
     if (extent <= rounding / 2 + 0x1p-1000) {
@@ -69,6 +71,7 @@ Resolution InputMap::resolution(const Box& extent) const {
     if (origin_.empty() && !columns_.empty() && columns_[k].shift == 0)
       resolution.least_rounding[k] = 0;
   }
+  // Beyond this ratio, the narrow axis keeps under 20 bits in a sum with the wide one.
   resolution.lopsided = narrowest < 0x1p-33 * widest;
   return resolution;
 }
@@ -131,6 +134,7 @@ Status InputMap::map_row(std::span<const double> point, std::vector<double>& sca
 InputMap::Image InputMap::apply(MatrixView points) const {
   Image image{Matrix(points.rows(), dimension()), {}};
   if (points.rows() == 0) return image;
+  assert(points.columns() == inputs());
   if (is_columnwise() && scale_columns(points, image.points.data())) return image;
   image.status.resize(points.rows());
   parallel_ranges(points.rows(), streaming_grain / 8, [&](Index first, Index last) {

@@ -36,6 +36,13 @@ HWY_INLINE void load_points(Tag tag, const double* points, Slot first, Slot end,
   for (int j = 0; j < D; ++j) x[j] = hn::LoadU(tag, columns[j]);
 }
 
+template <int D, class V>
+HWY_INLINE V lane_dot(const V* a, const V* b) {
+  V sum = a[0] * b[0];
+  for (int j = 1; j < D; ++j) sum = hn::MulAdd(a[j], b[j], sum);
+  return sum;
+}
+
 /// A bit for each of up to sixteen lanes.
 template <class Tag>
 HWY_INLINE unsigned bits_of(Tag tag, hn::Mask<Tag> mask) {

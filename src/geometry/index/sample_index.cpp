@@ -13,7 +13,9 @@ namespace {
 
 /// A tree prunes well only while the samples far outnumber the corners of a cell.
 bool tree_pays(Index samples, Index dimension) {
-  return dimension <= 5 || (dimension < 24 && samples > (Index{1} << (dimension + 8)));
+  constexpr Index always = 5, spare_bits = 8;  // Five dimensions, or 256 samples to a corner
+  return dimension <= always ||
+         (dimension + spare_bits < 32 && samples > (Index{1} << (dimension + spare_bits)));
 }
 
 /// Scores samples by their squared distance to a point.
@@ -25,8 +27,7 @@ struct DistanceScorer {
 
   [[nodiscard]] double least(Index node) const {
     const double* lower = tree.corners.data() + 2 * d * node;
-    // Shrunk, so that rounding cannot hide a tie.
-    return squared_gap(query, lower, lower + d, d) * (1 - 0x1p-40);
+    return squared_gap(query, lower, lower + d, d) * (1 - distance_rounding);
   }
   void scan(Slot first, Slot last, Shortlist& best) const {
     for (Slot slot = first; slot < last; ++slot) {
@@ -55,7 +56,8 @@ void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView quer
   };
   Shortlist& best = scratch_shortlist();
   std::vector<std::vector<Slot>> candidates;
-  const bool guessing = dense == nullptr && width >= 8 && last - first > 1;
+  constexpr Index fewest_to_guess = 8;  // A smaller count varies too much from ball to ball.
+  const bool guessing = dense == nullptr && width >= fewest_to_guess && last - first > 1;
   const auto ball = guessing ? make_ball_search(tree, width) : nullptr;
   for (Index i = first; i < last; ++i) {
     if (ball && write(ball->find(queries.row(i).data()))) continue;
@@ -90,6 +92,7 @@ SampleIndex& SampleIndex::operator=(SampleIndex&&) noexcept = default;
 SampleIndex::~SampleIndex() = default;
 
 Slot SampleIndex::add_guest(std::span<const double> point) {
+  assert(size_of(point) == dimension());
   tree_.points.append(point);
   return static_cast<Slot>(tree_.points.rows() - 1);
 }
@@ -98,6 +101,7 @@ Index SampleIndex::probes_per_call() const { return dense_ ? 4 * DensePricer::bl
 
 void SampleIndex::price(std::span<const Probe* const> probes,
                         std::span<std::vector<Slot>> found) const {
+  assert(found.size() >= probes.size());
   if (dense_) return DensePricer::of_this_thread(*dense_).price(points(), tilt_, probes, found);
   Shortlist& best = scratch_shortlist();
   for (Index i = 0; i < size_of(probes); ++i) {
@@ -111,6 +115,7 @@ void SampleIndex::price(std::span<const Probe* const> probes,
 }
 
 Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
+  assert(count >= 0 && (queries.rows() == 0 || queries.columns() == dimension()));
   const Index width = std::min(count, held());
   Neighbours result{width, Buffer<Slot>(queries.rows() * width),
                     Buffer<double>(queries.rows() * width)};

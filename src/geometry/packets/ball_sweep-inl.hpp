@@ -127,7 +127,7 @@ class BallSweep {
   V slack_;
   double balls_[2][D][most_lanes];  // Origins and diameters
   double slacks_[most_lanes];
-  int leaves_left_ = 24 << D;
+  int leaves_left_ = 24 << D;  // 24 times what a small ball can meet; then the solver is quicker.
 };
 
 }  // namespace barynet::HWY_NAMESPACE

@@ -85,7 +85,7 @@ class Contenders {
     for (Index first = 0; first + lanes <= size_of(pool_) && K <= lanes; first += lanes)
       least = hn::Min(least, squared(load(first, x)));
     const V cutoff = (K == 1 ? hn::MinOfLanes(tag, least) : hn::MaxOfLanes(tag, least)) *
-                     hn::Set(tag, 1 + 0x1p-40);
+                     hn::Set(tag, 1 + distance_rounding);
     best_.restart(index_.points(), K);
     sift_pool([&](const V* x) HWY_ATTR { return squared(x) <= cutoff; },
               [&](Slot slot) {

@@ -49,6 +49,7 @@ struct LaneSimplex {
       weights[k + 1] = lane_dot<D>(inverse[k], offset);
       weights[0] = weights[0] - weights[k + 1];
     }
+    // The weights err by the inverse times their residual, which itself rounds at the edges' size.
     V error = hn::Zero(tag);
     for (int j = 0; j < D; ++j) {
       V residual = offset[j];
@@ -64,7 +65,7 @@ struct LaneSimplex {
     }
     V lowest = weights[0];
     for (int k = 1; k <= D; ++k) lowest = hn::Min(lowest, weights[k]);
-    const auto sound = hn::And(error < hn::Set(tag, 0x1p-41), lowest >= hn::Neg(error));
+    const auto sound = hn::And(error < hn::Set(tag, weight_tolerance), lowest >= hn::Neg(error));
     if (!hn::AllTrue(tag, lowest > error)) snap(error);
     return sound;
   }
@@ -79,6 +80,9 @@ struct LaneSimplex {
           hn::NegMulAdd(tilted, tilted, lane_dot<D>(edges[k], edges[k])) * hn::Set(tag, 0.5);
       for (int j = 0; j < D; ++j) centre[j] = hn::MulAdd(heights[k], inverse[k][j], centre[j]);
     }
+    // Likewise for the centre. A power has twice its error, and 2.5 allows for an inexact inverse.
+    // A residual rounds at most D + 2 ≤ 8 times at its terms' magnitude, and so does 2c·t in a
+    // power.
     for (int k = 0; k < D; ++k) {
       V magnitude = heights[k];
       for (int j = 0; j < D; ++j) magnitude = magnitude + hn::Abs(centre[j] * edges[k][j]);
@@ -93,7 +97,8 @@ struct LaneSimplex {
     }
   }
 
-  /// Added to the squared radius, this covers the tilt and the centre's error.
+  /// Added to the squared radius, this covers the tilt and the centre's error: on the ball
+  /// |t| ≤ 2(r + error), so the tilt takes at most 4|w|²r², and the error 2 · error · (r + error).
   HWY_INLINE V slack() const {
     const V squared = lane_dot<D>(centre, centre);
     V error = centre_error[0];

@@ -12,13 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
-template <int D, class V>
-HWY_INLINE V lane_dot(const V* a, const V* b) {
-  V sum = a[0] * b[0];
-  for (int j = 1; j < D; ++j) sum = hn::MulAdd(a[j], b[j], sum);
-  return sum;
-}
-
 /// `exact` divides exactly; `leave_out` also ignores the sample at each query.
 enum class Care { quick, exact, leave_out };
 
@@ -38,6 +31,7 @@ class LaneWalk {
   LaneWalk(const Pool& pool, const std::uint32_t* positions, Index count, const V* queries,
            T radius)
       : columns_(pool.columns()), positions_(positions), count_(count), radius_(radius) {
+    assert(count > D && count % 2 == 0);
     for (int j = 0; j < D; ++j) query_[j] = queries[j];
     index_bits_ = hn::Set(whole, static_cast<hn::TFromD<IndexTag>>(
                                      std::bit_ceil(static_cast<std::uint64_t>(count)) - 1));
@@ -47,7 +41,7 @@ class LaneWalk {
   template <Care Mode>
   HWY_INLINE void run() {
     seed<Mode>();
-    for (int steps = 0; steps < 8 * D * D; ++steps) {
+    for (int steps = 0; steps < most_steps; ++steps) {
       if (!cross_facet<Mode>()) break;
     }
   }
@@ -63,6 +57,13 @@ class LaneWalk {
   static constexpr Tag tag{};
   static constexpr IndexTag whole{};
   static constexpr bool single = std::is_same_v<T, float>;
+  static constexpr int most_steps =
+      8 * D * D;  // Only a lane that rounding sends in circles needs more.
+  // In the pool's unit ball a height or a coordinate rounds by 2⁻²⁴ or 2⁻⁵³ a term. These margins
+  // are 32 to 8,192 times that, or above the tilt. A poor choice costs time, never an answer.
+  static constexpr T plane_margin = single ? 0x1p-19 : 0x1p-42;
+  static constexpr T power_margin = single ? 0x1p-18 : 0x1p-28;
+  static constexpr T weight_margin = single ? 0x1p-17 : 0x1p-40;
 
   HWY_INLINE V entry(Index position, int column) const {
     return hn::Set(tag, columns_[column * Pool::stride + position]);
@@ -159,7 +160,7 @@ class LaneWalk {
     for (int j = 0; j < D; ++j) slope[j] = normal[j];
     const V constant = lift - lane_dot<D>(normal, query_);
     // The plane's own vertices must not count as beyond it.
-    slope[D] = constant - hn::Set(tag, single ? T(0x1p-19) : T(0x1p-42));
+    slope[D] = constant - hn::Set(tag, plane_margin);
     const V best = best_candidate<Mode, true>(slope);
     const auto found = hn::RebindMask(tag, hn::BitCast(whole, best) > index_bits_);
     lost = hn::Or(lost, hn::AndNot(found, active));
@@ -190,7 +191,7 @@ class LaneWalk {
     V corners[D + 1][D];
     for (int j = 0; j < D; ++j) ball_[j] = hn::Set(tag, -2) * query_[j];
     // The small term keeps every power positive.
-    ball_[D] = lane_dot<D>(query_, query_) + hn::Set(tag, single ? T(0x1p-18) : T(0x1p-28));
+    ball_[D] = lane_dot<D>(query_, query_) + hn::Set(tag, power_margin);
     if (Mode == Care::leave_out) left_out_ = label_of(best_candidate<Care::quick, false>(nullptr));
     vertices[0] = label_of(best_candidate<Mode, false>(nullptr));
     ball_[D] = ball_[D] - fetch(vertices[0], corners[0]);
@@ -239,7 +240,7 @@ class LaneWalk {
   HWY_INLINE bool cross_facet() {
     V lowest = coordinates[0][D];
     for (int k = 1; k <= D; ++k) lowest = hn::Min(lowest, coordinates[k][D]);
-    auto active = hn::AndNot(lost, lowest < hn::Set(tag, single ? T(-0x1p-17) : T(-0x1p-40)));
+    auto active = hn::AndNot(lost, lowest < hn::Set(tag, -weight_margin));
     if (hn::AllFalse(tag, active)) return false;
 
     V facet[D + 1];

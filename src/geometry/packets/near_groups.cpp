@@ -183,8 +183,8 @@ class NearGroups {
       if (known_ != nullptr) {
         double place[D];
         for (int j = 0; j < D; ++j) place[j] = centres[j][lane];
-        // The query's nearest samples are within a third of the reach, and the ball holds none.
-        if (!known_->contains(place, 1.34 * reaches_[query])) continue;
+
+        if (!known_->contains(place, radius_in_reaches * reaches_[query])) continue;
       }
       answered_[first_ + query] = 1;
       const Index at = rows_[sorted_.rows[first_ + query]] * (D + 1);
@@ -217,6 +217,8 @@ class NearGroups {
 
   /// In widths of the samples' box. From farther off, `RestingFace` would refuse most faces.
   static constexpr double farthest = 1024;
+  /// The query's nearest samples are within a third of the reach, and the ball holds none.
+  static constexpr double radius_in_reaches = 1.34;
 
   V stray_lower_[D];
   V stray_upper_[D];
@@ -235,9 +237,8 @@ class NearGroups {
   Index count_ = 0;
   std::array<double, largest_group> reaches_;
   std::array<unsigned, largest_group / lanes> open_;  // A bit for each lane
-  // The first lead is far above the rounding of a squared distance. The second covers the tilt,
-  // which takes up to |w|² (2r)² off the power of a sample on a ball of radius r.
-  Contenders<D, D + 1> near_queries_{index_, 0x1p-40};
+  // The tilt takes up to |w|² (2r)² off the power of a sample on a ball of radius r.
+  Contenders<D, D + 1> near_queries_{index_, distance_rounding};
   Contenders<D, 1> near_centres_{index_, 5 * tilt_squared_norm};
   std::vector<Slot> listed_;
   std::vector<Slot> samples_;  // With every contender for `covered_`

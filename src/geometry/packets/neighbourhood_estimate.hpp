@@ -9,6 +9,9 @@
 
 namespace barynet {
 
+/// A query is not at its ball's centre, and needs samples from about this many radii away.
+inline constexpr double reach_in_radii = 1.5;
+
 /// Predicts where a packet's vertices lie, from the answers just before. It only affects speed:
 /// a wrong guess sends queries to the general solver.
 template <int D>
@@ -23,6 +26,7 @@ class NeighbourhoodEstimate {
   void observe_reach(double reach) {
     // Unbounded and hull-side balls say little of the next one's size, except between lines.
     if (!(reach < 2 * radius()) && !neighbourhood_.is_stretched) return;
+    // Clamped, so that one odd ball moves the mean little.
     const double share = std::min(1.25, std::max(reach / radius(), 0.25));
     reaches_.count += 1;
     reaches_.sum += share;
@@ -48,11 +52,14 @@ class NeighbourhoodEstimate {
 
   /// After a group of packets.
   void adapt() {
-    if (reaches_.count >= 16) {
+    if (reaches_.count >= fewest_reaches) {
       const double mean = reaches_.sum / reaches_.count;
       const double variance = std::max(0.0, reaches_.squares / reaches_.count - mean * mean);
       const double wanted =
-          mean + (neighbourhood_.is_stretched ? 4 : 2.7) * std::sqrt(variance) + 0.02;
+          mean +
+          (neighbourhood_.is_stretched ? deviations : round_deviations) * std::sqrt(variance) +
+          least_margin;
+      // A small change is mostly noise, and is taken by half.
       neighbourhood_.radius *= wanted > 1.1 || wanted < 0.8 ? wanted : (1 + wanted) / 2;
       reaches_ = {};
     }
@@ -65,7 +72,7 @@ class NeighbourhoodEstimate {
     if (count == 0) return false;
     auto sorted = balls_;
     std::nth_element(sorted.begin(), sorted.begin() + count / 2, sorted.begin() + count);
-    neighbourhood_.radius = 1.5 * sorted[count / 2];
+    neighbourhood_.radius = reach_in_radii * sorted[count / 2];
     reaches_ = {};
     fit_stretch();
     return true;
@@ -82,6 +89,13 @@ class NeighbourhoodEstimate {
   using Square = std::array<std::array<double, D>, D>;
   // Vertices lie within this many standard deviations of their query.
   static constexpr double deviations = 4;
+  // A round neighbourhood misses about one ball in a hundred, where the cost of those searches
+  // balances that of more candidates in every lane.
+  static constexpr double round_deviations = 2.7;
+  static constexpr double least_margin = 0.02;  // On a lattice the reaches do not vary.
+  static constexpr double fewest_reaches = 16;  // One packet
+  // As a share of the ball's volume. A slab needs the tree for its certificates, so must save much.
+  static constexpr double widest_slab = 0.4;
 
   /// Along survey lines and the like, the vertices lie in a thin slab through the query.
   void fit_stretch() {
@@ -99,7 +113,7 @@ class NeighbourhoodEstimate {
       volume *= factor[i][i];
     }
     neighbourhood_ = {radius()};
-    neighbourhood_.is_stretched = volume < 0.4;
+    neighbourhood_.is_stretched = volume < widest_slab;
     for (int i = 0; i < D && neighbourhood_.is_stretched; ++i) {
       for (int j = 0; j <= i; ++j) {
         double rest = i == j ? 1 : 0;

@@ -28,6 +28,7 @@ class LaneKernel final : public PacketKernel {
 
   bool solve(std::span<const double* const> queries, bool leave_out,
              PacketAnswers& answers) override {
+    assert(!queries.empty() && size_of(queries) <= width);
     V local[D];
     if (!select(queries, local)) return false;
     // An odd list is padded with a repeat, which the walk does not mind.
@@ -64,6 +65,10 @@ class LaneKernel final : public PacketKernel {
   static constexpr Index width = hn::MaxLanes(typename Walk::Tag());
   static constexpr Index double_width = hn::MaxLanes(typename Simplex::Tag());
   static constexpr bool single = std::is_same_v<T, float>;
+  // Candidates are selected in single precision in the unit ball, to within 16 roundings.
+  static constexpr double selection_error = 0x1p-20;
+  // In radii. A larger ball meets so many leaves that its sweep would give up.
+  static constexpr double widest_sweep = 16;
   // Past this many candidates, the general solver is quicker.
   static constexpr Index most_candidates = (D <= 3 ? 192 : D == 4 ? 512 : 1024) * width;
 
@@ -166,7 +171,8 @@ class LaneKernel final : public PacketKernel {
   /// A ball within the neighbourhood is certified by its candidates, and any other by the tree.
   void judge(Index first, const Simplex& simplex, int expected, PacketAnswers& answers) {
     // A stretched neighbourhood leaves out samples even inside the packet's box.
-    const double certain_radius = is_stretched_ ? -infinity : radius_ - 0x1p-20 / pool_.scale();
+    const double certain_radius =
+        is_stretched_ ? -infinity : radius_ - selection_error / pool_.scale();
     unsigned unsure = 0;
     double farthest = 0;
     for (Index lane = first; lane < first + double_width; ++lane) {
@@ -179,7 +185,7 @@ class LaneKernel final : public PacketKernel {
       if (within & sound & (touching_[lane] == static_cast<T>(expected))) continue;
       answers.verdicts[lane] = within ? Verdict::doubtful : Verdict::out_of_reach;
       if (lost_[lane] != 0) answers.verdicts[lane] = Verdict::lost;
-      if (!(sound && reach < 16 * radius_ && (single || !within))) continue;
+      if (!(sound && reach < widest_sweep * radius_ && (single || !within))) continue;
       unsure |= 1U << (lane - first);
       farthest = std::max(farthest, reach);
     }
@@ -205,7 +211,8 @@ class LaneKernel final : public PacketKernel {
   }
 
   /// Counts the candidates that may be in or on each ball. The margin covers single-precision
-  /// rounding in the pool's frame, which also dwarfs the tilt.
+  /// rounding in the pool's frame, which also dwarfs the tilt: a power and its limit each take
+  /// D + 3 roundings of 2⁻²⁴, on terms of up to twice the ball's size times the sample's.
   void count_touching() {
     V origin[D], centre[D], ball[D];
     for (int j = 0; j < D; ++j) {

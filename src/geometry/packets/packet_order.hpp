@@ -35,6 +35,7 @@ constexpr Index first_half(Index rows, Index lanes) {
 template <int D>
 void arrange_in_packets(const std::array<double, D>* places, std::span<std::uint32_t> rows,
                         Index lanes) {
+  assert(size_of(rows) <= largest_group);
   std::array<double, D> lower;
   std::array<double, D> upper;
   find_bounds(places->data(), size_of(rows), Dimension<D>(D), lower.data(), upper.data());

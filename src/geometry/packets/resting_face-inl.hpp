@@ -58,7 +58,7 @@ class RestingFace {
     V rest[D], rates[D - 1];
     for (int j = 0; j < D; ++j) rest[j] = query[j] - all(origin_[j]);
     shear(rest);
-    const V squared_length = product(rest, rest);
+    const V squared_length = lane_dot<D>(rest, rest);
     V room = reach * reach;
     for (int k = 0; k + 1 < D; ++k) {
       // Twice, so that what is left of a query close to the face is orthogonal to it.
@@ -66,7 +66,7 @@ class RestingFace {
       rates[k] = all(circumcentre_[k]) - along - remove(axes_[k], rest);
       room = hn::NegMulAdd(rates[k], rates[k], room);
     }
-    const V height = product(rest, rest);
+    const V height = lane_dot<D>(rest, rest);
     const V slide = hn::Sqrt(height / room);
     weights[0] = all(1);
     V lowest = all(1);
@@ -87,7 +87,7 @@ class RestingFace {
     const V onward = all(1) + all(1) / slide;
     for (int j = 0; j < D; ++j) centre[j] = hn::MulAdd(onward, rest[j], all(middle_[j]));
     shear(centre);
-    const V clearance = all(least_clearance) * product(centre, centre);
+    const V clearance = all(least_clearance) * lane_dot<D>(centre, centre);
     for (Slot& slot : samples) {
       bool is_vertex = false;
       for (int k = 0; k < D; ++k) is_vertex |= slot == vertices_[k];
@@ -119,11 +119,6 @@ class RestingFace {
   static constexpr double least_clearance = 0x1p-48;
 
   static HWY_INLINE V all(double x) { return hn::Set(tag, x); }
-  static HWY_INLINE V product(const V* a, const V* b) {
-    V sum = a[0] * b[0];
-    for (int j = 1; j < D; ++j) sum = hn::MulAdd(a[j], b[j], sum);
-    return sum;
-  }
   /// Takes `share` of x's product with the axis off x, along that axis, and returns it.
   static HWY_INLINE V remove(const double* axis, V* x, double share = 1) {
     V along = x[0] * all(axis[0]);

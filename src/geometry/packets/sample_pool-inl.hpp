@@ -20,7 +20,8 @@ namespace barynet::HWY_NAMESPACE {
 template <class T, int D>
 class SamplePool {
  public:
-  /// Columns are this far apart: D coordinates, then the lifted height.
+  /// Columns are this far apart: D coordinates, then the lifted height. The last 80 take
+  /// the padding, and keep the columns from sharing cache sets.
   static constexpr Index stride = (D <= 3 ? 8192 : 32768) + 80;
 
   explicit SamplePool(const SampleIndex& index)
@@ -33,7 +34,8 @@ class SamplePool {
     for (int j = 0; j < D; ++j) middle_[j] = (lower[j] + upper[j]) / 2;
     runs_.clear();
     branches_.clear();
-    budget_ = 3 * capacity;
+    budget_ =
+        3 * capacity;  // Leaves reach past the neighbourhood, and are sifted as they are copied.
     if (!neighbourhood.is_stretched && !find_runs(0)) return false;
     if (neighbourhood.is_stretched) find_branches(0);
     for (const Index branch : branches_) {

@@ -6,6 +6,7 @@
 #define BARYNET_BALL_SOLVER_INL
 #endif
 
+#include "barynet/geometry/sparse_weights.hpp"
 #include "face_solver.hpp"
 #include "growing_ball-inl.hpp"
 
@@ -30,6 +31,7 @@ class BallSolver final : public FaceSolver {
         offset_(dimension) {}
 
   bool solve(const SampleIndex& index, const Resolution& resolution, Search& search) override {
+    assert(!search.working.empty());
     resolution_ = &resolution;
     const Index nearest = ball_.restart(index, search);
     frame_.restart(ball_.point(nearest), search.probe.query());
@@ -39,7 +41,7 @@ class BallSolver final : public FaceSolver {
     if (!approach()) return false;
 
     if (!open_) measure_shape();
-    if (!last_resort && steepness_ * size_ > 0x1p26) return false;
+    if (!last_resort && steepness_ * size_ > worst_condition) return false;
     polish_centre();
     if (!last_resort && !is_clear_cut()) return false;
     return polish_weights(search.probe.query()) && report(search);
@@ -49,6 +51,12 @@ class BallSolver final : public FaceSolver {
   static constexpr bool last_resort = !std::is_same_v<Real, double>;
   // However coarse the coordinates, a sample this far off a plane, in radians, is off it.
   static constexpr double widest_spread = 0x1p-16;
+  // Refining through the normal equations converges while κ² · 2⁻⁵³ < 1.
+  static constexpr double worst_condition = 0x1p26;
+  // So a weight errs by about κ · 2⁻⁵⁰ = 2⁻²⁴ at most before that; this is 16 times more.
+  static constexpr double most_weight_noise = 0x1p-20;
+  // A ball inflated by more would catch samples that only the precise solver can rule out.
+  static constexpr double widest_slack = 0x1p-10;
 
   bool approach() {
     for (Index steps = 1000 + 100 * d_ + 10 * ball_.count(); steps > 0; --steps) {
@@ -57,7 +65,7 @@ class BallSolver final : public FaceSolver {
       const Real squared = frame_.squared_residual();
       if (squared <= noise<Real> * noise<Real> * 16 * d_ && frame_.holds_query(noise<Real>))
         return true;
-      if (squared < 0x1p-900) return true;
+      if (squared < vanishing_square) return true;
       aim();
 
       const Index hit = ball_.first_hit(normal_.data(), face_[0]);
@@ -145,7 +153,7 @@ class BallSolver final : public FaceSolver {
       const Index count = size_of(face_);
       frame_.coordinates(target_.data());
       const Real lowest = *std::min_element(target_.begin(), target_.begin() + count);
-      if (lowest >= 0 || (lowest > -0x1p-20 && lowest > -weight_noise())) break;
+      if (lowest >= 0 || (lowest > -most_weight_noise && lowest > -weight_noise())) break;
       Index leaving = 0;
       Real step = 2;
       for (Index i = 0; i < count; ++i) {
@@ -212,6 +220,7 @@ class BallSolver final : public FaceSolver {
     frame_.solve_transposed(target_.data());
     for (Index i = 0; i < frame_.edges(); ++i) add_multiple(target_[i], frame_.axis(i), centre, d_);
     radius_ = std::sqrt(static_cast<double>(dot<D>(centre, centre, d_)));
+    // An edge's power |t|² − 2c·t has terms of at most size² and 2 · radius · size.
     centre_error_ = noise<Real> * size_ * (size_ + 2 * radius_);
   }
 
@@ -244,7 +253,7 @@ class BallSolver final : public FaceSolver {
   bool polish_weights(const double* query) {
     frame_.coordinates(weights_.data());
     if constexpr (!last_resort) {
-      if (steepness_ * (size_ + frame_.distance_to_query()) > 512) {
+      if (steepness_ * (size_ + frame_.distance_to_query()) > weight_tolerance / noise<double>) {
         residual_moments(frame_.vertices(), query, d_, &weights_[1], target_.data());
         frame_.solve_transposed(target_.data());
         frame_.solve(target_.data());
@@ -256,7 +265,7 @@ class BallSolver final : public FaceSolver {
       }
     }
     const Real lowest = *std::min_element(weights_.begin(), weights_.begin() + size_of(face_));
-    return lowest > (last_resort ? -0x1p-20 : -0x1p-42);
+    return lowest > (last_resort ? -most_weight_noise : -weight_tolerance / 2);
   }
 
   bool report(Search& search) {
@@ -264,7 +273,7 @@ class BallSolver final : public FaceSolver {
     // The power's error grows in proportion to the distance r; r ≤ (r²/size + size)/2.
     const double error_rate = centre_error_ * steepness_ + 2 * noise<double> * radius_;
     const double slack = size_ > 0 ? noise<double> + error_rate / (2 * size_) : 0;
-    if (!last_resort && slack > 0x1p-10) return false;
+    if (!last_resort && slack > widest_slack) return false;
     const double twins = open_ ? 4 * radius_ * twin_reach_ * static_cast<double>(d_) : 0;
     probe.set_ball(1 - std::min(slack, 0.5), error_rate * size_ / 2 + twins);
     for (Index j = 0; j < d_; ++j) {
@@ -277,7 +286,7 @@ class BallSolver final : public FaceSolver {
     if (open_) {
       probe.set_plane(thickness_, least_spread_, spread_);
       frame_.steepness();
-      frame_.steepest_gradient(blur_, probe.sway());
+      frame_.steepest_gradient(blur_, probe.blur_slope());
     }
     search.inside = !open_ || is_within_rounding_of_hull();
     search.at_sample = !open_ && size_ == 0;
@@ -288,8 +297,9 @@ class BallSolver final : public FaceSolver {
     for (Index i = 0; i < size_of(face_); ++i) {
       const auto weight = static_cast<double>(weights_[i]);
       search.vertices.push_back(search.working[face_[i]]);
-      total += search.weights.emplace_back(weight > 0x1p-50 ? weight : 0);
+      total += search.weights.emplace_back(weight > noise<double> ? weight : 0);
     }
+    assert(total > 0 && size_of(search.vertices) <= d_ + 1);
     for (double& weight : search.weights) weight /= total;
     return true;
   }

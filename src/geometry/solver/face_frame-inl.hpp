@@ -76,6 +76,7 @@ class FaceFrame {
 
   /// False if the vertex lies in the face's span.
   bool add(const double* vertex) {
+    assert(edges() <= d_);
     const Index k = edges();
     if (size_of(reciprocals_) == k) {
       axes_.resize((k + 1) * d_);
@@ -89,6 +90,7 @@ class FaceFrame {
     const Real before = dot<D>(fresh, fresh, d_);
     remove_span(fresh, column);
     Real squared = dot<D>(fresh, fresh, d_);
+    // Gram–Schmidt loses as many bits of orthogonality as the length loses: here at most three.
     if (squared * 64 < before) {
       remove_span(fresh, column);
       squared = dot<D>(fresh, fresh, d_);
@@ -113,6 +115,7 @@ class FaceFrame {
   }
 
   void drop(Index vertex) {
+    assert(edges() > 0 && vertex <= edges());
     const Index k = edges();
     if (vertex == 0) {
       // Measuring from the next vertex changes only the first row.

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
-/// A few units in the last place of the arithmetic.
+/// Eight roundings of a double; double-double operations err by up to 2⁻¹⁰¹ each.
 template <class Real>
 inline constexpr double noise = std::is_same_v<Real, double> ? 0x1p-50 : 0x1p-98;
 
@@ -86,6 +86,7 @@ class GrowingBall {
   }
 
   void grow_to(Index hit, const Real* normal) {
+    assert(hit != none && !is_held(hit));
     const Real step = std::max(powers_[hit], Real(0)) / slopes_[hit];
     add_multiple(-step, slopes_.data(), powers_.data(), size_of(powers_));
     add_multiple(step * 0.5, normal, centre_.data(), d_);
@@ -104,6 +105,8 @@ class GrowingBall {
   }
 
  private:
+  // A start a hundred times too far off costs the heights four digits.
+  static constexpr double far_square = 1e4;
   static constexpr Index panel = D == any_dimension ? 32 : 4;
 
   /// Slopes below this are rounding.
@@ -124,10 +127,10 @@ class GrowingBall {
     if (resume) {
       double squared = 0;
       for (Index j = 0; j < d_; ++j) squared += last.centre()[j] * last.centre()[j];
-      resume = squared < 1e4 * least;
+      resume = squared < far_square * least;
     }
     // A far query would swamp the heights, and any start will do.
-    const bool far = least > 1e4;
+    const bool far = least > far_square;
     for (Index j = 0; j < d_; ++j) {
       start_[j] =
           resume ? last.origin()[j] + last.centre()[j] : (far ? reference_[j] : last.query()[j]);

@@ -30,7 +30,7 @@ class KnownPlanes {
   }
 
  private:
-  static constexpr Index capacity = 8;
+  static constexpr Index capacity = 8;  // A box in four dimensions has so many sides.
   std::vector<Probe> planes_;
   Index added_ = 0;
 };

@@ -25,6 +25,7 @@ class BallPath final : public NearSolver {
 
   HWY_FLATTEN void solve(const double* query, double reach, std::span<const Slot> samples,
                          NearFace& face) override {
+    assert(!samples.empty() && reach >= 0);
     if (!face.vertices.empty() && rest_on(query, reach, face) && is_empty(samples, face)) return;
     follow_path(query, reach, samples, face);
     // Weights that follow from the face alone cannot depend on the way to it.
@@ -35,7 +36,8 @@ class BallPath final : public NearSolver {
   }
 
  private:
-  /// A slope this small, beside the sample's distance, is rounding.
+  /// A slope this small, beside the sample's distance, is rounding: 2⁹ of them, which allows for
+  /// a residual that has lost four bits before it is made orthogonal again.
   static constexpr double least_slope = 0x1p-44;
 
   void shear(double* offset) const {

@@ -15,6 +15,7 @@ bool is_on_facet(const Search& search) {
 }  // namespace
 
 void Search::restart(Index name, std::span<const double> query, bool leave_query_out) {
+  assert(!query.empty());
   const Index dimension = size_of(query);
   row = name;
   leave_out = leave_query_out;
@@ -64,6 +65,7 @@ void LocalSolver::seed(std::span<Search* const> searches) {
     if (search->working.empty()) queries.append({search->probe.query(), search->probe.query() + d});
   }
   if (queries.rows() == 0) return;
+  // Four simplices' worth of samples often hold the answer, and are quick to solve among.
   const Neighbours neighbours = index_.nearest(queries, 4 * (d + 1));
   Index next = 0;
   for (Search* search : searches) {
