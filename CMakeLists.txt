@@ -22,7 +22,7 @@ set(BARYNET_SANITIZE OFF CACHE STRING
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
-set(BARYNET_LIBRARY_LAYERS core geometry sigma_pi parallel mpi basis surface fit network io study)
+set(BARYNET_LIBRARY_LAYERS core geometry sigma_pi parallel mpi basis surface fit network io study c)
 
 # In this build, barynet::barynet is every layer, with its internal headers.
 add_library(barynet_library INTERFACE)

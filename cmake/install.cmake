@@ -50,7 +50,7 @@ write_basic_package_version_file(barynet-config-version.cmake COMPATIBILITY Same
 install(EXPORT barynet FILE barynet-targets.cmake NAMESPACE barynet::
   DESTINATION ${config_folder} COMPONENT library)
 install(FILES ${PROJECT_BINARY_DIR}/barynet-config.cmake
-  ${PROJECT_BINARY_DIR}/barynet-config-version.cmake
+  ${PROJECT_BINARY_DIR}/barynet-config-version.cmake src/c/barynet.f90
   DESTINATION ${config_folder} COMPONENT library)
 
 if(NOT BARYNET_MPI)

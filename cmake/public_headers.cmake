@@ -3,6 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 set(public_headers
+  c/barynet.h
   core/error.hpp
   core/matrix.hpp
   core/options.hpp

@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
   libfast-float-dev libnetcdf-mpi-dev libutf8proc-dev zlib1g-dev
 )
 TEST_PACKAGES=(
-  libgtest-dev libgmock-dev
+  libgtest-dev libgmock-dev gfortran
   python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib python3-netcdf4
 )
 SERIAL_PACKAGES=(libhdf5-dev libnetcdf-dev)

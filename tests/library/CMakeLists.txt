@@ -42,6 +42,10 @@ endif()
 set(example ${PROJECT_SOURCE_DIR}/examples/couple_meshes)
 set(three_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 installed_project_test(example ${example} ${three_ranks} ./couple_meshes)
+foreach(name from_c from_fortran)
+  installed_project_test(${name} ${PROJECT_SOURCE_DIR}/examples/${name}
+    ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ./${name})
+endforeach()
 
 # This program starts and stops MPI and PETSc itself, as a simulation code would.
 library_test(embedding GTest::gmock)

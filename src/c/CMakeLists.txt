@@ -1,0 +1,1 @@
+barynet_layer(c PUBLIC barynet::mpi PRIVATE barynet::io barynet::network fmt::fmt)

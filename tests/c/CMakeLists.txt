@@ -1,0 +1,1 @@
+barynet_test(c RANKS 1 2 LIBRARIES barynet::c)
