@@ -48,6 +48,24 @@ class NetcdfTest(ProgramTest):
         assert_allclose(self.dataset("r.h5", "values")[known], values[known], rtol=1e-10)
 
 
+class TextVariables(NetcdfTest):
+    def test_names_of_stations_serve_as_groups(self):
+        x, y, z = self.random.random((3, 40))
+        names = np.array([f"well {k}" for k in self.random.integers(5, 13, 40)])
+        self.save("s.csv", "x,y,z,site\n" + "".join(
+            f"{a:.17g},{b:.17g},{c:.17g},{name}\n" for a, b, c, name in zip(x, y, z, names)))
+        run = "validate --inputs x,y --targets z --groups site --output r.h5 --samples "
+        self.barynet(run + "s.csv")
+        expected = self.dataset("r.h5", "values")
+        letters = netCDF4.stringtochar(names.astype("S9"))
+        for form, site, ranks in (("NETCDF3_CLASSIC", ("n letter", letters), 3),
+                                  ("NETCDF4", ("n", names), 1)):
+            self.save_netcdf("s.nc", form, x=("n", x), y=("n", y), z=("n", z), site=site)
+            self.barynet(run + "s.nc", ranks)
+            assert_allclose(self.dataset("r.h5", "values"), expected, rtol=1e-10)
+        self.refused("train --samples s.nc --inputs x,y --sample-weights site --output m.h5", "site")
+
+
 class Decoding(NetcdfTest):
     def test_cf_attributes(self):
         small = np.array([-128, -127, -2, -1, 0, 1, 100, 127], "i1")

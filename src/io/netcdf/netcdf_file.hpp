@@ -56,8 +56,10 @@ class NetcdfFile {
   void read(const NetcdfVariable& variable, std::span<const std::size_t> start,
             std::span<const std::size_t> count, double* numbers) const;
 
- private:
+  /// Throws if a call to netCDF on this file failed.
   void check(int status) const;
+
+ private:
   void list_group(int group, const std::string& prefix, bool is_own);
   void list_groups_below(int group, const std::string& prefix);
 

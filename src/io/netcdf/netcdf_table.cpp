@@ -8,6 +8,7 @@
 #include "barynet/io/text.hpp"
 #include "layout.hpp"
 #include "table_formats.hpp"
+#include "text_variable.hpp"
 #include "variable_reader.hpp"
 
 namespace barynet {
@@ -24,6 +25,7 @@ class NetcdfTable final : public Table {
     clear_columns();
     sources_.clear();
     owners_.clear();
+    texts_.clear();
     const NetcdfLayout layout = choose_layout(file_, wishes);
     row_axes_ = layout.row_axes;
     if (count_points(row_axes_) > max_rows) {
@@ -51,9 +53,14 @@ class NetcdfTable final : public Table {
     }
     std::vector<Index> found = Table::find(name);
     // Any other variable on the rows' axes can join, as weights or groups.
-    if (found.empty() && variable != nullptr && !sources_.empty() && variable->is_numeric() &&
-        width(*variable) == 1) {
+    if (!found.empty() || variable == nullptr || sources_.empty()) return found;
+    if (variable->is_numeric() && width(*variable) == 1) {
       return add_variable({variable->name, variable}, Column::Role::none);
+    }
+    if (labels_rows(*variable, row_axes_)) {
+      texts_[found.emplace_back(size_of(owners_))] = variable;
+      owners_.push_back(-1);
+      add_column({variable->name, Column::Kind::text, Column::Role::none, variable->name});
     }
     return found;
   }
@@ -87,6 +94,7 @@ class NetcdfTable final : public Table {
     bool finite = true;
     // Each run of a variable's columns is read in one pass.
     for (Index k = 0, count = 1; k < size_of(columns); k += count) {
+      if (texts_.contains(columns[k])) throw fault(*texts_.at(columns[k]), "does not hold numbers");
       const Source& source = sources_[owners_[columns[k]]];
       const auto runs_on = [&](Index next) {
         return next < size_of(columns) && columns[next] == columns[next - 1] + 1 &&
@@ -98,6 +106,19 @@ class NetcdfTable final : public Table {
     }
     if (!finite) require_finite(columns, rows, numbers);
     return numbers;
+  }
+
+  [[nodiscard]] TextCells read_text(std::span<const Index> columns, Rows rows) const override {
+    std::vector<TextCells> parts;
+    for (const Index& j : columns) {
+      parts.push_back(texts_.contains(j) ? read_texts(file_, *texts_.at(j), row_axes_, rows)
+                                         : Table::read_text({&j, 1}, rows));
+    }
+    TextCells cells(size_of(columns));
+    for (Index i = 0; i < rows.count; ++i) {
+      for (const TextCells& part : parts) cells.push_back(part(i, 0));
+    }
+    return cells;
   }
 
  private:
@@ -156,7 +177,8 @@ class NetcdfTable final : public Table {
   std::vector<double> more_missing_;
   std::vector<NetcdfAxis> row_axes_;
   std::deque<Source> sources_;
-  std::vector<Index> owners_;  // Each column's source.
+  std::vector<Index> owners_;                     // Each column's source.
+  std::map<Index, const NetcdfVariable*> texts_;  // The columns that have none.
 };
 
 }  // namespace
