@@ -71,6 +71,19 @@ class SavedModels(ProgramTest):
         self.refused("predict --model few.h5 --grid 9 --write weights --output r.h5",
                      "every sample")
 
+    def test_a_shared_column_that_the_model_ignores_is_named(self):
+        self.barynet("train --samples s.csv --inputs x,y --targets a --output m.h5")
+        self.assertIn("neither an input nor a target: b, c, w",
+                      self.barynet("predict --model m.h5 --queries s.csv").stderr)
+
+    def test_channels_are_read_as_the_samples_are(self):
+        corners = "x:y:z\n0:0:1\n1:0:3\n0:1:4\n"
+        (self.folder / "c.txt").write_text(corners, encoding="utf-16")
+        (self.folder / "s.txt").write_text(corners + "0.5:0.5:3.5\n", encoding="utf-16")
+        done = self.barynet("predict --samples s.txt --channels c.txt --encoding utf-16 "
+                            "--delimiter colon --grid 2 --bounds 0:0.5")
+        np.testing.assert_allclose(sorted(table(done.stdout)["z"]), [1, 2, 2.5, 3.5])
+
     def test_the_file_holds_what_the_manual_says(self):
         self.barynet("train --samples s.csv --inputs x,y --targets a --channels 25 --layers 7 "
                      "--output m.h5", 2)

@@ -73,6 +73,9 @@ class ModelFile {
   /// Finds them in the queries, as if the samples were at hand. Lists that `request` leaves empty
   /// are those given for training.
   [[nodiscard]] QueryColumns match(Table& queries, ColumnRequest request) const;
+  [[nodiscard]] std::vector<std::string> ignored_in(const Table& queries) const {
+    return ignored_in_both(*samples_, columns_, queries);
+  }
   [[nodiscard]] ReadingHints query_hints() const;
 
   /// A whole dataset, row after row.

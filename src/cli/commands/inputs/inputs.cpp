@@ -39,13 +39,21 @@ std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
   return {std::move(samples), std::move(queries)};
 }
 
+std::pair<std::unique_ptr<Table>, QueryColumns> match_queries(Job& job, const ModelFile& file) {
+  auto table = queries_file(job, false).open(job.world(), job.console(), file.query_hints());
+  ColumnRequest request = column_request(job.settings());
+  request.text_allowed = file.method() == Method::sigma_pi;
+  QueryColumns columns = file.match(*table, request);
+  note_ignored(job, file.ignored_in(*table));
+  return {std::move(table), std::move(columns)};
+}
+
 std::unique_ptr<QuerySource> open_queries_for(Job& job, const ModelFile& file) {
   Settings& settings = job.settings();
   if (!settings.prefers(option::queries, option::grid)) {
     return grid_queries(job, file.columns().input_names);
   }
-  auto table = queries_file(job, false).open(job.world(), job.console(), file.query_hints());
-  const QueryColumns columns = file.match(*table, column_request(settings));
+  auto [table, columns] = match_queries(job, file);
   return file_queries(job, std::move(table), columns, file.columns());
 }
 

@@ -6,8 +6,7 @@
 #include "barynet/io/model_stores.hpp"
 #include "barynet/sigma_pi/rows_error.hpp"
 #include "commands.hpp"
-#include "commands/inputs/input_files.hpp"
-#include "commands/inputs/sample_file.hpp"
+#include "commands/inputs/inputs.hpp"
 #include "runtime/batches.hpp"
 #include "scorecard.hpp"
 
@@ -18,10 +17,7 @@ CodedQueries open_queries(Job& job, const ModelFile& file, std::span<const Colum
                           std::span<const Column> targets) {
   Settings& settings = job.settings();
   if (!settings.prefers(option::queries, option::grid)) return {job, inputs};
-  auto table = queries_file(job, false).open(job.world(), job.console(), file.query_hints());
-  ColumnRequest request = column_request(settings);
-  request.text_allowed = true;
-  const QueryColumns found = file.match(*table, request);
+  auto [table, found] = match_queries(job, file);
   return {job, std::move(table), found, inputs, targets};
 }
 
