@@ -99,10 +99,29 @@ class Replacing(ProgramTest):
         for extension in ".csv", ".h5":
             self.barynet("predict --samples s.h5 --queries q.csv --output r" + extension)
             shutil.copyfile(self.folder / f"r{extension}", self.folder / f"copy{extension}")
-            self.barynet(PREDICT + "copy" + extension)
+            self.barynet("predict --samples s.h5 --queries q.csv --output copy" + extension)
             self.assertEqual(os.listxattr(self.folder / f"copy{extension}"),
                              os.listxattr(self.folder / "s.h5"))
         self.assertEqual(self.files(), ["copy.csv", "copy.h5", "q.csv", "r.csv", "r.h5", "s.h5"])
+
+    def test_a_column_added_anywhere_is_kept(self):
+        self.barynet(PREDICT + "r.csv")
+        mine = "".join("note," + line for line in self.text("r.csv").splitlines(keepends=True))
+        self.save("r.csv", mine)
+        self.refused(PREDICT + "r.csv", "columns of yours", "--overwrite", ranks=2)
+        self.assertEqual(self.text("r.csv"), mine)
+
+    def test_edited_rows_are_never_lost(self):
+        self.barynet(PREDICT + "r.csv")
+        ours = self.text("r.csv")
+        lines = ours.splitlines(keepends=True)
+        edits = [ours.replace("0.5", "0.7", 1), "".join(lines[:2] + lines[3:]), ours + lines[1]]
+        for number, edited in enumerate(edits, 1):
+            self.save("r.csv", edited)
+            self.assertIn(f"r.csv.~{number}~", self.barynet(PREDICT + "r.csv").stderr)
+            self.assertEqual(self.text("r.csv"), ours)
+        self.barynet(PREDICT + "r.csv --degree 2", ranks=2)
+        self.assertEqual([self.text(name) for name in self.files() if "~" in name], edits)
 
     def test_a_csv_stays_ours_when_renamed_or_reached_through_a_link(self):
         self.barynet(PREDICT + "r.csv")

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "barynet/core/reporter.hpp"
 #include "barynet/io/run_record.hpp"
 #include "barynet/parallel/communicator.hpp"
 
@@ -15,6 +16,7 @@ struct Destination {
   std::string path = "-";  ///< "-" is standard output.
   bool overwrite = false;
   std::vector<std::string> inputs;  ///< Files that must never be replaced.
+  Reporter* reporter = &Reporter::silent();
 };
 
 /// What a file gets beyond appearing whole.
@@ -34,7 +36,7 @@ class Output {
   /// Refuses a destination that cannot or must not be written. An existing file must be barynet's
   /// output of the same `kind`, such as "result", with nothing added. Collective.
   Output(const Communicator& world, Destination destination, std::string kind,
-         Protection protection = Protection::none);
+         Protection protection = Protection::none, std::string csv_header = "");
   Output(Output&&) noexcept;
   ~Output();
 
@@ -79,6 +81,7 @@ class Output {
   Destination destination_;
   std::string kind_;
   Protection protection_;
+  std::string csv_header_;  // Empty unless the output is a table.
   std::string judged_version_;
   std::unique_ptr<Descriptor> staging_descriptor_;
   std::string staged_path_;

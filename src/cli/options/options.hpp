@@ -13,6 +13,8 @@ namespace option {
 
 inline constexpr Option config{"config", "FILE", "an INI deck; the command line wins", "",
                                Kind::input};
+inline constexpr Option threads{"threads", "N",
+                                "for each rank [the cores allowed; 1 under mpirun]"};
 inline constexpr Option timings{"timings", "", "print the time per phase", "", Kind::flag};
 
 inline constexpr Option grid{"grid", "400x300", "queries on a regular grid instead"};

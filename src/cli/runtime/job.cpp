@@ -4,12 +4,19 @@
 
 #include <algorithm>
 
+#include "barynet/core/cores.hpp"
+#include "barynet/core/threads.hpp"
 #include "barynet/io/text.hpp"
 #include "options/deck.hpp"
 #include "runtime.hpp"
 #include "usage_meter.hpp"
 
 namespace barynet {
+namespace {
+
+constexpr Index most_threads = 4096;  // More than any node has cores
+
+}  // namespace
 
 Job::Job(const Communicator& world, const Command& command, Invocation invocation)
     : world_(world), command_(command), invocation_(std::move(invocation)), console_(world) {}
@@ -29,15 +36,19 @@ void Job::run() {
         fmt::format("options from PETSc's environment or files: {}", fmt::join(unseen, " ")));
   }
   const bool timings = settings().flag(option::timings);
+  const ThreadScope threads(settings().has(option::threads) ? static_cast<int>(settings().integer(
+                                                                  option::threads, 1, most_threads))
+                                                            : default_threads());
   command_.run(*this);
   console_.print_phase_table(timings);
 }
 
-Destination Job::destination() const {
+Destination Job::destination() {
   const Settings& settings = invocation_.settings;
   std::vector<std::string> inputs = settings.input_files();
   inputs.insert(inputs.end(), invocation_.decks.begin(), invocation_.decks.end());
-  return {settings.text(option::output), settings.flag(option::overwrite), std::move(inputs)};
+  return {settings.text(option::output), settings.flag(option::overwrite), std::move(inputs),
+          &console_};
 }
 
 void Job::print_report(std::string_view text) {

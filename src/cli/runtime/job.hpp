@@ -19,7 +19,7 @@ class Job {
   [[nodiscard]] Console& console() { return console_; }
 
   /// From --output and --overwrite, with every input file protected.
-  [[nodiscard]] Destination destination() const;
+  [[nodiscard]] Destination destination();
   /// On standard output, unless the output goes there. Collective.
   void print_report(std::string_view text);
   /// The options as resolved, the versions, and what each rank has used so far. Collective.

@@ -47,11 +47,12 @@ void require_place_for_file(const Destination& destination, const struct stat& e
 }  // namespace
 
 Output::Output(const Communicator& world, Destination destination, std::string kind,
-               Protection protection)
+               Protection protection, std::string csv_header)
     : world_(world),
       destination_(std::move(destination)),
       kind_(std::move(kind)),
-      protection_(protection) {
+      protection_(protection),
+      csv_header_(std::move(csv_header)) {
   if (is_standard_output()) return;
   world_.together([&] {
     if (world_.rank() != 0) return;
@@ -73,7 +74,8 @@ void Output::require_replaceable() {
   if (!found || std::exchange(judged_version_, version) == version) return;
   require_place_for_file(destination_, existing);
   if (destination_.overwrite) return;
-  keep_for((existing.st_mode & S_IWUSR) == 0 ? "is read-only" : reason_to_keep(name(), kind_),
+  keep_for((existing.st_mode & S_IWUSR) == 0 ? "is read-only"
+                                             : reason_to_keep(name(), kind_, csv_header_),
            name());
 }
 
@@ -168,19 +170,25 @@ void Output::commit(const RunRecord& run) {
     file.close();
   });
   if (protection_ == Protection::full) write_checksum(world_, staged_path_, name(), kind_);
+  std::string backup;
   world_.together([&] {
     if (world_.rank() != 0) return;
     require_replaceable();  // The user may have saved a file there meanwhile.
-    if (is_anonymous(name(), kind_)) {
-      const bool safe = destination_.overwrite || !std::filesystem::exists(name()) ||
-                        is_expendable(name(), staged_path_);
-      keep_for(safe ? "" : "holds samples that may be yours", name());
+    if (!is_hdf5() && !csv_header_.empty()) {
+      if (!destination_.overwrite && !is_expendable(name(), staged_path_)) {
+        keep_for(is_anonymous(kind_) ? "holds samples that may be yours" : "", name());
+        backup = back_up(name());
+      }
       stamp_time(staged_path_);
     }
     staging_->publish(protection_ == Protection::full);
     staging_.reset();
     if (is_hdf5()) remove_xdmf_of(name());
   });
+  world_.broadcast(backup);
+  if (backup.empty()) return;
+  destination_.reporter->note(
+      fmt::format("the old {} may have been edited, so it is kept as {}", name(), backup));
 }
 
 }  // namespace barynet

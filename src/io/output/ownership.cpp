@@ -105,6 +105,10 @@ fs::file_time_type stamped_time(const std::string& path) {
   return coarse + std::chrono::nanoseconds(static_cast<Index>(digest >> 1)) % Tick(1);
 }
 
+bool is_untouched(const std::string& path) {
+  return fs::last_write_time(path) == stamped_time(path);
+}
+
 bool have_same_bytes(const InputFile& one, const InputFile& other) {
   if (one.size() != other.size()) return false;
   for (Index done = 0; done < one.size(); done += cached_piece_bytes) {
@@ -119,13 +123,20 @@ std::string seal_for(std::string_view kind, std::string_view body) {
   return fmt::format("barynet {}, digest {:016x}", kind, text_digest(body));
 }
 
-std::string reason_to_keep(const std::string& path, std::string_view kind) {
+std::string reason_to_keep(const std::string& path, std::string_view kind,
+                           const std::string& header) {
   const std::string foreign = fmt::format("is not a barynet {} file", kind);
   const std::string changed = foreign + " as barynet left it";
   try {
     if (!has_hdf5_extension(path)) {
       const InputFile file(path);
-      return has_intact_seal(file, kind) || is_table_of(kind, file) ? "" : changed;
+      if (has_intact_seal(file, kind)) return "";
+      if (!is_table_of(kind, file)) return changed;
+      // A result repeats the queries' columns, so one that the user added would look like those.
+      const bool same_columns = file.head(size_of(header) + 1) == header + '\n';
+      return kind != "result" || same_columns || is_untouched(path)
+                 ? ""
+                 : "may have columns of yours, as it was copied or edited";
     }
     const std::string verified = verify_checksum(Communicator{}, path);
     if (!verified.empty()) return verified == kind ? "" : foreign;
@@ -137,19 +148,30 @@ std::string reason_to_keep(const std::string& path, std::string_view kind) {
   }
 }
 
-bool is_anonymous(const std::string& path, std::string_view kind) {
-  return kind == samples_kind && !has_hdf5_extension(path);
-}
+bool is_anonymous(std::string_view kind) { return kind == samples_kind; }
 
-// Where the file system drops those digits, the same bytes can still replace the file.
+// Where the file system drops those digits, every file counts as touched.
 void stamp_time(const std::string& path) {
   std::error_code ignored;
   fs::last_write_time(path, stamped_time(path), ignored);
 }
 
 bool is_expendable(const std::string& path, const std::string& replacement) {
-  return fs::last_write_time(path) == stamped_time(path) ||
+  return !fs::exists(path) || is_untouched(path) ||
          have_same_bytes(InputFile(path), InputFile(replacement));
+}
+
+std::string back_up(const std::string& path) {
+  std::string backup;
+  for (int number = 1; backup.empty() || fs::exists(fs::symlink_status(backup)); ++number) {
+    backup = fmt::format("{}.~{}~", path, number);
+  }
+  std::error_code error;
+  if (!fs::copy_file(path, backup, error)) {
+    throw failure(fmt::format("cannot keep {} as {}: {}", path, backup, error.message()));
+  }
+  sync_to_disk(backup, backup);
+  return backup;
 }
 
 }  // namespace barynet

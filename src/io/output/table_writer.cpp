@@ -7,12 +7,14 @@
 
 #include "barynet/io/table.hpp"
 #include "barynet/io/text.hpp"
+#include "csv_text.hpp"
 #include "csv_writer.hpp"
 
 namespace barynet {
 namespace {
 
-Output table_output(const Communicator& world, const Destination& destination, std::string kind) {
+Output table_output(const Communicator& world, const Destination& destination, std::string kind,
+                    std::span<const Field> fields) {
   const std::string extension =
       lowercase(std::filesystem::path(destination.path).extension().string());
   if (!has_hdf5_extension(destination.path) && extension != ".csv" && extension != ".txt" &&
@@ -20,7 +22,7 @@ Output table_output(const Communicator& world, const Destination& destination, s
     throw bad_input(
         fmt::format("cannot write {}: end the name in .h5 for HDF5, or in .csv", destination.path));
   }
-  return {world, destination, std::move(kind)};
+  return {world, destination, std::move(kind), Protection::none, csv_header(fields)};
 }
 
 double least_row_bytes(std::span<const Field> fields, bool hdf5) {
@@ -59,7 +61,7 @@ TableWriter::TableWriter(const Communicator& world, const Destination& destinati
     : world_(world),
       fields_(std::move(fields)),
       rows_(rows),
-      output_(table_output(world, destination, std::move(kind))) {
+      output_(table_output(world, destination, std::move(kind), fields_)) {
   const double least_bytes =
       static_cast<double>(rows) * least_row_bytes(fields_, output_.is_hdf5());
   output_.require_space(least_bytes);
