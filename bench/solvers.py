@@ -32,8 +32,8 @@ def prepare(folder: Path, dimension: int, examples: int, channels: int, chosen: 
 
 def train(program: Path, folder: Path, arguments: list[str]) -> str:
     """The seconds of the solver alone."""
-    done = subprocess.run([program, "train", "--output", "model.h5", *arguments], cwd=folder,
-                          capture_output=True)
+    done = subprocess.run([program, "train", "--threads", "1", "--output", "model.h5", *arguments],
+                          cwd=folder, capture_output=True)
     if done.returncode != 0:
         return f"exit {done.returncode}"
     with h5py.File(folder / "model.h5") as file:

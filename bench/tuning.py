@@ -48,8 +48,8 @@ class Barynet:
     def run(self, arguments: str) -> float:
         """Returns the command's processor time, in seconds."""
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        done = subprocess.run([self.program, *arguments.split()], cwd=self.folder, text=True,
-                              capture_output=True)
+        done = subprocess.run([self.program, *arguments.split(), "--threads", "1"], text=True,
+                              cwd=self.folder, capture_output=True)
         if done.returncode != 0:
             sys.exit(f"barynet {arguments}\n{done.stderr}")
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "barynet/core/threads.hpp"
 #include "barynet/io/text.hpp"
 #include "dates.hpp"
 #include "text/cells.hpp"
@@ -115,7 +116,8 @@ Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows r
 
 Matrix read_labels(const Table& table, Index column, Rows rows) {
   const bool numeric = table.columns()[column].kind == Column::Kind::number;
-  if (!table.is_text()) return table.read_numbers({&column, 1}, rows);
+  const bool worded = table.columns()[column].kind == Column::Kind::text;
+  if (!table.is_text() && !worded) return table.read_numbers({&column, 1}, rows);
   const TextCells cells = table.read_text({&column, 1}, rows);
   Matrix labels(rows.count, 1);
   for (Index i = 0; i < rows.count; ++i) {
@@ -137,17 +139,18 @@ std::vector<Matrix> read_lists(const Table& table, const std::vector<std::vector
   const std::vector<Index> all = concatenated(lists);
   for (const auto& list : lists) parts.emplace_back(rows.count, size_of(list));
   if (all.empty()) return parts;
-  const Index step = 1 + (Index{1} << 17) / size_of(all);
-  for (Index done = 0; done < rows.count; done += step) {
-    const Matrix block = table.read_numbers(
-        all, {rows.first + done * rows.stride, std::min(step, rows.count - done), rows.stride});
+  const Index step = 1 + (Index{1} << 16) / size_of(all);
+  parallel_for((rows.count + step - 1) / step, [&](Index number, int /*worker*/) {
+    const Index done = number * step;
+    const Matrix block =
+        table.read_numbers(all, rows.part(done, std::min(done + step, rows.count)));
     const double* next = block.data();
     for (Index i = done; i < done + block.rows(); ++i) {
       for (Matrix& part : parts) {
-        for (double& number : part.row(i)) number = *next++;
+        for (double& cell : part.row(i)) cell = *next++;
       }
     }
-  }
+  });
   return parts;
 }
 

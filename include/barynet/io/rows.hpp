@@ -13,6 +13,11 @@ struct Rows {
   Index first = 0;
   Index count = 0;
   Index stride = 1;
+
+  /// Those from position `begin` up to `end`.
+  [[nodiscard]] Rows part(Index begin, Index end) const {
+    return {first + begin * stride, end - begin, stride};
+  }
 };
 
 /// Rows of text cells.
@@ -24,6 +29,12 @@ class TextCells {
   void push_back(std::string_view cell) {
     text_ += cell;
     starts_.push_back(size_of(text_));
+  }
+  void append(const TextCells& below) {
+    for (Index k = 1; k < size_of(below.starts_); ++k) {
+      starts_.push_back(size_of(text_) + below.starts_[k]);
+    }
+    text_ += below.text_;
   }
   [[nodiscard]] Index rows() const { return columns_ > 0 ? (size_of(starts_) - 1) / columns_ : 0; }
   [[nodiscard]] Index columns() const { return columns_; }

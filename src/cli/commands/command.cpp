@@ -16,7 +16,8 @@ std::vector<Command> all_commands() {
       suggest_command(), generate_command(), sweep_command(),    info_command(),
   };
   for (Command& command : commands) {
-    command.options.insert(command.options.end(), {option::timings, option::config});
+    command.options.insert(command.options.end(),
+                           {option::threads, option::timings, option::config});
   }
   return commands;
 }

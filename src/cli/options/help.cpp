@@ -28,15 +28,18 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
                          : option::sigma_pi_group();
   }
   const bool folds = command.find_option(option::samples.name) != nullptr;
+  const std::vector<Option> folded =
+      folds ? options_of(option::text_group, std::array{option::timings}) : options_of();
   for (const Option& option : command.options) {
     if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;
-    if (folds && std::ranges::count(option::text_group, option.name, &Option::name) > 0) continue;
+    if (std::ranges::count(folded, option.name, &Option::name) > 0) continue;
     help += fmt::format("  {:<23} {}", fmt::format("--{} {}", option.name, option.placeholder),
                         option.help);
     help += option.fallback.empty() ? "\n" : fmt::format(" [{}]\n", option.fallback);
   }
   if (folds)
-    help += "  --delimiter, --decimal, --header-line, --encoding: see barynet info --help\n";
+    help +=
+        "  --delimiter, --decimal, --header-line, --encoding, --timings: see barynet info --help\n";
   if (!hidden.empty() && !of_sigma_pi)
     help += "--method sigma-pi --help lists that method's options.\n";
   return fmt::format("{}{}Example:\n  {}\n", help, command.remarks, command.example);

@@ -193,7 +193,13 @@ Invocation parse_invocation(const Communicator& world, const Command& command,
   petsc.insert(petsc.end(), petsc_on_command_line.begin(), petsc_on_command_line.end());
 
   invocation.command_line = fmt::format("barynet {}", command.name);
-  for (const std::string& word : words) invocation.command_line += " " + shell_word(word);
+  for (std::size_t k = 0; k < words.size(); ++k) {
+    if (words[k] == "--threads") {
+      ++k;
+    } else if (!words[k].starts_with("--threads=")) {
+      invocation.command_line += " " + shell_word(words[k]);
+    }
+  }
   return invocation;
 }
 

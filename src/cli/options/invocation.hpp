@@ -19,7 +19,7 @@ struct Invocation {
   std::vector<std::string> petsc_options{};
   /// Options of other commands that a deck holds.
   std::vector<std::string> ignored{};
-  std::string command_line{};
+  std::string command_line{};  ///< For the record, so without --threads
 
   [[nodiscard]] bool writes_standard_output() const {
     return settings.has(option::output) && settings.text(option::output) == "-";

@@ -116,6 +116,7 @@ Error Settings::fault(const Option& option, std::string_view problem) const {
 std::vector<std::pair<std::string, std::string>> Settings::resolved() const {
   std::vector<std::pair<std::string, std::string>> entries;
   for (const Option& option : options_) {
+    if (option.name == option::threads.name) continue;  // It belongs to the machine.
     if (option.kind == Option::Kind::flag) {
       entries.emplace_back(option.name, flag(option) ? "true" : "false");
     } else if (has(option)) {

@@ -84,7 +84,7 @@ class Settings {
   /// Names the option and where it was given.
   [[nodiscard]] Error fault(const Option& option, std::string_view problem) const;
 
-  /// Every option that has a value, in the command's order, with paths made absolute.
+  /// Every option that has a value but --threads, in the command's order, with paths made absolute.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> resolved() const;
   [[nodiscard]] std::vector<std::string> input_files() const;
 

@@ -1,5 +1,6 @@
 #include "runtime.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <malloc.h>
 #include <petscsys.h>
@@ -33,6 +34,14 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, -1);
 }
 
+// OpenBLAS would take every core, whatever --threads says, and its sums would depend on their
+// count.
+void keep_blas_to_one_thread() {
+  void* setter = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
+  if (setter == nullptr || getenv("OPENBLAS_NUM_THREADS") != nullptr) return;
+  reinterpret_cast<void (*)(int)>(setter)(1);
+}
+
 }  // namespace
 
 Runtime::Runtime(int& count, char**& words) {
@@ -41,7 +50,9 @@ Runtime::Runtime(int& count, char**& words) {
   keep_freed_memory();
   shorten_lone_start();
   start_hdf5_without_cleanup();
-  MPI_Init(&count, &words);
+  keep_blas_to_one_thread();
+  int provided = 0;
+  MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_dup(MPI_COMM_WORLD, &failures_);
   MPI_Comm_rank(failures_, &rank_);
 }

@@ -174,8 +174,8 @@ METERED(File_write_at_all, 6, 0)
 #undef METERED
 #undef PARAMETER
 
-extern "C" int MPI_Init(int* count, char*** words) {
-  const int code = NEXT(Init)(count, words);
+extern "C" int MPI_Init_thread(int* count, char*** words, int wanted, int* provided) {
+  const int code = NEXT(Init_thread)(count, words, wanted, provided);
   meter.excluded_seconds = cpu_seconds();
   return code;
 }

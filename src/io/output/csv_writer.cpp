@@ -1,11 +1,18 @@
 #include "csv_writer.hpp"
 
+#include "barynet/core/threads.hpp"
 #include "csv_text.hpp"
 
 namespace barynet {
 namespace {
 
 constexpr Index text_piece = Index{1} << 26;
+constexpr Index piece_cells = Index{1} << 14;  // Their text stays in a core's cache.
+constexpr Index pieces_per_thread = 4;         // Enough to even out a round's work
+
+struct alignas(cache_line) Piece {
+  Buffer<char> text;
+};
 
 }  // namespace
 
@@ -26,20 +33,42 @@ CsvWriter::CsvWriter(const Communicator& world, const Output& output, std::span<
 void CsvWriter::append(Index count, std::span<const FieldRows> batch) {
   Index columns = 0;
   for (const Field& field : fields_) columns += size_of(field.columns);
-  const Index step = 1 + (Index{1} << 14) / columns;
+  const Index step = 1 + piece_cells / columns;
+  const Index pieces = (count + step - 1) / step;
+  const Index at_once = thread_count() == 1 ? 1 : pieces_per_thread * thread_count();
+  std::vector<Piece> ready;
+  std::vector<Piece> fresh;
   world_.together([&] {
-    for (Index done = 0; done < count; done += step) {
-      append_csv_rows(fields_, batch, {done, std::min(step, count - done)}, text_);
-      if (sequential_) {
-        // Rank 0's rows come first, so they can leave while they are still in the cache.
-        sequential_->write({text_.data(), text_.size()});
-        text_.clear();
-      } else if (done == 0) {
-        text_.reserve(text_.size() * (count / step + 2) * 9 / 8);
-      }
+    // While the other tasks format a round of pieces, the first passes on the round before.
+    for (Index done = 0; done < pieces || !ready.empty(); done += at_once) {
+      fresh.resize(std::clamp<Index>(pieces - done, 0, at_once));
+      parallel_for(size_of(fresh) + 1, [&](Index task, int /*worker*/) {
+        if (task == 0) {
+          for (const Piece& piece : ready) pass_on(piece.text, pieces);
+          return;
+        }
+        const Index first = (done + task - 1) * step;
+        Buffer<char>& text = fresh[task - 1].text;
+        text.clear();
+        append_csv_rows(fields_, batch, {first, std::min(step, count - first)}, text);
+      });
+      std::swap(ready, fresh);
     }
   });
   flush();
+}
+
+void CsvWriter::pass_on(const Buffer<char>& piece, Index pieces) {
+  if (!sequential_) {
+    if (text_.size() < piece.size()) text_.reserve(piece.size() * (pieces + 1) * 9 / 8);
+    text_.resize(text_.size() + piece.size());
+    std::ranges::copy(piece, text_.end() - size_of(piece));
+    return;
+  }
+  // Rank 0's rows come first, so they can leave while they are still in the cache.
+  sequential_->write({text_.data(), text_.size()});
+  text_.clear();
+  sequential_->write({piece.data(), piece.size()});
 }
 
 void CsvWriter::flush() {

@@ -16,6 +16,8 @@ class CsvWriter {
   void close();
 
  private:
+  /// One of a batch's `pieces`, in their order. It does not communicate.
+  void pass_on(const Buffer<char>& piece, Index pieces);
   void flush();
   void write_shared();
   void write_through_root();

@@ -48,7 +48,7 @@ void Doubts::survey_points() {
         (std::abs(value) < 1000 ? parts_thousands_ : has_plain_thousands)[j] = true;
       }
     }
-    return points_in_doubt_;
+    return points_in_doubt_.load();
   });
   for (std::size_t j = 0; j < width; ++j) {
     parts_thousands_[j] = parts_thousands_[j] && points_in_doubt_ && !has_plain_thousands[j];
@@ -58,11 +58,14 @@ void Doubts::survey_points() {
 
 std::string Doubts::objection(Index column, std::string_view cell, double value) {
   if (points_in_doubt_ && cell.find('.') != std::string_view::npos) {
+    const std::scoped_lock lock(judging_);
     if (parts_thousands_.empty()) survey_points();
     if (parts_thousands_[column]) return cell_problem(cell, dialect_.numbers, dialect_.for_queries);
   }
   const bool is_code = value <= highest_code_ && std::ranges::count(no_data_codes, value) > 0;
-  if (!is_code || true_values_.contains({column, value})) return "";
+  if (!is_code) return "";
+  const std::scoped_lock lock(judging_);
+  if (true_values_.contains({column, value})) return "";
   if (stands_alone(column, value)) {
     return fmt::format(
         "{0} looks like a code for no data: give --missing {0} if it is, or else --missing none",

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <span>
@@ -26,18 +28,19 @@ class Doubts {
   [[nodiscard]] bool may_concern(double value) const {
     return value <= highest_code_ || points_in_doubt_;
   }
-  /// Why the cell, which was read as `value`, is refused; or else nothing.
+  /// Why the cell, which was read as `value`, is refused; or else nothing. Any thread may ask.
   [[nodiscard]] std::string objection(Index column, std::string_view cell, double value);
 
  private:
   [[nodiscard]] bool stands_alone(Index column, double code) const;
   void survey_points();
 
+  std::mutex judging_;
   const Dialect& dialect_;
   Scan scan_;
   double highest_code_;
   std::set<std::pair<Index, double>> true_values_;  // Codes that proved to be data, by column.
-  bool points_in_doubt_;
+  std::atomic<bool> points_in_doubt_;
   std::vector<bool> parts_thousands_;  // By column, once surveyed.
 };
 

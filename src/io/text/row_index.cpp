@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "barynet/core/threads.hpp"
+
 namespace barynet {
 namespace {
 
@@ -48,6 +50,37 @@ Index next_line_start(const TextSource& file, const Dialect& dialect, Index offs
   return reader.next(partial) ? reader.position().offset : file.size();
 }
 
+/// `next` starts where `scan` ends.
+void extend(RangeScan& scan, const RangeScan& next) {
+  for (RowIndex::Landmark landmark : next.landmarks) {
+    landmark.position.line += scan.end.line;
+    landmark.row += scan.rows;
+    scan.landmarks.push_back(landmark);
+  }
+  if (next.rows > 0) scan.gaps_above_last_row = scan.gaps + next.gaps_above_last_row;
+  scan.end = {next.end.offset, scan.end.line + next.end.line};
+  scan.rows += next.rows;
+  scan.gaps += next.gaps;
+  scan.overlong = next.overlong;
+}
+
+RangeScan scan_on_threads(const TextSource& file, const Dialect& dialect, Share bytes) {
+  const Ranges pieces(bytes.count, cached_piece_bytes);
+  std::vector<RangeScan> scans(pieces.size());
+  pieces.for_each([&](Index piece, Index first, Index last) {
+    const Index start = next_line_start(file, dialect, bytes.first + first);
+    scans[piece] = scan_range(file, dialect, start, bytes.first + last);
+  });
+  RangeScan whole = std::move(scans[0]);
+  for (Index piece = 1; piece < pieces.size() && !whole.overlong; ++piece) {
+    if (scans[piece].start != whole.end.offset) {  // It began inside a quoted cell.
+      scans[piece] = scan_range(file, dialect, whole.end.offset, bytes.first + pieces.last(piece));
+    }
+    extend(whole, scans[piece]);
+  }
+  return whole;
+}
+
 }  // namespace
 
 RowIndex::RowIndex(const Communicator& world, const TextSource& file, const Dialect& dialect) {
@@ -55,8 +88,7 @@ RowIndex::RowIndex(const Communicator& world, const TextSource& file, const Dial
   const Index first = dialect.data.offset + bytes.first;
   const Index limit = first + bytes.count;
   RangeScan scan;
-  world.together(
-      [&] { scan = scan_range(file, dialect, next_line_start(file, dialect, first), limit); });
+  world.together([&] { scan = scan_on_threads(file, dialect, {first, bytes.count}); });
 
   // A rank that began inside a quoted cell learns so from where the rank before it ended.
   for (;;) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "barynet/core/threads.hpp"
 #include "barynet/io/text.hpp"
 #include "dates.hpp"
 #include "doubts.hpp"
@@ -16,6 +17,8 @@ namespace {
 
 using Cells = std::vector<std::string_view>;
 
+// A thread's piece is long beside the search for its first row.
+constexpr Index piece_cells = Index{1} << 14;
 constexpr const char* iso_example = "an ISO 8601 date such as 2024-03-01 or 2024-03-01T12:30";
 
 class TextTable final : public Table {
@@ -53,25 +56,36 @@ class TextTable final : public Table {
 
   [[nodiscard]] Matrix read_numbers(std::span<const Index> columns, Rows rows) const override {
     Matrix numbers(rows.count, size_of(columns));
-    double* next = numbers.data();
-    for_each_row(rows, [&](const Cells& cells, Index line) {
-      for (const Index j : columns) *next++ = number_in(cells[j], line, j);
-      return true;
+    pieces_of(rows).for_each([&](Index /*piece*/, Index first, Index last) {
+      double* next = numbers.data() + first * numbers.columns();
+      for_each_row(rows.part(first, last), [&](const Cells& cells, Index line) {
+        for (const Index j : columns) *next++ = number_in(cells[j], line, j);
+        return true;
+      });
     });
     return numbers;
   }
 
   [[nodiscard]] TextCells read_text(std::span<const Index> columns, Rows rows) const override {
-    TextCells text(size_of(columns));
-    for_each_row(rows, [&](const Cells& cells, Index /*line*/) {
-      for (const Index j : columns) append_text(cells[j], j, text);
-      return true;
+    const Ranges pieces = pieces_of(rows);
+    std::vector<TextCells> parts(pieces.size());
+    pieces.for_each([&](Index piece, Index first, Index last) {
+      TextCells text(size_of(columns));
+      for_each_row(rows.part(first, last), [&](const Cells& cells, Index /*line*/) {
+        for (const Index j : columns) append_text(cells[j], j, text);
+        return true;
+      });
+      parts[piece] = std::move(text);
     });
-    return text;
+    for (const TextCells& part : std::span(parts).subspan(1)) parts[0].append(part);
+    return std::move(parts[0]);
   }
 
  private:
   [[nodiscard]] Index width() const { return size_of(dialect_.names); }
+  [[nodiscard]] Ranges pieces_of(Rows rows) const {
+    return {rows.count, 1 + piece_cells / width()};
+  }
 
   [[nodiscard]] Error fault(Index line, Index j, const std::string& problem) const {
     const bool named = j < width() && !dialect_.names[j].empty();

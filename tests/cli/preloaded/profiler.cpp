@@ -10,9 +10,9 @@ int reductions = 0;  // NOLINT
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own
-extern "C" int MPI_Init(int* count, char*** words) {
+extern "C" int MPI_Init_thread(int* count, char*** words, int wanted, int* provided) {
   ++starts;
-  return PMPI_Init(count, words);
+  return PMPI_Init_thread(count, words, wanted, provided);
 }
 
 extern "C" int MPI_Allreduce(const void* own, void* all, int count, MPI_Datatype type,
