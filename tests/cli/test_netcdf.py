@@ -63,7 +63,8 @@ class TextVariables(NetcdfTest):
             self.save_netcdf("s.nc", form, x=("n", x), y=("n", y), z=("n", z), site=site)
             self.barynet(run + "s.nc", ranks)
             assert_allclose(self.dataset("r.h5", "values"), expected, rtol=1e-10)
-        self.refused("train --samples s.nc --inputs x,y --sample-weights site --output m.h5", "site")
+        self.refused("train --samples s.nc --inputs x,y --sample-weights site --output m.h5",
+                     "site")
 
 
 class Decoding(NetcdfTest):
