@@ -194,6 +194,14 @@ class Text(ReadingTest):
         self.assert_reads("s.csv", 3, expected=[1.125])
         self.assert_refused("s.csv --decimal comma", '"0.5" has another decimal mark')
 
+    def test_queries_beside_decimal_commas_may_have_thousands_too(self):
+        self.save("s.csv", "x;z\n0;0,5\n2.000;2.000,5\n")
+        self.save("q.csv", "x\n1.120\n")
+        run = "predict --samples s.csv --queries q.csv --decimal "
+        self.refused(run + "comma", "q.csv, line 2", "--decimal /comma")
+        for marks, expected in ("comma/comma", 1120.5), ("comma/point", 1.62):
+            self.assertAlmostEqual(table(self.barynet(run + marks).stdout)["z"][0], expected)
+
     def test_overrides_for_each_file(self):
         self.save("s.txt", "run:7:8\n1:2:3\n" + SQUARE.replace(",", ":"))
         self.assert_reads("s.txt --delimiter colon --header-line 3", 3)

@@ -56,6 +56,8 @@ struct ReadingOptions {
   std::optional<char> decimal;
   std::optional<Index> header_line;  ///< From 1. 0 is no header.
   std::string encoding;              ///< As iconv names it.
+  /// The user said that the samples have decimal commas, so 1.120 here may not be a fraction.
+  bool beside_decimal_commas = false;
 };
 
 /// The names that a run will look for in a file.

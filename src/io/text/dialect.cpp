@@ -153,8 +153,9 @@ void refuse_wide_text(const TextSource& file, bool is_queries) {
   const std::string start = file.head(4096);
   if (const std::size_t zero = start.find('\0');
       zero != std::string::npos && (zero < 4 || zero < start.find('\n'))) {
-    throw bad_input(fmt::format("{} is UTF-16 or binary, not UTF-8: if it is text, give {}",
-                                file.name(), text_option("encoding", "utf-16", is_queries)));
+    throw bad_input(fmt::format("{} is UTF-16 or binary, not UTF-8: if it is text, give {}{}",
+                                file.name(), text_option("encoding", "utf-16", is_queries),
+                                is_queries ? ", or utf-16/utf-16 if the samples are too" : ""));
   }
 }
 

@@ -15,11 +15,12 @@ constexpr std::array<double, 5> no_data_codes{-999, -9999, -99999, -32767, -3276
 
 }  // namespace
 
-Doubts::Doubts(const Dialect& dialect, bool missing_is_stated, Scan scan)
+Doubts::Doubts(const Dialect& dialect, const ReadingOptions& options, Scan scan)
     : dialect_(dialect),
       scan_(std::move(scan)),
-      highest_code_(missing_is_stated ? -infinity : std::ranges::max(no_data_codes)),
-      points_in_doubt_(dialect.separator == ';' && !dialect.numbers.is_stated &&
+      highest_code_(options.missing ? -infinity : std::ranges::max(no_data_codes)),
+      beside_commas_(options.beside_decimal_commas && dialect.separator != ','),
+      points_in_doubt_((dialect.separator == ';' || beside_commas_) && !dialect.numbers.is_stated &&
                        dialect.numbers.mark == DecimalMark::point) {}
 
 bool Doubts::stands_alone(Index column, double code) const {
@@ -34,10 +35,10 @@ bool Doubts::stands_alone(Index column, double code) const {
 }
 
 // Points may part thousands in a column whose other numbers are whole and under 1000, unless some
-// point of the table can only be decimal.
+// point of the table can only be decimal. Beside decimal commas, it needs no such numbers.
 void Doubts::survey_points() {
   const std::size_t width = dialect_.names.size();
-  parts_thousands_.resize(width);
+  parts_thousands_.assign(width, beside_commas_);
   std::vector<bool> has_plain_thousands(width);
   scan_([&](std::span<const std::string_view> cells) {
     for (std::size_t j = 0; j < width; ++j) {

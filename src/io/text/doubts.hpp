@@ -22,7 +22,7 @@ class Doubts {
   using RowVisitor = std::function<bool(std::span<const std::string_view>)>;
   using Scan = std::function<void(const RowVisitor&)>;
 
-  Doubts(const Dialect& dialect, bool missing_is_stated, Scan scan);
+  Doubts(const Dialect& dialect, const ReadingOptions& options, Scan scan);
 
   /// A quick test, which most cells fail.
   [[nodiscard]] bool may_concern(double value) const {
@@ -40,6 +40,7 @@ class Doubts {
   Scan scan_;
   double highest_code_;
   std::set<std::pair<Index, double>> true_values_;  // Codes that proved to be data, by column.
+  bool beside_commas_;
   std::atomic<bool> points_in_doubt_;
   std::vector<bool> parts_thousands_;  // By column, once surveyed.
 };

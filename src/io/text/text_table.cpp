@@ -24,13 +24,13 @@ constexpr const char* iso_example = "an ISO 8601 date such as 2024-03-01 or 2024
 class TextTable final : public Table {
  public:
   TextTable(const Communicator& world, std::shared_ptr<const TextSource> source, Dialect dialect,
-            const std::optional<std::vector<double>>& more_missing)
+            const ReadingOptions& options)
       : Table(source->name()),
         source_(std::move(source)),
         dialect_(std::move(dialect)),
         index_(world, *source_, dialect_),
-        more_missing_(more_missing.value_or(std::vector<double>())),
-        doubts_(dialect_, more_missing.has_value(), [this](const Doubts::RowVisitor& visit) {
+        more_missing_(options.missing.value_or(std::vector<double>())),
+        doubts_(dialect_, options, [this](const Doubts::RowVisitor& visit) {
           for_each_row({0, count_rows({})},
                        [&](const Cells& cells, Index /*line*/) { return visit(cells); });
         }) {
@@ -264,8 +264,7 @@ std::unique_ptr<Table> open_text_table(const Communicator& world,
                               named ? "pandas' column numbers" : "data",
                               text_option("header-line", named ? "0" : "1", hints.queries)));
   }
-  auto table =
-      std::make_unique<TextTable>(world, std::move(source), std::move(dialect), options.missing);
+  auto table = std::make_unique<TextTable>(world, std::move(source), std::move(dialect), options);
   if (table->gaps() > 0) {
     reporter.note(
         fmt::format("{}: skipped {} of empty cells, so later rows move up; to keep such a "

@@ -67,7 +67,9 @@ TableFile samples_file(Job& job) {
 
 TableFile queries_file(Job& job, bool beside_text_samples) {
   const Reader reader = beside_text_samples ? Reader::queries_beside_text : Reader::lone_queries;
-  return {job.world(), job.settings().text(option::queries), options_for(job.settings(), reader)};
+  ReadingOptions options = options_for(job.settings(), reader);
+  options.beside_decimal_commas = reading_options(job.settings()).decimal == ',';
+  return {job.world(), job.settings().text(option::queries), std::move(options)};
 }
 
 }  // namespace barynet
