@@ -53,7 +53,8 @@ struct Model::State {
     if (expected_queries.columns() != box.dimension()) expected_queries = {};
     for (TargetGroup& group : trained.groups) {
       fitted = fitted || group.fitted;
-      networks.push_back(std::make_unique<Network>(communicator, std::move(group), options,
+      const ModelOptions own = options_of_target(options, group.targets[0], targets);
+      networks.push_back(std::make_unique<Network>(communicator, std::move(group), own,
                                                    Forecast{expected_queries, expected_count},
                                                    listener));
     }
@@ -127,12 +128,16 @@ void Model::set_values(MatrixView values) {
   std::vector<Index> reused;
   std::vector<std::unique_ptr<Network>> networks(next.groups.size());
   for (Index k = 0; k < size_of(next.groups); ++k) {
-    const auto same = std::ranges::find_if(
-        state.networks, [&](const auto& network) { return network->has_rows_of(next.groups[k]); });
+    const ModelOptions own =
+        options_of_target(state.options, next.groups[k].targets[0], next.targets);
+    const auto same = std::ranges::find_if(state.networks, [&](const auto& network) {
+      return std::ranges::count(reused, &network - state.networks.data()) == 0 &&
+             network->options() == own && network->has_rows_of(next.groups[k]);
+    });
     reused.push_back(same - state.networks.begin());
     if (same != state.networks.end()) continue;
-    networks[k] = std::make_unique<Network>(state.communicator, std::move(next.groups[k]),
-                                            state.options, Forecast{}, *state.reporter);
+    networks[k] = std::make_unique<Network>(state.communicator, std::move(next.groups[k]), own,
+                                            Forecast{}, *state.reporter);
   }
   for (Index k = 0; k < size_of(networks); ++k) {
     if (networks[k]) continue;
@@ -211,6 +216,7 @@ Index Model::batch_size(Extras extras) const {
   return width <= 16 ? wanted : std::max<Index>(256, std::min(wanted, (Index{1} << 22) / width));
 }
 
+const ModelOptions& Model::options() const { return state_->options; }
 Index Model::dimension() const { return state_->box.dimension(); }
 const ModelOptions& Model::options() const { return state_->options; }
 Index Model::targets() const { return state_->targets; }

@@ -45,12 +45,15 @@ void Network::set_values(TargetGroup group) {
     targets_to_gains(samples().communicator(), gains.flat(), options);
   }
   using Kind = GainField::Kind;
-  surface_->set_gains(std::move(gains), group.fitted                 ? Kind::fitted
-                                        : gains_are_targets(options) ? Kind::targets
-                                                                     : Kind::transformed);
+  surface_->set_gains(std::move(gains),
+                      group.fitted                 ? Kind::fitted
+                      : gains_are_targets(options) ? Kind::targets
+                                                   : Kind::transformed,
+                      given.weights);
   targets_ = std::move(group.targets);
   rows_ = std::move(group.rows);
   given_ = std::move(given);
+  saved_calibration_ = std::move(group.calibration);
   estimate_.reset();
 }
 
@@ -80,7 +83,7 @@ const ErrorEstimate& Network::estimate() const {
   const std::lock_guard lock(estimate_mutex_);
   if (!estimate_) {
     reporter_->phase("estimate errors");
-    estimate_.emplace(*surface_, owned_rows());
+    estimate_.emplace(*surface_, owned_rows(), saved_calibration_);
     reporter_->phase("search");
   }
   return *estimate_;
@@ -114,6 +117,21 @@ Samples Network::owned_rows() const {
       std::ranges::copy(point, rows.points.row(repeat.row).begin());
   }
   return rows;
+}
+
+Matrix calibration_of(const Ranks& communicator, const Trained& trained, const TargetGroup& group) {
+  if (group.calibration.rows() > 0 || traits_of(trained.options.basis).estimator == nullptr)
+    return group.calibration;
+  const Network network(Communicator(communicator), group,
+                        options_of_target(trained.options, group.targets[0], trained.targets), {},
+                        Reporter::silent());
+  try {
+    return Matrix(network.calibration());
+  } catch (const Error& error) {
+    // Samples that are too few for intervals still make a model.
+    if (error.fault() != Fault::bad_input) throw;
+    return {};
+  }
 }
 
 }  // namespace barynet

@@ -25,6 +25,10 @@ class Network {
   [[nodiscard]] Prediction predict(MatrixView queries, Extras extras, bool leave_out = false) const;
   [[nodiscard]] std::vector<double> expected_rmse(MatrixView queries) const;
 
+  /// What the error estimate was learned from. Collective.
+  [[nodiscard]] MatrixView calibration() const { return estimate().calibration(); }
+
+  [[nodiscard]] const ModelOptions& options() const { return surface_->options(); }
   [[nodiscard]] const std::vector<Index>& targets() const { return targets_; }
   [[nodiscard]] const DistributedSamples& samples() const { return surface_->samples(); }
   [[nodiscard]] Index usual_width() const { return surface_->usual_width(); }
@@ -41,6 +45,7 @@ class Network {
   std::vector<Index> targets_;
   SampleRows rows_;
   Samples given_;  // Without the points, and without the values unless some point is repeated
+  Matrix saved_calibration_;
   std::unique_ptr<Surface> surface_;
   mutable std::mutex estimate_mutex_;
   mutable std::optional<ErrorEstimate> estimate_;

@@ -70,7 +70,8 @@ void check_weights(const Communicator& communicator, const TargetGroup& all) {
 }
 
 /// Drops samples that have no weight, and scales the others' so that their sums stay in range.
-void apply_weights(const Communicator& communicator, TargetGroup& all, Reporter& reporter) {
+void apply_weights(const Communicator& communicator, TargetGroup& all, bool absolute,
+                   Reporter& reporter) {
   const std::span<double> weights = all.samples.weights.flat();
   double heaviest = 0;
   for (const double weight : weights) heaviest = std::max(heaviest, weight);
@@ -80,7 +81,7 @@ void apply_weights(const Communicator& communicator, TargetGroup& all, Reporter&
   for (Index i = 0; i < size_of(weights); ++i) {
     if (!(weights[i] > 0)) continue;
     kept.push_back(i);
-    weights[i] = std::max(weights[i] / heaviest, 0x1p-600);
+    weights[i] = std::clamp(weights[i] / (absolute ? 1 : heaviest), 0x1p-600, 0x1p600);
   }
   const Index dropped = communicator.sum(size_of(weights) - size_of(kept));
   if (dropped == 0) return;
@@ -90,7 +91,8 @@ void apply_weights(const Communicator& communicator, TargetGroup& all, Reporter&
 
 }  // namespace
 
-TargetGroup clean_samples(const Communicator& communicator, Samples samples, Reporter& reporter) {
+TargetGroup clean_samples(const Communicator& communicator, Samples samples, bool absolute,
+                          Reporter& reporter) {
   const Index count = samples.points.rows();
   // A rank with no rows need not know the columns.
   const Index d = communicator.max(samples.points.columns());
@@ -129,7 +131,7 @@ TargetGroup clean_samples(const Communicator& communicator, Samples samples, Rep
     reporter.note(
         fmt::format("dropped {} of {} samples for a missing coordinate", given - left, given));
   }
-  if (w > 0) apply_weights(communicator, all, reporter);
+  if (w > 0) apply_weights(communicator, all, absolute, reporter);
   return all;
 }
 

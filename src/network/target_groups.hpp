@@ -8,9 +8,9 @@
 namespace barynet {
 
 /// Refuses samples that are misshapen or infinite, and drops those with a missing coordinate or no
-/// weight. Collective.
+/// weight. The weights are scaled to at most 1, unless they are `absolute`. Collective.
 [[nodiscard]] TargetGroup clean_samples(const Communicator& communicator, Samples samples,
-                                        Reporter& reporter);
+                                        bool absolute, Reporter& reporter);
 
 /// The targets, grouped by the rows in which they are missing. Collective.
 [[nodiscard]] std::vector<std::vector<Index>> group_targets(const Communicator& communicator,

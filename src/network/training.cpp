@@ -39,6 +39,22 @@ std::vector<double> resolve_scale(const Communicator& communicator, const Sample
   return scale.multipliers;
 }
 
+/// Parts each group where neighbouring targets' options differ.
+std::vector<std::vector<Index>> parted_by_options(const std::vector<std::vector<Index>>& groups,
+                                                  const Trained& trained) {
+  std::vector<std::vector<Index>> parts;
+  for (const std::vector<Index>& targets : groups) {
+    std::optional<ModelOptions> last;
+    for (const Index target : targets) {
+      ModelOptions own = options_of_target(trained.options, target, trained.targets);
+      if (own != last) parts.emplace_back();
+      parts.back().push_back(target);
+      last = std::move(own);
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 void check_options(const ModelOptions& options) {
@@ -49,6 +65,7 @@ void check_options(const ModelOptions& options) {
   if (options.degree != 1 && !traits_of(options.basis).is_simplicial) {
     throw bad_input("only Delaunay simplices have degrees other than 1: use `basis` delaunay");
   }
+  check_basis_options(options);
 }
 
 bool can_estimate_errors(const ModelOptions& options) {
@@ -59,8 +76,8 @@ void check_extras(const ModelOptions& options, Extras extras) {
   if (extras.gradients && options.degree == 0) {
     throw bad_input("degree 0 is level between its steps, so gradients need degree 1 or more");
   }
-  if (extras.gradients && !traits_of(options.basis).is_simplicial) {
-    throw bad_input("gradients need `basis` delaunay, whose surface is made of simplices");
+  if (extras.gradients && !has_gradients(traits_of(options.basis))) {
+    throw bad_input("gradients need `basis` delaunay or kriging");
   }
   if (extras.interval && input_extrapolates(options)) {
     throw bad_input("intervals need a foot in the hull: use `basis` delaunay or another `outside`");
@@ -92,13 +109,20 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   reporter.phase("scale");
   const Matrix own_channels = std::move(samples.channels);
   const Index rows = ranks.sum(samples.points.rows());
-  TargetGroup all = clean_samples(ranks, std::move(samples), reporter);
+  const EstimatorTraits* estimator = traits_of(options.basis).estimator;
+  TargetGroup all = clean_samples(ranks, std::move(samples), estimator != nullptr, reporter);
   Trained trained{options, global_box(ranks, all.samples.points), size_of(all.targets), {}, rows};
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
-  const auto groups = group_targets(ranks, all, reporter);
+  auto groups = group_targets(ranks, all, reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;
-  trained.options.scale = {Scale::Rule::given,
-                           resolve_scale(ranks, all.samples, trained.box, options.scale, reporter)};
+  if (estimator != nullptr) {
+    if (fewer) throw bad_input("this basis needs a channel at each sample: leave out `channels`");
+    estimator->fit(ranks, all.samples, trained.options, reporter);
+    groups = parted_by_options(groups, trained);
+  } else {
+    trained.options.scale = {Scale::Rule::given, resolve_scale(ranks, all.samples, trained.box,
+                                                               options.scale, reporter)};
+  }
   for (const std::vector<Index>& targets : groups) {
     trained.groups.push_back(take_group(all, targets, groups.size() == 1));
   }

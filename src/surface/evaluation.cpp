@@ -24,7 +24,8 @@ Surface::Evaluation::Evaluation(const Surface& surface, Request& request,
       off_span_(off_span),
       sinks_(sinks),
       layer_extrapolates_(input_extrapolates(surface.options_)),
-      bounded_(surface.field_->kind == GainField::Kind::targets && surface.options_.degree > 0),
+      bounded_(surface.field_->kind == GainField::Kind::targets && surface.options_.degree > 0 &&
+               !surface.estimator_),
       workers_(thread_count()) {}
 
 Surface::Evaluation::~Evaluation() {
@@ -113,12 +114,14 @@ Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
     };
   }
   const ModelOptions& options = surface_.options_;
-  const bool slopes_extrapolate =
-      request_.layer.outside == Outside::extrapolate && !layer_extrapolates_ && options.degree > 0;
+  const bool slopes_extrapolate = request_.layer.outside == Outside::extrapolate &&
+                                  !layer_extrapolates_ && options.degree > 0 &&
+                                  !surface_.estimator_;
   worker.refinement.emplace(
       worker.workspace->stencils, worker.workspace->slopes,
       Refinement::Rules{options.degree, slopes_extrapolate, uses_near_faces(request_.layer.outside),
-                        bounded_, surface_.field_->kind != GainField::Kind::fitted},
+                        bounded_, surface_.field_->kind != GainField::Kind::fitted,
+                        surface_.estimator_.get()},
       off_span_, result_, sinks_);
   return worker;
 }
@@ -132,7 +135,7 @@ void Surface::Evaluation::take(SparseWeights& piece, Worker& worker) {
   }
   Matrix& gains = surface_.field_->gains;
   samples_.fill_guests(gains, piece.slots);
-  sum_channels(piece, gains, result_.values);
+  if (!surface_.estimator_) sum_channels(piece, gains, result_.values);
   if (bounded_) ErrorBound(samples_).set(piece, result_.bound);
   apply_outside_rule(piece);
   worker.refinement->apply(piece);

@@ -33,7 +33,8 @@ Refinement::Refinement(StencilFinder& finder, Slopes& slopes, Rules rules,
 }
 
 void Refinement::apply(const SparseWeights& piece) {
-  if (rules_.degree <= 1 && !extrapolation_ && !wants_gradients_ && !sinks_.clues) {
+  if (rules_.estimator == nullptr && rules_.degree <= 1 && !extrapolation_ && !wants_gradients_ &&
+      !sinks_.clues) {
     if (!sinks_.weights) return;
     WeightRows rows(piece);
     return sinks_.weights(rows);
@@ -43,8 +44,10 @@ void Refinement::apply(const SparseWeights& piece) {
       rules_.degree > 1 ? widest_stencil(d, rules_.degree) / 2 : Slopes::stencil(d);
   const Index per_vertex = stencil + result_.values.columns() * (wants_gradients_ ? d + 1 : 1);
   // Weights pass through memory several times, and so should stay in cache.
-  const Index rows = std::clamp<Index>(part_budget / (piece.width * per_vertex), 1,
-                                       sinks_.weights ? 2048 : part_budget);
+  const Index per_row =
+      piece.width * per_vertex + (rules_.estimator != nullptr ? 4 * rules_.estimator->width() : 0);
+  const Index rows =
+      std::clamp<Index>(part_budget / per_row, 1, sinks_.weights ? 2048 : part_budget);
   const auto parts =
       static_cast<int>(finder_.samples().peers().max((piece.rows() + rows - 1) / rows));
   if (parts == 1) return apply_part(piece);
@@ -56,9 +59,11 @@ void Refinement::apply_part(const SparseWeights& piece) {
   Faces faces(piece, finder_.points(), wants_gradients_);
   WeightSums* const weights = sinks_.weights ? &weights_ : nullptr;
   if (weights != nullptr) weights->restart(piece.rows());
-  if (wants_gradients_) start_gradients(faces);
+  if (wants_gradients_ && rules_.estimator == nullptr) start_gradients(faces);
   Matrix clues = sinks_.clues ? find_clues(finder_, faces) : Matrix();
-  if (rules_.degree > 1) {
+  if (rules_.estimator != nullptr) {
+    apply_estimator(faces, weights, clues);
+  } else if (rules_.degree > 1) {
     lowered_ += patches_.raise(faces, {result_.values, wants_gradients_ ? &gradients_ : nullptr,
                                        weights, sinks_.clues ? &clues : nullptr});
   } else if (weights != nullptr) {
@@ -69,6 +74,35 @@ void Refinement::apply_part(const SparseWeights& piece) {
   if (wants_gradients_) finish_gradients(faces);
   if (weights != nullptr) sinks_.weights(weights->merged(piece, finder_.points().rows()));
   if (sinks_.clues) sinks_.clues(piece.queries, clues);
+}
+
+/// Under the rule `project`, it answers at the foot of a query that is outside.
+void Refinement::apply_estimator(Faces& faces, WeightSums* weights, Matrix& clues) {
+  const SparseWeights& piece = faces.piece();
+  const Index d = faces.dimension();
+  Matrix places = piece.points;
+  Matrix share_slopes(wants_gradients_ ? piece.rows() * piece.width : 0, d);
+  if (wants_gradients_ && rules_.near) faces.find_slides(finder_);
+  for (Index place = 0; place < share_slopes.rows(); ++place) {
+    const Index row = place / piece.width;
+    std::copy_n(faces.weight_gradient(place), d, &share_slopes(place, 0));
+    if (rules_.near && faces.is_outside(row))
+      faces.follow_foot(row, finder_.points(), &share_slopes(place, 0));
+  }
+  for (Index row = 0; row < piece.rows() && !rules_.near; ++row) {
+    if (faces.is_outside(row)) std::ranges::copy(faces.feet().row(row), places.row(row).begin());
+  }
+  Estimates found = rules_.estimator->estimate(
+      {piece, places, share_slopes, finder_.gains(), finder_.leaves_out(), wants_gradients_,
+       static_cast<bool>(sinks_.clues), weights != nullptr});
+  gradients_ = std::move(found.gradients);
+  for (Index row = 0; row < piece.rows(); ++row) {
+    if (faces.is_outside(row) && faces.vertices(row) == 0) continue;
+    std::ranges::copy(found.values.row(row), result_.values.row(piece.queries[row]).begin());
+    for (Index j = 0; j < found.deviations.columns(); ++j)
+      clues(row, clue::column(j, clue::doubt)) = found.deviations(row, j);
+    if (weights != nullptr) weights->add(row, found.slots_of(row), found.weights.row(row), 1);
+  }
 }
 
 /// The linear interpolant's. Across a face that holds the query, it is the vertices' slopes'.
@@ -98,14 +132,16 @@ void Refinement::start_gradients(const Faces& faces) {
 }
 
 void Refinement::finish_gradients(Faces& faces) {
-  if (rules_.near) faces.find_slides(finder_);
+  // Such an estimator has answered at the query itself, and not at its foot.
+  const bool at_queries = rules_.estimator != nullptr && rules_.near;
+  if (rules_.near && !at_queries) faces.find_slides(finder_);
   const InputMap& map = finder_.samples().map();
   const Index d = faces.dimension();
   for (Index row = 0; row < faces.rows(); ++row) {
     if (faces.is_outside(row) && faces.vertices(row) == 0) continue;
     for (Index j = 0; j < result_.values.columns(); ++j) {
       double* gradient = &gradients_(row, j * d);
-      if (faces.is_outside(row)) {
+      if (faces.is_outside(row) && !at_queries) {
         if (extrapolation_) add_multiple(1, extrapolation_->by_foot(row, j), gradient, d);
         faces.follow_foot(row, finder_.points(), gradient);
         if (extrapolation_) add_multiple(1, extrapolation_->by_query(row, j), gradient, d);

@@ -6,16 +6,17 @@
 
 namespace barynet {
 
-/// What goes beyond the sum of a simplex's channels: higher degrees, extrapolation, gradients and
-/// clues to the error. One serves one batch of queries.
+/// What goes beyond the sum of a simplex's channels: higher degrees or an estimator, extrapolation,
+/// gradients and clues to the error. One serves one batch of queries.
 class Refinement {
  public:
   struct Rules {
     int degree;
-    bool extrapolates;  ///< Along slopes
-    bool near;          ///< Whether outside queries stand on near faces
-    bool bounded;       ///< Whether the error bound holds for these gains
-    bool limited;       ///< Whether rough gains may hold back patches and slopes
+    bool extrapolates;           ///< Along slopes
+    bool near;                   ///< Whether outside queries stand on near faces
+    bool bounded;                ///< Whether the error bound holds for these gains
+    bool limited;                ///< Whether rough gains may hold back patches and slopes
+    const Estimator* estimator;  ///< If not null, it takes the place of patches and slopes
   };
   /// Either may be empty.
   struct Sinks {
@@ -36,6 +37,7 @@ class Refinement {
 
  private:
   void apply_part(const SparseWeights& piece);
+  void apply_estimator(Faces& faces, WeightSums* weights, Matrix& clues);
   void start_gradients(const Faces& faces);
   void finish_gradients(Faces& faces);
 

@@ -17,16 +17,20 @@ Surface::Surface(const Communicator& communicator, Matrix points, const ModelOpt
 
 Surface::~Surface() = default;
 
-void Surface::set_gains(Matrix owned, GainField::Kind kind) {
+void Surface::set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weights) {
   assert(owned.rows() == samples_->index().held());
   *field_ = {std::move(owned), kind};
   samples_->fill_halo(field_->gains);
   if (options_.outside == Outside::extrapolate)
     field_->range = global_box(samples_->communicator(), field_->gains);
-  layer_ = traits_of(options_.basis).make_layer(options_, *samples_, field_->gains);
+  const BasisTraits& traits = traits_of(options_.basis);
+  layer_ = traits.make_layer(options_, *samples_, field_->gains);
+  if (traits.estimator != nullptr)
+    estimator_ = traits.estimator->make(options_, *samples_, field_->gains, row_weights);
 }
 
 Index Surface::usual_width() const {
+  if (estimator_) return estimator_->width();
   const Index d = samples_->index().dimension();
   return options_.degree > 1 ? widest_stencil(d, options_.degree) / 2 : d + 1;
 }

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "barynet/core/threads.hpp"
-#include "kriging/covariance_fit.hpp"
-#include "kriging/likelihood.hpp"
+#include "kriging/fit/covariance_fit.hpp"
+#include "kriging/fit/likelihood.hpp"
 #include "textbook.hpp"
 
 namespace barynet::testing {
@@ -34,7 +34,8 @@ TEST(Likelihood, ExactEqualsTheTextbookFormula) {
   Random random(1);
   const Matrix points = uniform_points(random, 45, 2, 0, 3);
   const Matrix values = uniform_points(random, 45, 1);
-  const KrigingSamples samples{Family::matern32, points, 1, 0.02, {}};
+  const KrigingSamples samples{
+      Family::matern32, points, Metric::uniform(points.columns()), 0.02, {}};
   const Likelihood found = exact_likelihood({samples, values, {}});
   const TextbookSystem system(samples);
   std::vector<double> side(values.flat().begin(), values.flat().end());
@@ -62,7 +63,9 @@ TEST(Likelihood, SlopesAreThoseOfTheValues) {
         const Matrix noise = tabulate(
             150, 1, [&](Index i, Index) { return nugget + known(i, 0) * std::exp(by(4)); });
         const Hypothesis hypothesis{
-            {family, places, 1, nugget, noise.flat()}, values, {{0, 0}, {1, 1}, {0, 1}}};
+            {family, places, Metric::uniform(points.columns()), nugget, noise.flat()},
+            values,
+            {{0, 0}, {1, 1}, {0, 1}}};
         return exact ? exact_likelihood(hypothesis) : vecchia_likelihood(hypothesis, conditioning);
       };
       const Likelihood here = moved(0, 0);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "barynet/geometry/box.hpp"
-#include "kriging/local_kriging.hpp"
+#include "kriging/kernels/local_kriging.hpp"
 #include "support/point_sets.hpp"
 
 namespace barynet::testing {

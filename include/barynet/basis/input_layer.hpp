@@ -3,6 +3,7 @@
 #include <memory>
 #include <string_view>
 
+#include "barynet/basis/estimator.hpp"
 #include "barynet/core/options.hpp"
 #include "barynet/parallel/delaunay_weights.hpp"
 
@@ -38,6 +39,8 @@ struct BasisTraits {
   /// Called whenever the gains change. The samples and gains outlive the layer. Collective.
   std::unique_ptr<InputLayer> (*make_layer)(const ModelOptions& options,
                                             DistributedSamples& samples, const Matrix& gains);
+  /// For a basis that is fitted to the values, and finishes the layer's pieces itself.
+  const EstimatorTraits* estimator = nullptr;
 };
 
 /// For a layer that depends on neither the options nor the gains.
@@ -54,11 +57,25 @@ BARYNET_FOR_EACH_BASIS(BARYNET_DECLARE_BASIS)
 #undef BARYNET_DECLARE_BASIS
 
 [[nodiscard]] const BasisTraits& traits_of(Basis basis);
+[[nodiscard]] std::vector<Basis> bases_with_estimators();
+
+[[nodiscard]] inline bool has_gradients(const BasisTraits& traits) {
+  return traits.is_simplicial || traits.estimator != nullptr;
+}
+
+/// Refuses options that some basis cannot take, or that are another basis's.
+void check_basis_options(const ModelOptions& options);
+
+/// The options of the network that holds this target.
+[[nodiscard]] ModelOptions options_of_target(const ModelOptions& options, Index target,
+                                             Index targets);
 
 /// Whether the input layer's own weights continue beyond the hull, and keep their error bound
 /// there.
 [[nodiscard]] inline bool input_extrapolates(const ModelOptions& options) {
-  return !traits_of(options.basis).is_simplicial && options.outside == Outside::extrapolate;
+  const BasisTraits& traits = traits_of(options.basis);
+  return !traits.is_simplicial && traits.estimator == nullptr &&
+         options.outside == Outside::extrapolate;
 }
 
 }  // namespace barynet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "barynet/core/buffer.hpp"
@@ -10,7 +11,7 @@ inline constexpr Index max_dimension = 4096;
 
 /// The ways in which the input layer can share a query among the channels: see docs/method.md. This
 /// is their only list. Each has a folder of its name in the layer `basis`.
-#define BARYNET_FOR_EACH_BASIS(X) X(delaunay) X(nearest) X(patch) X(cover)
+#define BARYNET_FOR_EACH_BASIS(X) X(delaunay) X(nearest) X(patch) X(cover) X(kriging)
 
 #define BARYNET_ENUMERATOR(name) name,
 enum class Basis { BARYNET_FOR_EACH_BASIS(BARYNET_ENUMERATOR) };
@@ -34,6 +35,8 @@ struct Scale {
   enum class Rule { automatic, none, standard, given };
   Rule rule = Rule::automatic;
   std::vector<double> multipliers;  ///< One per input, under `given`.
+
+  bool operator==(const Scale&) const = default;
 };
 
 struct ModelOptions {
@@ -48,6 +51,12 @@ struct ModelOptions {
   Index channels = 0;
   /// Samples in over six dimensions are copied to every rank if they take no more bytes than this.
   Index copy_limit = Index{128} << 20;
+  /// How many samples each query is kriged from. Training chooses if it is 0.
+  Index neighbours = 0;
+  /// Kriging's, as docs/kriging.md writes it. Training fits what it leaves open.
+  std::string covariance{};
+
+  bool operator==(const ModelOptions&) const = default;
 };
 
 }  // namespace barynet

@@ -40,6 +40,8 @@ struct TargetGroup {
   bool fitted = false;
   /// At each of TAO's iterations, with every target's range scaled to [−1, 1].
   std::vector<double> loss_history{};
+  /// Errors at hidden samples, and the clues to them, if those were saved. The same on every rank.
+  Matrix calibration{};
 };
 
 }  // namespace barynet

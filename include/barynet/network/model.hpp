@@ -46,9 +46,9 @@ class Model {
   Model& operator=(Model&&) noexcept;
   ~Model();
 
-  /// Replaces the values, by any number of targets, and keeps the scales. This rank's rows are
-  /// those that it gave the constructor. Targets that lack the same rows as before need no new
-  /// index. No other thread may be using the model. Collective.
+  /// Replaces the values, by any number of targets, and keeps the scales and any covariance. This
+  /// rank's rows are those that it gave the constructor. Targets that lack the same rows as before
+  /// need no new index. No other thread may be using the model. Collective.
   void set_values(MatrixView values);
   /// What the model could be made from again, or saved as. Collective.
   [[nodiscard]] Trained trained() const;
@@ -67,6 +67,8 @@ class Model {
   /// Queries per rank and call at which `predict` is fastest with memory bounded by the samples'.
   [[nodiscard]] Index batch_size(Extras extras = {}) const;
 
+  /// With all that training settled, such as the scale and a covariance.
+  [[nodiscard]] const ModelOptions& options() const;
   [[nodiscard]] Index dimension() const;
   [[nodiscard]] Index targets() const;
   /// The box around all samples, in the user's units.

@@ -45,4 +45,9 @@ void check_extras_of_fewer_channels(Extras extras);
 [[nodiscard]] Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
                                           const ModelOptions& options);
 
+/// What a saved group holds as its `calibration`: nothing, unless its basis is fitted to the
+/// values. Collective.
+[[nodiscard]] Matrix calibration_of(const Ranks& communicator, const Trained& trained,
+                                    const TargetGroup& group);
+
 }  // namespace barynet

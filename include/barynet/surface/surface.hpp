@@ -49,8 +49,9 @@ class Surface {
           const Forecast& forecast = {});
   ~Surface();
 
-  /// Takes a field whose owned rows are set. It must come before the members below. Collective.
-  void set_gains(Matrix owned, GainField::Kind kind);
+  /// Takes a field whose owned rows are set. It must come before the members below. Any weights
+  /// follow the rows given to the constructor. Collective.
+  void set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weights = {});
 
   /// Collective.
   [[nodiscard]] Prediction predict(MatrixView queries, Request& request) const;
@@ -72,6 +73,7 @@ class Surface {
   std::unique_ptr<DistributedSamples> samples_;
   std::unique_ptr<GainField> field_;
   std::unique_ptr<InputLayer> layer_;
+  std::unique_ptr<Estimator> estimator_;  // If the basis has one
 
   mutable std::mutex mutex_;  // Guards the rest
   mutable std::vector<std::unique_ptr<SurfaceWorkspace>> idle_;

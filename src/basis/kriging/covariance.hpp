@@ -42,7 +42,19 @@ struct Metric {
   Matrix turn;  ///< Empty for none
   std::vector<double> factors;
 
+  [[nodiscard]] static Metric uniform(Index axes, double factor = 1) {
+    return {{}, std::vector<double>(axes, factor)};
+  }
+
   [[nodiscard]] Matrix apply(MatrixView points) const;
+  /// The length of the image of a unit step along each axis.
+  [[nodiscard]] std::vector<double> stretches() const;
+  /// Calls `use(l, entry)` for each coordinate l that a unit step along this axis changes.
+  template <class Use>
+  void for_image_of(Index axis, const Use& use) const {
+    if (turn.rows() == 0) return use(axis, factors[axis]);
+    for (Index l = 0; l < turn.rows(); ++l) use(l, factors[l] * turn(l, axis));
+  }
 };
 
 [[nodiscard]] Metric metric_of(const Covariance& covariance, Index inputs);

@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 4> family_names{"matern12", "matern32", "
 
 Error malformed(const std::string& cause) {
   return bad_input(fmt::format(
-      "covariance: {}. Write it like matern32,sill=2.5,nugget=0.1,lengths=300:100,angles=30",
+      "`covariance`: {}. Write it like matern32,sill=2.5,nugget=0.1,lengths=300:100,angles=30",
       cause));
 }
 
@@ -100,13 +100,13 @@ std::string to_text(const Covariance& covariance) {
 void check_covariance(const Covariance& covariance, Index inputs) {
   const Index lengths = size_of(covariance.lengths);
   if (lengths > 1 && lengths != inputs) {
-    throw bad_input(fmt::format("covariance: {} lengths for {} inputs. Give one, or one for each",
+    throw bad_input(fmt::format("`covariance`: {} lengths for {} inputs. Give one, or one for each",
                                 lengths, inputs));
   }
   const Index angles = size_of(covariance.angles);
   if (angles > 0 && (inputs > 3 || angles != inputs * (inputs - 1) / 2)) {
     throw bad_input(fmt::format(
-        "covariance: {} angles for {} inputs. Two inputs take one, three take three, others none",
+        "`covariance`: {} angles for {} inputs. Two inputs take one, three take three, others none",
         angles, inputs));
   }
 }

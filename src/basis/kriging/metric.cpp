@@ -43,6 +43,13 @@ Matrix Metric::apply(MatrixView points) const {
   return image;
 }
 
+std::vector<double> Metric::stretches() const {
+  std::vector<double> lengths(factors.size(), 0);
+  for (Index j = 0; j < size_of(factors); ++j)
+    for_image_of(j, [&](Index, double entry) { lengths[j] = std::hypot(lengths[j], entry); });
+  return lengths;
+}
+
 Metric metric_of(const Covariance& covariance, Index inputs) {
   assert(!covariance.lengths.empty());
   Metric metric;

@@ -22,7 +22,7 @@ enum Size : Index {
   scatter,   ///< Of the vertices' values about their mean
   range,     ///< Of the values in the vertices' stencils
   residual,  ///< What planes through those stencils leave
-  doubt,     ///< What the polynomials that the result rests on leave
+  doubt,     ///< What the polynomials that the result rests on leave, or an estimator's deviation
   sizes
 };
 

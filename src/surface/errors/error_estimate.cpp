@@ -31,8 +31,8 @@ Outcome try_surface(const Communicator& communicator, Samples samples, const Mod
   if (leave_out && surface.samples().total_points() < 2) {
     throw bad_input("errors can only be estimated from two or more distinct samples");
   }
-  surface.set_gains(surface.samples().merge(std::move(samples.values), std::move(samples.weights)),
-                    GainField::Kind::transformed);
+  surface.set_gains(surface.samples().merge(std::move(samples.values), samples.weights),
+                    GainField::Kind::transformed, samples.weights);
   const double unit = std::ldexp(1.0, surface.samples().map().exponent() - exponent);
   Surface::Request request{{reaching(options.outside), leave_out}};
   request.clue_columns = clue::column(surface.gains().columns());
@@ -75,9 +75,8 @@ double expected_square(const Communicator& communicator, const ErrorModel& model
   return sum / static_cast<double>(communicator.sum(size_of(log_means)));
 }
 
-}  // namespace
-
-ErrorEstimate::ErrorEstimate(const Surface& surface, const Samples& rows) {
+/// Collective.
+Matrix run_trials(const Surface& surface, const Samples& rows) {
   const Communicator& communicator = surface.samples().communicator();
   const ModelOptions& options = surface.options();
   const Index targets = rows.values.columns();
@@ -102,12 +101,24 @@ ErrorEstimate::ErrorEstimate(const Surface& surface, const Samples& rows) {
   } else {
     for (Index number = 0; number < trials.rounds(); ++number) try_round(number, 0);
   }
-  Matrix errors(0, targets);
-  Matrix clues(0, clue::column(targets));
+  Matrix calibration(0, clue::column(targets) + targets);
   for (const Outcome& outcome : outcomes) {
-    errors.append(outcome.values.flat());
-    clues.append(outcome.clues.flat());
+    for (Index i = 0; i < outcome.values.rows(); ++i) {
+      calibration.append(outcome.clues.row(i));
+      calibration.append(outcome.values.row(i));
+    }
   }
+  return calibration;
+}
+
+}  // namespace
+
+ErrorEstimate::ErrorEstimate(const Surface& surface, const Samples& rows, MatrixView saved) {
+  const Communicator& communicator = surface.samples().communicator();
+  const Index targets = rows.values.columns();
+  const bool fits = saved.rows() > 0 && saved.columns() == clue::column(targets) + targets;
+  calibration_ = fits ? Matrix(saved) : run_trials(surface, rows);
+  const MatrixView clues = calibration_;
   if (clues.rows() == 0) throw bad_input("the samples are too few to estimate errors from");
   trials_ = std::make_unique<TrialPlaces>(clues, surface.samples().total_points());
   const Box values = global_box(communicator, rows.values);
@@ -117,8 +128,8 @@ ErrorEstimate::ErrorEstimate(const Surface& surface, const Samples& rows) {
     const double rounding = 1e-12 * values.upper[j] - 1e-12 * values.lower[j] +
                             1e-14 * std::max(-values.lower[j], values.upper[j]) +
                             std::numeric_limits<double>::min();
-    std::vector<double> own(errors.rows());
-    for (Index i = 0; i < errors.rows(); ++i) own[i] = errors(i, j);
+    std::vector<double> own(clues.rows());
+    for (Index i = 0; i < clues.rows(); ++i) own[i] = clues(i, clue::column(targets) + j);
     models_[j] = std::make_unique<ErrorModel>(*trials_, clues, j, std::move(own), rounding);
   });
 }

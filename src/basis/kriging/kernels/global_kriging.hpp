@@ -4,13 +4,15 @@
 
 namespace barynet {
 
-/// Ordinary kriging from all the samples. Each query costs the square of their count.
-void krige_globally(const DenseSystem& system, MatrixView queries, bool slopes,
+/// Ordinary kriging from all the samples. Each query costs the square of their count, and half of
+/// that for its variance alone.
+void krige_globally(const DenseSystem& system, MatrixView queries, bool weights,
                     KrigingWeights& result);
 
-/// The weights and variances at these of the samples, each from all the others. There must be two.
-void krige_left_out(const DenseSystem& system, std::span<const Index> samples,
-                    KrigingWeights& result);
+/// The same, with the weights and perhaps their slopes, as if one sample were absent for each
+/// query. There must be two.
+void krige_without(const DenseSystem& system, std::span<const Index> absent, MatrixView queries,
+                   bool slopes, KrigingWeights& result);
 
 /// The same surface as a sum of correlations, of which a query costs only the samples' count.
 class DualSurface {

@@ -29,7 +29,7 @@ class Taper {
     const Pack width = last - first;
     // If all are equally far, none is tapered.
     per_width_ = hn::IfThenElseZero(width > spread(0x1p-200), spread(1) / width);
-    const auto [unexplained, power] = roughness(width * spread(to_spacing_));
+    const auto [unexplained, power] = roughness(width * spread(to_spacing_), power_);
     base_ = unexplained + spread(nugget_);
     base_by_width_ = unexplained * power * per_width_;
   }
@@ -59,7 +59,8 @@ class Taper {
     const Pack least = spread(1 / (most_odds * most_odds));
     const Pack presence = hn::Clamp(weight * rise * rise, least, one);
     const Pack absence = one / presence - one;
-    const auto [unexplained, power] = roughness(squared);
+    // Samples on one side of a gap may not show the slope across it, however smooth the target.
+    const auto [unexplained, power] = roughness(squared, std::min(power_, 2));
     const Pack rough = unexplained * spread(corner_share);
     const Pack base = rough + spread(nugget_);
     const Pack by_presence =
@@ -81,19 +82,19 @@ class Taper {
   /// Its square drowns any sample, even on the least base.
   static constexpr double most_odds = 0x1p48;
 
-  /// About the variance that samples this far away leave: the distance to twice the smoothness,
+  /// About the variance that samples this far away leave: the distance to this power,
   /// but at most 1. Then the slope of its logarithm against the squared distance's.
-  [[nodiscard]] HWY_INLINE std::array<Pack, 2> roughness(Pack squared) const {
+  [[nodiscard]] static HWY_INLINE std::array<Pack, 2> roughness(Pack squared, int power) {
     const Pack rest = spread(1) / (spread(1) + squared);
     const Pack root = hn::Sqrt(squared * rest);
     Pack product = root;
-    for (int k = 1; k < power_; ++k) product *= root;
-    return {product, rest * spread(0.5 * power_)};
+    for (int k = 1; k < power; ++k) product *= root;
+    return {product, rest * spread(0.5 * power)};
   }
 
   double start_;
   double to_spacing_;
-  int power_;
+  int power_;  // Twice the smoothness
   double nugget_;
   Pack first_;
   Pack per_width_;

@@ -15,6 +15,7 @@ class LaneSystem {
         order_((count + tile - 1) / tile * tile),
         matrix_(order_),
         offsets_((count + 1) * dimension),
+        places_((count + 1) * dimension),
         noise_(order_),
         ones_(order_),
         weights_(order_),
@@ -25,24 +26,32 @@ class LaneSystem {
   /// The length of a vector for `solve`.
   [[nodiscard]] Index order() const { return order_; }
   /// Sample i's place, or the query's for i = count, in lengths from the first sample.
-  [[nodiscard]] Pack* place(Index i) const { return &offsets_[i * d_]; }
+  [[nodiscard]] Pack* place(Index i) const { return &places_[i * d_]; }
   /// The caller sets each sample's variance of noise before `weigh`.
   [[nodiscard]] Pack& noise(Index i) const { return noise_[i]; }
   [[nodiscard]] const Pack* weights() const { return weights_.data(); }
   /// The falls of the correlations between the query and each sample.
   [[nodiscard]] const Pack* query_falls() const { return query_falls_.data(); }
 
-  /// `scale` turns the coordinates into lengths.
-  void load(MatrixView points, const std::array<const Slot*, pack_size>& slots,
-            const std::array<const double*, pack_size>& queries, double scale) const {
+  /// The same offsets before the metric is applied.
+  [[nodiscard]] const Pack* offset(Index i) const { return &offsets_[i * d_]; }
+
+  void load(const KrigingSamples& samples, const std::array<const Slot*, pack_size>& slots,
+            const std::array<const double*, pack_size>& queries) const {
+    const double* points = samples.points.data();
     auto* numbers = reinterpret_cast<double*>(offsets_.data());
     for (Index lane = 0; lane < pack_size; ++lane) {
-      const double* origin = points.data() + slots[lane][0] * d_;
+      const double* origin = points + slots[lane][0] * d_;
       for (Index i = 0; i <= count_; ++i) {
-        const double* x = i < count_ ? points.data() + slots[lane][i] * d_ : queries[lane];
-        for (Index j = 0; j < d_; ++j)
-          numbers[(i * d_ + j) * pack_size + lane] = (x[j] - origin[j]) * scale;
+        const double* x = i < count_ ? points + slots[lane][i] * d_ : queries[lane];
+        for (Index j = 0; j < d_; ++j) numbers[(i * d_ + j) * pack_size + lane] = x[j] - origin[j];
       }
+    }
+    std::fill_n(places_.data(), (count_ + 1) * d_, spread(0));
+    for (Index j = 0; j < d_; ++j) {
+      samples.metric.for_image_of(j, [&](Index l, double entry) HWY_ATTR {
+        for (Index i = 0; i <= count_; ++i) place(i)[l] += offset(i)[j] * spread(entry);
+      });
     }
   }
 
@@ -88,7 +97,7 @@ class LaneSystem {
       for (Index k = 0; k < i; ++k) {
         Pack sum = spread(0);
         for (Index j = 0; j < d; ++j) {
-          const Pack offset = own[j] - offsets_[k * d + j];
+          const Pack offset = own[j] - places_[k * d + j];
           sum = hn::MulAdd(offset, offset, sum);
         }
         out[k] = sum;
@@ -155,6 +164,7 @@ class LaneSystem {
   Index order_;  // Padded with samples that are correlated with nothing
   PackedTriangle<any_dimension> matrix_;
   Packs offsets_;
+  Packs places_;
   Packs noise_;
   Packs ones_;  // After the lower solve
   Packs weights_;

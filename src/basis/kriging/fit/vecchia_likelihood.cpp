@@ -1,12 +1,12 @@
-#include "kernel_includes.hpp"
+#include "kriging/kernels/kernel_includes.hpp"
 #include "likelihood.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kriging/vecchia_likelihood.cpp"
+#define HWY_TARGET_INCLUDE "kriging/fit/vecchia_likelihood.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "lane_system-inl.hpp"
+#include "kriging/kernels/lane_system-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
@@ -57,7 +57,7 @@ void predict_rows(const Hypothesis& hypothesis, const Conditioning& conditioning
       places[lane] = samples.points.row(own[lane]).data();
     }
     const auto row = [&](Index i, Index lane) { return i < count ? slots[lane][i] : own[lane]; };
-    system.load(samples.points, slots, places, 1);
+    system.load(samples, slots, places);
     for (Index i = 0; i <= count; ++i)
       noise[i] = gathered([&](Index lane) { return samples.noise_of(row(i, lane)); });
     for (Index i = 0; i < count; ++i) system.noise(i) = noise[i];

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "covariance.hpp"
+#include "kriging/covariance.hpp"
 
 namespace barynet {
 

@@ -27,7 +27,7 @@ struct DenseSystem {
 
   Family family;
   std::vector<double> origin;
-  double scale;
+  Metric metric;
   Matrix places;  ///< In lengths from the origin
   std::vector<double> noise;
   /// The Cholesky factor below the diagonal, its transpose above, and its pivots' inverses on it.

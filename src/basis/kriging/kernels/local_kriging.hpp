@@ -1,15 +1,14 @@
 #pragma once
 
 #include "barynet/geometry/sample_index.hpp"
-#include "covariance.hpp"
+#include "kriging/covariance.hpp"
 
 namespace barynet {
 
-/// Samples in coordinates where the covariance is the same in every direction.
 struct KrigingSamples {
   Family family = Family::matern32;
   MatrixView points;
-  double scale = 1;  ///< Turns a distance between points into lengths
+  Metric metric;  ///< Turns an offset between points into lengths
   /// Variances of noise, as shares of the sill: the nugget's, and each point's own in its place.
   double nugget = 0;
   std::span<const double> noise;  ///< Empty if every point has the nugget
@@ -32,8 +31,9 @@ struct KrigingWeights {
   }
 };
 
-/// The samples from which each query is kriged: its nearest, in order, and then any corners of its
-/// simplex. Beside a gap or a survey line the nearest all lie to one side, and the corners do not.
+/// The samples from which each query is kriged: its nearest by plain distance, in order, and then
+/// any corners of its simplex. Beside a gap or a survey line the nearest all lie to one side, and
+/// the corners do not.
 struct Neighbourhoods {
   MatrixView queries;
   Index width = 0;

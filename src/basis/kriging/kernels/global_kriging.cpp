@@ -3,7 +3,7 @@
 #include "kernel_includes.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kriging/global_kriging.cpp"
+#define HWY_TARGET_INCLUDE "kriging/kernels/global_kriging.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -15,11 +15,13 @@ namespace barynet::HWY_NAMESPACE {
 /// The correlations' derivatives as the queries move along one axis.
 void differentiate(const DenseSystem& system, const PanelPlaces& places, const Panel& falls,
                    Index axis, const Panel& out) {
-  for (Index i = 0; i < system.count(); ++i) {
-    for (Index w = 0; w < Panel::packs; ++w)
-      out.row(i)[w] = falls.row(i)[w] * places.offset(i, axis, w) * spread(system.scale);
-  }
-  out.clear(system.count());
+  out.clear(0);
+  system.metric.for_image_of(axis, [&](Index l, double entry) HWY_ATTR {
+    for (Index i = 0; i < system.count(); ++i) {
+      for (Index w = 0; w < Panel::packs; ++w)
+        out.row(i)[w] += falls.row(i)[w] * places.offset(i, l, w) * spread(entry);
+    }
+  });
 }
 
 void store_column(const std::array<Pack, Panel::packs>& packs, Matrix& out, Index first,
@@ -50,6 +52,7 @@ void weigh_panels(const DenseSystem& system, MatrixView queries, KrigingWeights&
       variances[w] = hn::Max(variances[w] + of_mean, spread(0));
     }
     store_column(variances, result.variances, first, 0);
+    if (result.weights.columns() == 0) continue;
     panel.solve_upper(0);
     panel.store(count, result.weights, first);
     for (Index j = 0; j < queries.columns() && slopes; ++j) {
@@ -90,26 +93,34 @@ namespace barynet {
 HWY_EXPORT(weigh_panels);
 HWY_EXPORT(sum_correlations);
 
-void krige_globally(const DenseSystem& system, MatrixView queries, bool slopes,
+void krige_globally(const DenseSystem& system, MatrixView queries, bool weights,
                     KrigingWeights& result) {
-  result.reshape(queries.rows(), system.count(), slopes ? queries.columns() : 0);
+  result.reshape(queries.rows(), weights ? system.count() : 0, 0);
   HWY_DYNAMIC_DISPATCH(weigh_panels)(system, system.in_lengths(queries), result);
 }
 
-// Dubrule's identity: a sample's column of the inverse is its own residual, over the variance.
-void krige_left_out(const DenseSystem& system, std::span<const Index> samples,
-                    KrigingWeights& result) {
-  assert(system.count() >= 2);
-  Matrix columns(size_of(samples), system.order(), 0);
-  for (Index k = 0; k < size_of(samples); ++k) columns(k, samples[k]) = 1;
+// As in Dubrule's identity, a sample's column of the inverse is its residual from the others, over
+// that residual's variance. So a multiple of it takes the sample's weight away.
+void krige_without(const DenseSystem& system, std::span<const Index> absent, MatrixView queries,
+                   bool slopes, KrigingWeights& result) {
+  const Index count = system.count();
+  assert(count >= 2);
+  result.reshape(queries.rows(), count, slopes ? queries.columns() : 0);
+  HWY_DYNAMIC_DISPATCH(weigh_panels)(system, system.in_lengths(queries), result);
+  Matrix columns(queries.rows(), system.order(), 0);
+  for (Index k = 0; k < queries.rows(); ++k) columns(k, absent[k]) = 1;
   system.solve(columns);
-  result.reshape(size_of(samples), system.count(), 0);
-  for (Index k = 0; k < size_of(samples); ++k) {
-    // The column adds up to zero. Its other entries keep that even beside a far noisier sample.
-    columns(k, samples[k]) = 0;
-    const double precision = -std::reduce(columns.row(k).begin(), columns.row(k).end());
-    for (Index i = 0; i < system.count(); ++i) result.weights(k, i) = -columns(k, i) / precision;
-    result.variances(k, 0) = std::max(1 / precision - system.noise[samples[k]], 0.0);
+  for (Index k = 0; k < queries.rows(); ++k) {
+    const double precision = columns(k, absent[k]);
+    const auto remove_from = [&](double* weights) {
+      const double multiple = weights[absent[k]] / precision;
+      for (Index i = 0; i < count; ++i) weights[i] -= multiple * columns(k, i);
+      weights[absent[k]] = 0;
+    };
+    result.variances(k, 0) += std::pow(result.weights(k, absent[k]), 2) / precision;
+    remove_from(&result.weights(k, 0));
+    for (Index first = 0; first < result.slopes.columns(); first += count)
+      remove_from(&result.slopes(k, first));
   }
 }
 

@@ -3,7 +3,7 @@
 #include "kernel_includes.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kriging/dense_system.cpp"
+#define HWY_TARGET_INCLUDE "kriging/kernels/dense_system.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -77,7 +77,7 @@ HWY_EXPORT(solve_rows);
 DenseSystem::DenseSystem(const KrigingSamples& samples)
     : family(samples.family),
       origin(samples.points.row(0).begin(), samples.points.row(0).end()),
-      scale(samples.scale) {
+      metric(samples.metric) {
   places = in_lengths(samples.points);
   for (Index i = 0; i < count(); ++i) noise.push_back(samples.noise_of(i));
   const Index padded = (count() + widest_panel - 1) / widest_panel * widest_panel;
@@ -89,9 +89,9 @@ DenseSystem::DenseSystem(const KrigingSamples& samples)
 Matrix DenseSystem::in_lengths(MatrixView points) const {
   Matrix moved(points.rows(), points.columns());
   for (Index i = 0; i < points.rows(); ++i) {
-    for (Index j = 0; j < points.columns(); ++j) moved(i, j) = (points(i, j) - origin[j]) * scale;
+    for (Index j = 0; j < points.columns(); ++j) moved(i, j) = points(i, j) - origin[j];
   }
-  return moved;
+  return metric.apply(moved);
 }
 
 Matrix DenseSystem::as_rows(MatrixView values) const {

@@ -1,6 +1,6 @@
 // Compiled once for each SIMD target, so it has no include guard.
 
-#include "../patch_lanes-inl.hpp"
+#include "patch_lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {

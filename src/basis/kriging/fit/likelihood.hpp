@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "local_kriging.hpp"
+#include "kriging/kernels/local_kriging.hpp"
 
 namespace barynet {
 
@@ -12,7 +12,7 @@ namespace barynet {
 /// product of the offsets along them to half the squared distance; then the logarithms of the
 /// nugget, of a factor on the known noise, and of a factor on the whole covariance.
 struct Hypothesis {
-  KrigingSamples samples;  ///< In lengths. Their noise is the nugget plus the known noise
+  KrigingSamples samples;  ///< Already in lengths. Their noise is the nugget plus the known noise
   MatrixView values;
   std::vector<std::array<Index, 2>> pairs;
 

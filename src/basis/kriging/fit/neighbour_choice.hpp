@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covariance.hpp"
+#include "kriging/covariance.hpp"
 
 namespace barynet {
 

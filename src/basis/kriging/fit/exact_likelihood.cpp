@@ -1,13 +1,13 @@
-#include "dense_system.hpp"
-#include "kernel_includes.hpp"
+#include "kriging/kernels/dense_system.hpp"
+#include "kriging/kernels/kernel_includes.hpp"
 #include "likelihood.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kriging/exact_likelihood.cpp"
+#define HWY_TARGET_INCLUDE "kriging/fit/exact_likelihood.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "panel-inl.hpp"
+#include "kriging/kernels/panel-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {

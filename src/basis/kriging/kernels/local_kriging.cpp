@@ -3,7 +3,7 @@
 #include "kernel_includes.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kriging/local_kriging.cpp"
+#define HWY_TARGET_INCLUDE "kriging/kernels/local_kriging.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -22,6 +22,7 @@ class LocalKriging {
         d_(around.queries.columns()),
         count_(around.width),
         near_(count_ - around.shares.columns()),
+        scale_(std::ranges::max(samples.metric.stretches())),
         system_(samples.family, d_, count_),
         taper_(samples, near_),
         edge_(d_),
@@ -36,14 +37,13 @@ class LocalKriging {
       slots[lane] = &around_.slots[rows_[lane] * count_];
       queries[lane] = around_.queries.row(rows_[lane]).data();
     }
-    system_.load(samples_.points, slots, queries, samples_.scale);
+    system_.load(samples_, slots, queries);
     for (Index j = 0; j < d_; ++j) {
-      edge_[j] = spread(samples_.scale) * gathered([&](Index lane) {
-                   return samples_.points(around_.edges[rows_[lane]], j) -
-                          samples_.points(slots[lane][0], j);
-                 });
+      edge_[j] = gathered([&](Index lane) {
+        return samples_.points(around_.edges[rows_[lane]], j) - samples_.points(slots[lane][0], j);
+      });
     }
-    for (Index i = 0; i < count_; ++i) squared_[i] = squared_distance_to(system_.place(i));
+    for (Index i = 0; i < count_; ++i) squared_[i] = squared_distance_to(system_.offset(i));
     taper_.reach(squared_[0], squared_distance_to(edge_.data()));
     for (Index i = 0; i < count_; ++i) {
       const auto own = [&](Index lane) { return samples_.noise_of(slots[lane][i]); };
@@ -60,11 +60,11 @@ class LocalKriging {
   }
 
  private:
-  [[nodiscard]] HWY_INLINE Pack squared_distance_to(const Pack* place) const {
+  [[nodiscard]] HWY_INLINE Pack squared_distance_to(const Pack* offset) const {
     Pack sum = spread(0);
     for (Index j = 0; j < d_; ++j) {
-      const Pack offset = system_.place(count_)[j] - place[j];
-      sum = hn::MulAdd(offset, offset, sum);
+      const Pack away = (system_.offset(count_)[j] - offset[j]) * spread(scale_);
+      sum = hn::MulAdd(away, away, sum);
     }
     return hn::Min(sum, spread(0x1p900));
   }
@@ -77,21 +77,26 @@ class LocalKriging {
 
   /// The weights follow the query's correlations, and shun a sample whose noise grows.
   void differentiate(Index j) const {
-    const Pack query = system_.place(count_)[j];
+    const Pack query = system_.offset(count_)[j];
     for (Index i = 0; i < count_; ++i) {
-      const Pack away = query - system_.place(i)[j];
+      const Pack away = query - system_.offset(i)[j];
       const Taper::Noise noise = added(i);
       const Pack by_distances =
           noise.by_own * away + noise.by_first * query + noise.by_last * (query - edge_[j]);
-      Pack growth = by_distances * spread(2 * samples_.scale);
+      Pack growth = by_distances * spread(2 * scale_) * spread(scale_);
       if (i >= near_) {
         growth += noise.by_share * gathered([&](Index lane) {
                     return around_.share_slopes(rows_[lane] * (count_ - near_) + i - near_, j);
                   });
       }
-      change_[i] = hn::Neg(system_.query_falls()[i] * away * spread(samples_.scale) +
-                           growth * system_.weights()[i]);
+      change_[i] = hn::Neg(growth * system_.weights()[i]);
     }
+    samples_.metric.for_image_of(j, [&](Index l, double entry) HWY_ATTR {
+      for (Index i = 0; i < count_; ++i) {
+        const Pack towards = system_.place(i)[l] - system_.place(count_)[l];
+        change_[i] += system_.query_falls()[i] * towards * spread(entry);
+      }
+    });
     system_.solve(change_.data());
   }
 
@@ -100,6 +105,7 @@ class LocalKriging {
   Index d_;
   Index count_;
   Index near_;
+  double scale_;  // Turns the plain distances that chose the neighbours into about as many lengths
   LaneSystem system_;
   Taper taper_;
   Packs edge_;

@@ -10,8 +10,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "../monomials.hpp"
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/sample_index.hpp"
-#include "covariance.hpp"
+#include "kriging/covariance.hpp"
+#include "monomials.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "barynet/geometry/box.hpp"
-#include "local_kriging.hpp"
+#include "kriging/kernels/local_kriging.hpp"
 
 namespace barynet {
 namespace {
@@ -37,7 +37,11 @@ double left_out_error(const Covariance& covariance, const SampleIndex& index, Ma
     edges.push_back(near.of(i).back());
   }
   KrigingWeights kriged;
-  krige_locally({covariance.family, index.points(), 1, covariance.nugget / covariance.sill, {}},
+  krige_locally({covariance.family,
+                 index.points(),
+                 Metric::uniform(index.dimension()),
+                 covariance.nugget / covariance.sill,
+                 {}},
                 {places, width, slots, edges}, false, kriged);
   const Box range = Box::around(values);
   double squares = 0;

@@ -100,7 +100,9 @@ Slope judge(const FitRows& rows, Guess& guess) {
   for (double& variance : noise) variance = nugget + variance * std::exp(-guess.log_sill);
   const Matrix places = guess.metric().apply(rows.points);
   const Hypothesis hypothesis{
-      {guess.family, places, 1, nugget, noise}, rows.values, pairs_of(guess)};
+      {guess.family, places, Metric::uniform(places.columns()), nugget, noise},
+      rows.values,
+      pairs_of(guess)};
   const Likelihood likelihood = rows.conditioning
                                     ? vecchia_likelihood(hypothesis, *rows.conditioning)
                                     : exact_likelihood(hypothesis);
