@@ -218,7 +218,6 @@ Index Model::batch_size(Extras extras) const {
 
 const ModelOptions& Model::options() const { return state_->options; }
 Index Model::dimension() const { return state_->box.dimension(); }
-const ModelOptions& Model::options() const { return state_->options; }
 Index Model::targets() const { return state_->targets; }
 std::span<const double> Model::lower() const { return state_->box.lower; }
 std::span<const double> Model::upper() const { return state_->box.upper; }

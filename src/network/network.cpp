@@ -5,13 +5,35 @@
 #include "barynet/network/channels.hpp"
 
 namespace barynet {
+namespace {
+
+/// Multiplies each of the vectors by a square matrix, or by its transpose.
+void multiply_rows(MatrixView matrix, bool transposed, std::span<double> vectors) {
+  const Index d = matrix.rows();
+  std::vector<double> old(d);
+  for (Index first = 0; first < size_of(vectors); first += d) {
+    std::copy_n(&vectors[first], d, old.begin());
+    for (Index j = 0; j < d; ++j) {
+      double sum = 0;
+      for (Index k = 0; k < d; ++k) sum += (transposed ? matrix(k, j) : matrix(j, k)) * old[k];
+      vectors[first + j] = sum;
+    }
+  }
+}
+
+}  // namespace
 
 Network::Network(const Communicator& communicator, TargetGroup group, const ModelOptions& options,
                  const Forecast& forecast, Reporter& reporter)
-    : reporter_(&reporter) {
+    : reporter_(&reporter), options_(options) {
   reporter.phase("index");
-  surface_ =
-      std::make_unique<Surface>(communicator, std::move(group.samples.points), options, forecast);
+  ModelOptions own = options;
+  if (const EstimatorTraits* estimator = traits_of(options.basis).estimator)
+    axes_ = estimator->take_axes(own);
+  if (axes_.rows() > 0) multiply_rows(axes_, false, group.samples.points.flat());
+  Matrix room;
+  surface_ = std::make_unique<Surface>(communicator, std::move(group.samples.points), own,
+                                       Forecast{turned(forecast.queries, room), forecast.count});
   const Index repeats = samples().total_rows() - samples().total_points();
   if (repeats > 0) {
     reporter.note(
@@ -66,7 +88,9 @@ Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) c
   if (extras.interval) estimate().ask_for_intervals(request);
   std::optional<WeightExport> weights;
   if (extras.weights) request.weights = &weights.emplace(samples(), rows_, given_.weights);
-  Prediction result = surface_->predict(queries, request);
+  Matrix room;
+  Prediction result = surface_->predict(turned(queries, room), request);
+  if (axes_.rows() > 0) multiply_rows(axes_, true, result.gradients.flat());
   result.interval = std::move(request.read);
   if (weights) result.weights.back().targets = targets_;
   queries_owned_ += request.answered;
@@ -76,7 +100,15 @@ Prediction Network::predict(MatrixView queries, Extras extras, bool leave_out) c
 
 std::vector<double> Network::expected_rmse(MatrixView queries) const {
   check_extras(surface_->options(), {.interval = true});
-  return estimate().expected_rmse(*surface_, queries);
+  Matrix room;
+  return estimate().expected_rmse(*surface_, turned(queries, room));
+}
+
+MatrixView Network::turned(MatrixView points, Matrix& room) const {
+  if (axes_.rows() == 0) return points;
+  room = Matrix(points);
+  multiply_rows(axes_, false, room.flat());
+  return room;
 }
 
 const ErrorEstimate& Network::estimate() const {

@@ -28,7 +28,7 @@ class Network {
   /// What the error estimate was learned from. Collective.
   [[nodiscard]] MatrixView calibration() const { return estimate().calibration(); }
 
-  [[nodiscard]] const ModelOptions& options() const { return surface_->options(); }
+  [[nodiscard]] const ModelOptions& options() const { return options_; }
   [[nodiscard]] const std::vector<Index>& targets() const { return targets_; }
   [[nodiscard]] const DistributedSamples& samples() const { return surface_->samples(); }
   [[nodiscard]] Index usual_width() const { return surface_->usual_width(); }
@@ -41,7 +41,12 @@ class Network {
   /// The rows whose points this rank owns, with gains for values. Collective.
   [[nodiscard]] Samples owned_rows() const;
 
+  /// The points along `axes_`. They are in `room`, unless there are no such axes.
+  [[nodiscard]] MatrixView turned(MatrixView points, Matrix& room) const;
+
   Reporter* reporter_;
+  ModelOptions options_;
+  Matrix axes_;  // If the basis turns the inputs, the surface knows only the turned ones
   std::vector<Index> targets_;
   SampleRows rows_;
   Samples given_;  // Without the points, and without the values unless some point is repeated

@@ -31,8 +31,8 @@ Samples drawn_samples(const Communicator& communicator, const Samples& samples, 
   return select_samples(samples, rows);
 }
 
-std::vector<double> keep_usable_rows(const Communicator& communicator, Samples& samples,
-                                     ModelOptions options, Reporter& reporter) {
+ModelOptions keep_usable_rows(const Communicator& communicator, Samples& samples,
+                              ModelOptions options, Reporter& reporter) {
   options.channels = 0;
   samples.channels = {};
   const Trained trained = train(communicator, samples, options, reporter);
@@ -57,7 +57,7 @@ std::vector<double> keep_usable_rows(const Communicator& communicator, Samples& 
   } else if (rows.size() < used.size()) {
     samples = select_samples(samples, rows);
   }
-  return trained.options.scale.multipliers;
+  return trained.options;
 }
 
 std::vector<double> target_units(const Communicator& communicator, MatrixView values) {

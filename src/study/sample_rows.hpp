@@ -23,9 +23,9 @@ template <class Test>
                                     Index wanted);
 
 /// Refuses what a model would refuse, drops the rows that it would drop, and returns the
-/// multipliers that it would take. Collective.
-std::vector<double> keep_usable_rows(const Communicator& communicator, Samples& samples,
-                                     ModelOptions options, Reporter& reporter);
+/// options that it would settle on, with a channel at each sample. Collective.
+ModelOptions keep_usable_rows(const Communicator& communicator, Samples& samples,
+                              ModelOptions options, Reporter& reporter);
 
 /// The unit in which each target's error counts: its standard deviation, or infinity for a
 /// constant. Collective.

@@ -92,9 +92,8 @@ Matrix suggest(const Ranks& communicator, Samples samples, const SuggestionReque
   if (count < 1 || count > max_suggestions) {
     throw bad_input(fmt::format("the count must be from 1 to {}", max_suggestions));
   }
-  options.channels = 0;
   if (options.outside == Outside::nan) options.outside = Outside::near;
-  options.scale = {Scale::Rule::given, keep_usable_rows(ranks, samples, options, reporter)};
+  options = keep_usable_rows(ranks, samples, options, reporter);
   const Index d = samples.points.columns();
   const Box bounds = request.bounds ? *request.bounds : global_box(ranks, samples.points);
   if (bounds.dimension() != d) throw bad_input("the bounds need one range for each input");

@@ -22,6 +22,11 @@ constexpr Index glance_trials = 200;
 /// Up to this many inputs, users map the whole hull. With more, they predict at points like the
 /// samples.
 constexpr Index most_mapped_inputs = 3;
+/// With more inputs, fitting a length for each takes longer than the rest of the search.
+constexpr Index most_estimated_inputs = 128;
+/// Simplices often have the smaller typical error and an estimator the smaller large ones. With
+/// this share of the squared error, it wins all the same.
+constexpr double plain_ratio = 0.9;
 // In standard errors. A learned scale was fitted to much the same rows, so it must show more.
 constexpr double usual_certainty = 1;
 constexpr double learned_certainty = 2.5;
@@ -186,6 +191,45 @@ ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, Mode
   return search.best();
 }
 
+bool has_estimator(const ModelOptions& options) {
+  return traits_of(options.basis).estimator != nullptr;
+}
+
+/// The given options, with this basis trained on the samples.
+ModelOptions fitted(const Communicator& ranks, const Samples& samples, Basis basis,
+                    ModelOptions given) {
+  given.basis = basis;
+  traits_of(basis).estimator->fit(ranks, samples, given, Reporter::silent());
+  return given;
+}
+
+/// The best of the simplices and the bases that are fitted to the values.
+ModelOptions choose_basis(const Judge& judge, const Samples& samples, ModelOptions best,
+                          const ModelOptions& given) {
+  const Index d = samples.points.columns();
+  if (d > most_estimated_inputs) return best;
+  // Fewer channels cannot leave out single rows, and gain little from many more rows than these.
+  const Index wanted = std::max(fitted_rows(samples), 20 * best.channels);
+  const Samples drawn =
+      best.channels > 0 ? drawn_samples(judge.communicator(), samples, wanted) : Samples();
+  const Index rows = judge.communicator().sum(drawn.points.rows());
+  const Index trials = affordable_trials(d, best.degree);
+  const auto losses_of = [&](const ModelOptions& options) {
+    return rows == 0 ? judge.tried(options, trials)
+                     : judge.folded(drawn, options, rows < 5 * trials ? 5 : 1);
+  };
+  Losses held = losses_of(best);
+  for (const Basis basis : bases_with_estimators()) {
+    const ModelOptions tried = fitted(judge.communicator(), samples, basis, given);
+    Losses losses = losses_of(tried);
+    if (!judge.wins(losses, held, usual_certainty) && judge.ratio(losses, held) > plain_ratio)
+      continue;
+    best = tried;
+    held = std::move(losses);
+  }
+  return best;
+}
+
 std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& samples,
                                     ModelOptions options, const Samples& trials) {
   if (options.outside == Outside::nan) options.outside = Outside::near;
@@ -204,12 +248,15 @@ std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& sa
 Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& given, Held held,
             Reporter& reporter, MatrixView queries) {
   const Communicator ranks(communicator);
+  held.basis = held.basis || held.scale || held.degree || given.channels > 0 ||
+               given.basis != ModelOptions().basis;
   held.degree = held.degree || !traits_of(given.basis).is_simplicial;
   if (!held.channels && !can_fit_channels()) {
     reporter.note("fewer channels were not tried, since they need PETSc");
     held.channels = true;
   }
-  const std::vector<double> multipliers = keep_usable_rows(ranks, samples, given, reporter);
+  const ModelOptions settled = keep_usable_rows(ranks, samples, given, reporter);
+  const std::vector<double>& multipliers = settled.scale.multipliers;
   const Index d = samples.points.columns();
   const Index total = ranks.sum(samples.points.rows());
   ModelOptions first = given;
@@ -222,17 +269,21 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
     throw bad_input(fmt::format("each query needs {} coordinates, as the samples have", d));
   if (!ranks.any(places.rows() > 0) && d <= most_mapped_inputs)
     places = places_in_hull(communicator, samples.points);
-  const Samples all = ranks.any(places.rows() > 0) ? samples : Samples();
+  const Samples all = samples;
   const Samples held_out = hold_out(ranks, samples);
 
   const Judge judge(ranks, samples, multipliers, places);
-  ModelOptions best = choose_interpolant(judge, samples, first, held, reporter);
-  reporter.phase("tune channels");
-  if (held.channels) best.channels = given.channels;
-  if (!held.channels || given.channels > 0) {
-    best = choose_smoothing(judge, samples, best, held, total);
+  ModelOptions best = given;
+  if (!has_estimator(given)) {
+    best = choose_interpolant(judge, samples, first, held, reporter);
+    reporter.phase("tune channels");
+    if (held.channels) best.channels = given.channels;
+    if (!held.channels || given.channels > 0)
+      best = choose_smoothing(judge, samples, best, held, total);
+    if (held.scale) best.scale = given.scale;
   }
-  if (held.scale) best.scale = given.scale;
+  reporter.phase("tune basis");
+  if (!held.basis) best = choose_basis(judge, samples, best, given);
 
   reporter.phase("measure");
   // A fit holds a row of Φ for every sample, and gains little from many more.
@@ -241,16 +292,21 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
                             std::max(fitted_rows(samples), 20 * std::min(best.channels, total)));
   const Samples trials = drawn_samples(ranks, held_out, affordable_trials(d, best.degree));
   const auto expected = [&](const ModelOptions& options) {
-    if (all.points.columns() == 0 || !can_estimate_errors(options)) return std::vector<double>();
+    if (!ranks.any(places.rows() > 0) || !can_estimate_errors(options))
+      return std::vector<double>();
     return Model(communicator, all, options).expected_rmse(places);
   };
-  return {best,
+  // The held-out rows judge an estimator that has not seen them, but the user's gets them all.
+  const ModelOptions chosen = !has_estimator(best)   ? best
+                              : has_estimator(given) ? settled
+                                                     : fitted(ranks, all, best.basis, given);
+  return {chosen,
           errors_at(ranks, samples, given, trials),
           errors_at(ranks, samples, best, trials),
           ranks.sum(samples.points.rows()),
           ranks.sum(trials.points.rows()),
-          expected(given),
-          expected(best)};
+          expected(has_estimator(given) ? settled : given),
+          expected(chosen)};
 }
 
 }  // namespace barynet

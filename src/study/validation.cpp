@@ -50,7 +50,7 @@ Prediction leave_groups_out(const Ranks& communicator, const Samples& samples, M
   if (!ranks.any(samples.groups.columns() > 0)) throw bad_input("the samples have no groups");
   if (extras.weights)
     throw bad_input("each group is predicted by another model, so there are no weights to write");
-  options.scale = train(communicator, samples, options, reporter).options.scale;
+  options = train(communicator, samples, options, reporter).options;
   const Index count = samples.points.rows();
   const GroupFolds folds(
       ranks, samples, std::clamp(rows_in_all_folds / ranks.sum(count), fewest_folds, most_folds));

@@ -44,7 +44,7 @@ class Tune(ProgramTest):
 
     def test_smooth_samples_get_a_high_degree_and_no_smoothing(self):
         points = self.random.random((2000, 2))
-        deck = self.tuned(points, waves(points))
+        deck = self.tuned(points, waves(points), "--basis delaunay")
         self.assertGreaterEqual(int(choices(deck)["degree"]), 4)
         self.assertEqual(choices(deck)["channels"], "all")
         self.assertLess(self.error(waves, 2), self.error(waves, 2, "--samples s.h5") / 20)
@@ -68,7 +68,7 @@ class Tune(ProgramTest):
 
     def test_pure_noise_teaches_no_scale_and_repeats_do_not_flatter_the_error(self):
         points, values = self.random.random((300, 4)), self.random.standard_normal(300)
-        deck = self.tuned(np.tile(points, (3, 1)), np.tile(values, 3))
+        deck = self.tuned(np.tile(points, (3, 1)), np.tile(values, 3), "--basis delaunay")
         self.assertEqual(choices(deck)["scale"], "none")
         self.assertGreater(min(errors(deck)), 0.7)
 
@@ -89,7 +89,8 @@ class Tune(ProgramTest):
             deck = self.tuned(points, values)
             order = self.random.permutation(len(points))
             self.assertEqual(self.tuned(points[order], values[order], ranks=3), deck)
-            self.assertEqual(choices(self.tuned(points, values * [1e200, 1e-200])), choices(deck))
+            self.assertEqual(*(choices(self.tuned(points, values * units, "--basis delaunay"))
+                               for units in (1, [1e200, 1e-200])))
 
     def test_given_options_stay(self):
         points = self.random.random((400, 2))

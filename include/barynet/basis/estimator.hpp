@@ -57,6 +57,9 @@ struct EstimatorTraits {
               Reporter& reporter);
   /// One target's part of fitted options. Targets whose parts differ get networks of their own.
   ModelOptions (*of_target)(const ModelOptions& options, Index target, Index targets);
+  /// The orthonormal axes, as rows, along which one target's network is to work, or none for the
+  /// inputs' own. It restates that target's options for them.
+  Matrix (*take_axes)(ModelOptions& options);
   /// Called whenever the gains change. The samples outlive the estimator. Collective.
   std::unique_ptr<Estimator> (*make)(const ModelOptions& options, DistributedSamples& samples,
                                      MatrixView gains, MatrixView row_weights);

@@ -67,8 +67,6 @@ class Model {
   /// Queries per rank and call at which `predict` is fastest with memory bounded by the samples'.
   [[nodiscard]] Index batch_size(Extras extras = {}) const;
 
-  /// With all that training settled, such as the scale and a covariance.
-  [[nodiscard]] const ModelOptions& options() const;
   [[nodiscard]] Index dimension() const;
   [[nodiscard]] Index targets() const;
   /// The box around all samples, in the user's units.

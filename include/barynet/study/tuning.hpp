@@ -13,6 +13,7 @@ struct Held {
   bool degree = false;
   bool outside = false;
   bool channels = false;
+  bool basis = false;
 };
 
 struct Tuning {
@@ -28,8 +29,9 @@ struct Tuning {
   std::vector<double> expected_after{};
 };
 
-/// Chooses the scale, the degree, the outside rule and the number of channels by cross-validation.
-/// An option changes from `given` only if that clearly lowers the error where all ranks' `queries`
+/// Chooses between kriging and simplices and, for those, the scale, the degree, the outside rule
+/// and the number of channels, by cross-validation. A held scale or degree keeps the basis too. An
+/// option changes from `given` only if that clearly lowers the error where all ranks' `queries`
 /// are. Without any, that is all over the hull in up to three dimensions, and else where the
 /// samples are. Collective.
 [[nodiscard]] Tuning tune(const Ranks& communicator, Samples samples,

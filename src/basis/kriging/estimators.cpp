@@ -24,7 +24,8 @@ Metric search_metric(const Covariance& covariance, const InputMap& map) {
   const Metric own = metric_of(covariance, map.inputs());
   const Index d = map.dimension();
   Metric metric{{}, map.axis_units()};
-  if (own.turn.rows() == 0 && size_of(metric.factors) == map.inputs()) {
+  assert(own.turn.rows() == 0);
+  if (size_of(metric.factors) == map.inputs()) {
     for (Index j = 0; j < d; ++j) metric.factors[j] *= own.factors[j];
     return metric;
   }

@@ -13,6 +13,7 @@ void fit_kriging(const Communicator& communicator, const Samples& samples, Model
                  Reporter& reporter);
 [[nodiscard]] ModelOptions kriging_of_target(const ModelOptions& options, Index target,
                                              Index targets);
+[[nodiscard]] Matrix take_kriging_axes(ModelOptions& options);
 [[nodiscard]] std::unique_ptr<Estimator> make_kriging(const ModelOptions& options,
                                                       DistributedSamples& samples, MatrixView gains,
                                                       MatrixView row_weights);

@@ -26,7 +26,7 @@ std::unique_ptr<InputLayer> make_layer(const ModelOptions& options, DistributedS
 }
 
 constexpr EstimatorTraits estimator{check_kriging_options, fit_kriging, kriging_of_target,
-                                    make_kriging};
+                                    take_kriging_axes, make_kriging};
 
 }  // namespace
 

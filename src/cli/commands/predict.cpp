@@ -52,7 +52,7 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
 
   result.commit(record_with(job, model));
   note_lowered(job, model);
-  report.print(job);
+  report.print(job, model);
 }
 
 /// Options that the user leaves out take the model's values.

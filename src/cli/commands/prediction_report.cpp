@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "options/options.hpp"
+
 namespace barynet {
 namespace {
 
@@ -22,6 +24,7 @@ PredictionReport::PredictionReport(std::vector<std::string> target_names,
 
 void PredictionReport::add(const QueryBatch& queries, const Prediction& prediction) {
   const auto& status = prediction.status;
+  queries_ += size_of(status);
   for (Index i = next_not_inside(status, 0); i < size_of(status);
        i = next_not_inside(status, i + 1)) {
     ++(status[i] == Status::outside ? outside_ : incomplete_);
@@ -35,10 +38,19 @@ void PredictionReport::add(const QueryBatch& queries, const Prediction& predicti
   }
 }
 
-void PredictionReport::print(Job& job) const {
+void PredictionReport::print(Job& job, const Model& model) const {
   Console& console = job.console();
   if (const Index count = job.world().sum(outside_); count > 0) {
     console.note(fmt::format("queries outside the samples' hull (status 1): {}", count));
+    const ModelOptions& options = model.options();
+    const bool is_untuned = options.basis == ModelOptions().basis && options.degree == 1 &&
+                            options.outside == ModelOptions().outside &&
+                            !job.settings().given(option::degree);
+    if (2 * count > job.world().sum(queries_) && is_untuned) {
+      console.note(
+          "most queries are outside the hull, where simplices do poorly: "
+          "barynet tune will probably do much better");
+    }
   }
   if (const Index count = job.world().sum(incomplete_); count > 0) {
     console.note(fmt::format("queries with a missing coordinate (status 2): {}", count));
@@ -50,6 +62,12 @@ void PredictionReport::print(Job& job) const {
 }
 
 RunRecord record_with(Job& job, const Model& model) {
+  // An option that has no default is recorded as training settled it.
+  for (const auto& entry : model_option_table()) {
+    if (const std::string text = entry.write(model.options());
+        entry.write({}).empty() && !text.empty())
+      job.settings().resolve(option::model_option(entry.name), text);
+  }
   RunRecord run = job.record();
   run.attributes["scales"] = std::vector(model.scales().begin(), model.scales().end());
   run.per_rank["samples_held"] = model.samples_held();

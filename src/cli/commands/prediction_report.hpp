@@ -15,12 +15,13 @@ class PredictionReport {
 
   void add(const QueryBatch& queries, const Prediction& prediction);
   /// Collective.
-  void print(Job& job) const;
+  void print(Job& job, const Model& model) const;
 
  private:
   std::vector<std::string> labels_;
   std::vector<Index> truth_targets_;
   std::vector<ErrorTally> errors_;
+  Index queries_ = 0;
   Index outside_ = 0;
   Index incomplete_ = 0;
 };

@@ -39,10 +39,12 @@ void run_suggest(Job& job) {
 Command suggest_command() {
   return {"suggest", "places where new samples would help most",
           "barynet suggest --samples wells.csv --count 10",
-          options_of(option::sample_group,
-                     std::array{option::sample_weights, option::groups, suggested_count,
-                                option::bounds, option::seed, option::output, option::overwrite,
-                                option::basis, option::scale, option::degree, option::outside}),
+          options_of(
+              option::sample_group,
+              std::array{option::sample_weights, option::groups, suggested_count, option::bounds,
+                         option::seed, option::output, option::overwrite, option::basis,
+                         option::scale, option::degree, option::outside,
+                         option::model_option("covariance"), option::model_option("neighbours")}),
           run_suggest};
 }
 

@@ -12,6 +12,8 @@ namespace {
 constexpr Option deck_output{"output", "FILE", "the deck; - is standard output", "-",
                              Option::Kind::output};
 const Option held_channels = option::model_option("channels");
+const Option covariance = option::model_option("covariance");
+const Option neighbours = option::model_option("neighbours");
 constexpr Index most_reported_targets = 20;
 
 std::vector<std::string> error_lines(const Tuning& tuning, const SampleColumns& columns,
@@ -48,6 +50,14 @@ std::string choice_lines(const Settings& settings, const ModelOptions& chosen) {
     text += fmt::format("\n# {}\n", held ? "As given." : comment);
     text += deck_line(option.name, held ? settings.text(option) : option_text(chosen, option.name));
   };
+  if (settings.given(option::basis) || chosen.basis != ModelOptions().basis)
+    add(option::basis, "It predicted hidden samples better than simplices did.");
+  if (!chosen.covariance.empty()) {
+    add(covariance, "Fitted to all the samples. Leave it out to have it fitted anew.");
+    add(neighbours, "How many samples each query is kriged from.");
+    add(option::outside, "For queries outside the samples' hull.");
+    return text;
+  }
   add(option::scale, chosen.scale.rule == Scale::Rule::given
                          ? "A multiplier for each input, in the order above."
                          : "No other scale was clearly better.");
@@ -65,8 +75,7 @@ std::string source_lines(const Settings& settings) {
   std::string text;
   for (const auto& [name, value] : settings.resolved()) {
     for (const Option& option :
-         options_of(option::sample_group,
-                    std::array{option::sample_weights, option::groups, option::basis})) {
+         options_of(option::sample_group, std::array{option::sample_weights, option::groups})) {
       if (name == option.name && value != option.fallback) text += deck_line(name, value);
     }
   }
@@ -80,7 +89,8 @@ void run_tune(Job& job) {
   }
   const ModelOptions given = model_options(settings);
   const Held held{settings.given(option::scale), settings.given(option::degree),
-                  settings.given(option::outside), settings.given(held_channels)};
+                  settings.given(option::outside), settings.given(held_channels),
+                  settings.given(option::basis)};
 
   job.console().phase("open");
   Output output(job.world(), job.destination(), "deck");
@@ -109,17 +119,17 @@ void run_tune(Job& job) {
 }  // namespace
 
 Command tune_command() {
-  return {
-      "tune",
-      "chooses the scale, degree, outside rule and channels",
-      "barynet tune --samples wells.csv --output tuned.ini",
-      options_of(option::sample_group,
-                 std::array{option::queries, option::grid, option::bounds, option::sample_weights,
-                            option::groups, deck_output, option::overwrite, option::basis,
-                            option::scale, option::degree, option::outside, held_channels}),
-      run_tune,
-      "",
-      "Of --scale, --degree, --outside and --channels, those that you give stay as given.\n"};
+  return {"tune",
+          "chooses the basis and its options",
+          "barynet tune --samples wells.csv --output tuned.ini",
+          options_of(option::sample_group,
+                     std::array{option::queries, option::grid, option::bounds,
+                                option::sample_weights, option::groups, deck_output,
+                                option::overwrite, option::basis, option::scale, option::degree,
+                                option::outside, held_channels, covariance, neighbours}),
+          run_tune,
+          "",
+          "Options that you give stay as given. --scale or --degree rules out kriging.\n"};
 }
 
 }  // namespace barynet

@@ -30,13 +30,19 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
   const bool folds = command.find_option(option::samples.name) != nullptr;
   const std::vector<Option> folded =
       folds ? options_of(option::text_group, std::array{option::timings}) : options_of();
+  // Few users need the depth of the paper's network.
+  constexpr std::array<std::string_view, 3> of_depth{"layers", "coefficients", "time"};
+  const bool folds_depth = folds && !of_sigma_pi && command.find_option(of_depth[0]) != nullptr;
   for (const Option& option : command.options) {
+    if (folds_depth && std::ranges::count(of_depth, option.name) > 0) continue;
     if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;
     if (std::ranges::count(folded, option.name, &Option::name) > 0) continue;
     help += fmt::format("  {:<23} {}", fmt::format("--{} {}", option.name, option.placeholder),
                         option.help);
     help += option.fallback.empty() ? "\n" : fmt::format(" [{}]\n", option.fallback);
   }
+  if (folds_depth)
+    help += fmt::format("  --{}: see docs/reference.md\n", fmt::join(of_depth, ", --"));
   if (folds)
     help +=
         "  --delimiter, --decimal, --header-line, --encoding, --timings: see barynet info --help\n";

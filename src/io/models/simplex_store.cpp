@@ -11,7 +11,7 @@ namespace {
 
 std::string group_path(Index number) { return fmt::format("/network/{}/", number + 1); }
 
-void write_group(const Communicator& world, const TargetGroup& group, const ModelOptions& options,
+void write_group(const Communicator& world, const TargetGroup& group, const Trained& trained,
                  const std::string& path, ModelWriter& writer) {
   const auto write = [&](const char* name, MatrixView own) {
     writer.hdf5().write_shares(world, path + name, own.flat(), {own.columns()});
@@ -20,7 +20,7 @@ void write_group(const Communicator& world, const TargetGroup& group, const Mode
   writer.write(path + "loss_history", group.loss_history);
   write("channels", group.samples.points);
   write("values", group.samples.values);
-  write("coefficients", channel_coefficients(world, group, options));
+  write("coefficients", channel_coefficients(world, group, trained.options));
   if (group.fitted) return;
   if (group.samples.weights.columns() > 0) {
     writer.hdf5().write_shares(world, path + "sample_weights", group.samples.weights.flat());
@@ -28,6 +28,9 @@ void write_group(const Communicator& world, const TargetGroup& group, const Mode
   if (group.samples.groups.columns() > 0) {
     writer.hdf5().write_shares(world, path + "groups", group.samples.groups.flat());
   }
+  if (const Matrix trials = calibration_of(world, trained, group); trials.rows() > 0)
+    writer.write(path + "calibration", std::vector(trials.flat().begin(), trials.flat().end()),
+                 trials.columns());
   writer.hdf5().write_shares<Index>(world, path + "sample_rows", group.rows.all());
 }
 
@@ -135,6 +138,11 @@ class NetworkReader {
     if (file_.hdf5().dataset(path + "groups")) {
       group.samples.groups = Matrix(read_share<double>(path + "groups", rows, 1), 1);
     }
+    if (const auto trials = file_.hdf5().dataset(path + "calibration")) {
+      const auto numbers =
+          finite(file_.read<double>(path + "calibration", trials->width()), path + "calibration");
+      group.calibration = Matrix(MatrixView(numbers, trials->width()));
+    }
     group.rows.listed = read_share<Index>(path + "sample_rows", rows, 1);
     if (std::ranges::any_of(group.rows.listed,
                             [&](Index row) { return row < 0 || row >= samples; }) ||
@@ -170,7 +178,7 @@ void write_network(ModelWriter& writer, const Trained& trained, const Scale& ask
     writer.output().annotate("/network", option.name, option.write(options));
   }
   for (Index number = 0; number < size_of(trained.groups); ++number) {
-    write_group(world, trained.groups[number], trained.options, group_path(number), writer);
+    write_group(world, trained.groups[number], trained, group_path(number), writer);
   }
 }
 
@@ -197,6 +205,8 @@ void StoredNetwork::change(const NamedOption<ModelOptions>& option, std::string_
   }
   options = std::move(changed);
   option.read(text, trained.options);
+  // A calibration holds only for the options that it was made with.
+  for (TargetGroup& group : trained.groups) group.calibration = {};
 }
 
 }  // namespace barynet

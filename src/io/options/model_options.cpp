@@ -58,6 +58,13 @@ void read_channels(std::string_view text, ModelOptions& options) {
       lowercase(text) == "all" ? 0 : whole_number_in(text, 1, std::numeric_limits<Index>::max());
 }
 
+void read_covariance(std::string_view text, ModelOptions& options) { options.covariance = text; }
+
+Entry if_absent_unset(Entry entry) {
+  entry.if_absent = "";
+  return entry;
+}
+
 std::vector<Entry> make_table() {
   using Options = const ModelOptions&;
   return {
@@ -83,6 +90,11 @@ std::vector<Entry> make_table() {
        [](Options options) {
          return options.channels == 0 ? "all" : std::to_string(options.channels);
        }},
+      if_absent_unset(count_entry("neighbours", "M", "kriging's, for each query [chosen]",
+                                  &ModelOptions::neighbours, std::numeric_limits<Index>::max(),
+                                  Kept::changeable)),
+      {"covariance", "TEXT", "kriging's: see docs/kriging.md [fitted]", read_covariance,
+       [](Options options) { return options.covariance; }, Kept::fixed, ""},
       {"copy-limit", "MiB", "larger samples are never copied to every rank",
        [](std::string_view text, ModelOptions& options) {
          options.copy_limit = whole_number_in(text, 0, Index{1} << 30) << mebibyte_bits;

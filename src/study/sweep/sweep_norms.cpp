@@ -106,7 +106,7 @@ void measure_norms(const Communicator& world, const Study& study, const PointLay
   const Index batch =
       std::min(model.batch_size({.gradients = true}), (Index{1} << 22) / (d * size_of(cases)) + 1);
   const int batches = static_cast<int>((world.max(rule.size()) + batch - 1) / batch);
-  const bool has_gradients = traits_of(study.options.basis).is_simplicial;
+  const bool has_gradients = barynet::has_gradients(traits_of(study.options.basis));
   std::vector<NormTally> tallies(cases.size());
   for (int number = 0; number < batches; ++number) {
     reporter.phase("evaluate");

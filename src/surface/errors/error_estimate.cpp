@@ -130,7 +130,9 @@ ErrorEstimate::ErrorEstimate(const Surface& surface, const Samples& rows, Matrix
                             std::numeric_limits<double>::min();
     std::vector<double> own(clues.rows());
     for (Index i = 0; i < clues.rows(); ++i) own[i] = clues(i, clue::column(targets) + j);
-    models_[j] = std::make_unique<ErrorModel>(*trials_, clues, j, std::move(own), rounding);
+    models_[j] =
+        std::make_unique<ErrorModel>(*trials_, clues, j, std::move(own), rounding,
+                                     traits_of(surface.options().basis).estimator != nullptr);
   });
 }
 

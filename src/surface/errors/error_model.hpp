@@ -46,7 +46,7 @@ class ErrorModel {
  public:
   /// Errors and sizes up to `rounding` count as zero.
   ErrorModel(const TrialPlaces& trials, MatrixView clues, Index target, std::vector<double> errors,
-             double rounding);
+             double rounding, bool doubt_is_deviation);
 
   struct Sizes {
     double log_mean;  ///< In units of `rounding`
