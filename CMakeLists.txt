@@ -14,6 +14,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(BARYNET_MPI "Build with MPI and PETSc, which the program and fewer channels need" ON)
+option(BARYNET_PYTHON "Build the Python package, in the build folder's python/" OFF)
 option(BARYNET_TESTS "Build the tests" ON)
 option(BARYNET_ASSERTIONS "Check assertions even in an optimised build" OFF)
 set(BARYNET_SANITIZE OFF CACHE STRING
@@ -36,6 +37,10 @@ if(BARYNET_MPI)
   target_link_libraries(barynet_library INTERFACE PkgConfig::PETSc)
   add_subdirectory(src/cli)
   add_subdirectory(bench)
+endif()
+
+if(BARYNET_PYTHON)
+  add_subdirectory(src/python)
 endif()
 
 include(cmake/install.cmake)

@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 source jobs/setup.sh
 
 install_missing "${BUILD_PACKAGES[@]}"
-build build all -DBARYNET_TESTS=OFF -DBARYNET_ASSERTIONS=OFF -DBARYNET_SANITIZE=OFF
+build build all "${WITH_PYTHON[@]}" -DBARYNET_TESTS=OFF -DBARYNET_ASSERTIONS=OFF \
+  -DBARYNET_SANITIZE=OFF
 
 if ((EUID == 0)); then
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -30,3 +31,5 @@ for degree in 1 3; do
   "${barynet[@]}" predict --samples $example/samples.h5 --queries $example/queries.h5 \
     --degree $degree --output $example/result.h5
 done
+
+printf '\nFor the Python package: export PYTHONPATH=%s/build/python\n' "$PWD" >&2

@@ -6,13 +6,19 @@ BUILD_PACKAGES=(
   libopenmpi-dev openmpi-bin libpetsc-real-dev libhdf5-openmpi-dev libopenblas-dev
   libboost-program-options-dev libeigen3-dev libhwy-dev libfmt-dev libmuparser-dev
   libfast-float-dev libnetcdf-mpi-dev libutf8proc-dev zlib1g-dev
+  python3-dev python3-numpy pybind11-dev
 )
 TEST_PACKAGES=(
   libgtest-dev libgmock-dev gfortran
   python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib python3-netcdf4
+  python3-pytest python3-mpi4py
 )
 SERIAL_PACKAGES=(libhdf5-dev libnetcdf-dev)
 LINT_PACKAGES=(git clang-format clang-tidy-16 flake8 mypy shellcheck libcgal-dev)
+
+# Debian's packages are for the system's Python, which may not be the first on the path.
+WITH_PYTHON=(-DBARYNET_PYTHON=ON)
+[[ ! -x /usr/bin/python3 ]] || WITH_PYTHON+=(-DPython_EXECUTABLE=/usr/bin/python3)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

@@ -9,5 +9,5 @@ cd "$(dirname "$0")/.."
 source jobs/setup.sh
 
 install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-build build-test all -DBARYNET_ASSERTIONS=ON
+build build-test all "${WITH_PYTHON[@]}" -DBARYNET_ASSERTIONS=ON
 ctest --test-dir build-test --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"

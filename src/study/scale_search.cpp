@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "barynet/core/cancellation.hpp"
 #include "barynet/core/digits.hpp"
 #include "barynet/parallel/stand_in.hpp"
 
@@ -38,6 +39,8 @@ class ScaleSearch {
       for (Index k = communicator_.rank(); k < size_of(errors); k += communicator_.size()) {
         const std::vector<double> tried = moved(input, std::pow(step, step_powers[k]));
         if (std::ranges::max(tried) > widest_stretch * std::ranges::min(tried)) continue;
+        if (CancellationScope::reporter().is_cancelled())
+          throw Error(Fault::stopped, "the work was cancelled");
         errors[k] = root_mean_square(stand_in_errors(subsample_, multipliers(tried), trials_));
       }
     });

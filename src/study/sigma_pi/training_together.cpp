@@ -56,6 +56,7 @@ Trained train_together(const Communicator& team, const Samples& samples, const O
       for (Index k = 0; k < share.count; ++k) {
         own.join(trainer->learn_member(share.first + k));
         reporter.progress(k + 1, share.count);
+        if (reporter.is_cancelled()) throw Error(Fault::stopped, "the work was cancelled");
       }
     } catch (const RowsError& error) {
       throw error.in_source(source);
