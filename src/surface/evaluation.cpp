@@ -104,15 +104,15 @@ Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
   }
   if (!worker.workspace)
     worker.workspace = std::make_unique<SurfaceWorkspace>(samples_, *surface_.field_);
-  worker.workspace->search.poll = {};
-  // Worker 0 is the calling thread, which alone may use the reporter.
-  if (number == 0) {
-    worker.workspace->search.poll = [this] {
+  worker.workspace->search.poll = [this, number] {
+    // Worker 0 is the calling thread, which alone may use the reporter.
+    if (number == 0) {
       request_.reporter->progress(answered_, size_of(result_.status));
       if (request_.reporter->is_cancelled() || CancellationScope::reporter().is_cancelled())
-        throw Error(Fault::stopped, "the work was cancelled");
-    };
-  }
+        cancelled_ = true;
+    }
+    if (cancelled_) throw Error(Fault::stopped, "the work was cancelled");
+  };
   const ModelOptions& options = surface_.options_;
   const bool slopes_extrapolate = request_.layer.outside == Outside::extrapolate &&
                                   !layer_extrapolates_ && options.degree > 0 &&

@@ -54,6 +54,7 @@ class Surface::Evaluation {
   bool bounded_;
   std::vector<Worker> workers_;
   std::atomic<Index> answered_ = 0;
+  std::atomic<bool> cancelled_ = false;
   bool finished_ = false;
   Prediction result_;
 };
