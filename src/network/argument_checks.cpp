@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "barynet/core/threads.hpp"
+#include "barynet/network/axis_map.hpp"
 
 namespace barynet {
 namespace {
@@ -31,6 +32,9 @@ void check_group(const TargetGroup& group, Index dimension, Index all_rows) {
   require(samples.values.rows() == rows, "a row of values for each point");
   require_finite(samples.points.flat(), "finite points");
   require_finite(samples.values.flat(), "finite values");
+  require(group.empty_nodes.rows() == 0 || group.empty_nodes.columns() == dimension,
+          "empty nodes with as many columns as its points");
+  require_finite(group.empty_nodes.flat(), "finite empty nodes");
   for (const Matrix* column : {&samples.weights, &samples.groups}) {
     require(column->columns() == 0 || (column->columns() == 1 && column->rows() == rows),
             "one weight and one group label for each point, or none");
@@ -70,6 +74,9 @@ void check_own_part(const Trained& trained) {
   bool once = trained.targets > 0 && size_of(covered) == trained.targets;
   for (Index k = 0; k < size_of(covered); ++k) once = once && covered[k] == k;
   require(once, "groups that hold each target once");
+  const AxisMap map(trained.options, dimension, trained.targets);
+  for (const TargetGroup& group : trained.groups)
+    map.of_targets(group.targets).check_samples(group);
 }
 
 /// All but the rows, as numbers.

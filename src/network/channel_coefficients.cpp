@@ -1,3 +1,4 @@
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/channels.hpp"
 #include "barynet/network/training.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
@@ -5,10 +6,13 @@
 namespace barynet {
 
 Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
-                            const ModelOptions& options) {
-  Matrix gains = group.samples.values;
+                            const Trained& trained) {
+  const ModelOptions& options = trained.options;
+  const AxisMap map =
+      AxisMap(options, trained.box.dimension(), trained.targets).of_targets(group.targets);
+  Matrix gains = map.values(group.samples.values);
   if (!group.fitted) {
-    const DistributedSamples samples(Communicator(communicator), group.samples.points,
+    const DistributedSamples samples(Communicator(communicator), map.points(group.samples.points),
                                      options.scale.multipliers);
     Matrix merged = samples.merge(std::move(gains), group.samples.weights);
     ModelOptions at_the_end = options;

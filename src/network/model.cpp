@@ -5,9 +5,9 @@
 #include <cmath>
 #include <variant>
 
+#include "axes/mapped_network.hpp"
 #include "barynet/network/argument_checks.hpp"
 #include "barynet/network/channels.hpp"
-#include "network.hpp"
 
 namespace barynet {
 namespace {
@@ -31,7 +31,7 @@ void join(Prediction part, std::span<const Index> own, Index targets, Prediction
   whole.status.resize(part.status.size(), Status::inside);
   whole.bound.resize(part.bound.size(), 0);
   for (Index i = 0; i < size_of(part.status); ++i) {
-    whole.status[i] = std::max(whole.status[i], part.status[i]);
+    whole.status[i] = worst(whole.status[i], part.status[i]);
     if (std::isnan(part.bound[i]) || part.bound[i] > whole.bound[i]) whole.bound[i] = part.bound[i];
   }
   std::ranges::move(part.weights, std::back_inserter(whole.weights));
@@ -50,13 +50,14 @@ struct Model::State {
     reporter = &listener;
     box = std::move(trained.box);
     targets = trained.targets;
+    map = AxisMap(options, box.dimension(), targets);
     if (expected_queries.columns() != box.dimension()) expected_queries = {};
     for (TargetGroup& group : trained.groups) {
       fitted = fitted || group.fitted;
       const ModelOptions own = options_of_target(options, group.targets[0], targets);
-      networks.push_back(std::make_unique<Network>(communicator, std::move(group), own,
-                                                   Forecast{expected_queries, expected_count},
-                                                   listener));
+      networks.push_back(std::make_unique<MappedNetwork>(communicator, std::move(group), map, own,
+                                                         Forecast{expected_queries, expected_count},
+                                                         listener));
     }
   }
 
@@ -66,7 +67,8 @@ struct Model::State {
   Box box;
   Index targets = 0;
   bool fitted = false;
-  std::vector<std::unique_ptr<Network>> networks;
+  AxisMap map;
+  std::vector<std::unique_ptr<MappedNetwork>> networks;
   // What the networks came from: every row that was given, where those are known.
   std::variant<std::monostate, Samples, Trained> source;
 };
@@ -120,13 +122,14 @@ void Model::set_values(MatrixView values) {
   Trained next =
       train(state.communicator,
             {source->points, Matrix(values), source->weights, {}, source->groups}, state.options);
+  AxisMap map(state.options, dimension(), next.targets);
   // Only this can still fail, and it must not do so with half of the networks changed.
   if (state.options.coefficients == Coefficients::asymptotic) {
-    Matrix gains(values);
+    Matrix gains = map.values(Matrix(values));
     asymptotic_gains(state.communicator, gains.flat(), state.options.layers);
   }
   std::vector<Index> reused;
-  std::vector<std::unique_ptr<Network>> networks(next.groups.size());
+  std::vector<std::unique_ptr<MappedNetwork>> networks(next.groups.size());
   for (Index k = 0; k < size_of(next.groups); ++k) {
     const ModelOptions own =
         options_of_target(state.options, next.groups[k].targets[0], next.targets);
@@ -136,16 +139,17 @@ void Model::set_values(MatrixView values) {
     });
     reused.push_back(same - state.networks.begin());
     if (same != state.networks.end()) continue;
-    networks[k] = std::make_unique<Network>(state.communicator, std::move(next.groups[k]), own,
-                                            Forecast{}, *state.reporter);
+    networks[k] = std::make_unique<MappedNetwork>(state.communicator, std::move(next.groups[k]),
+                                                  map, own, Forecast{}, *state.reporter);
   }
   for (Index k = 0; k < size_of(networks); ++k) {
     if (networks[k]) continue;
     networks[k] = std::move(state.networks[reused[k]]);
-    networks[k]->set_values(std::move(next.groups[k]));
+    networks[k]->set_values(std::move(next.groups[k]), map);
   }
   state.networks = std::move(networks);
   state.targets = next.targets;
+  state.map = std::move(map);
   source->values = Matrix(values);
 }
 
@@ -180,6 +184,7 @@ std::vector<double> Model::expected_rmse(MatrixView queries) const {
 
 void Model::check_queries(MatrixView queries, Extras extras, bool leave_out) const {
   if (state_->fitted) check_extras_of_fewer_channels(extras);
+  state_->map.check_extras(extras);
   if (state_->fitted && leave_out) {
     throw bad_input("leaving a sample out needs a channel at each: leave out `channels`");
   }
@@ -189,6 +194,9 @@ void Model::check_queries(MatrixView queries, Extras extras, bool leave_out) con
     throw bad_input(
         fmt::format("each query needs {} coordinates, as the samples have", dimension()));
   });
+  if (!state_->map.maps_inputs()) return;
+  const Index first = state_->communicator.sum_before(queries.rows());
+  state_->communicator.together([&] { state_->map.check_points(queries, "query", first); });
 }
 
 Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) const {

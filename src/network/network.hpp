@@ -12,9 +12,10 @@ namespace barynet {
 /// The network of the targets that share one geometry.
 class Network {
  public:
-  /// The options give the scale as multipliers. Collective.
+  /// The options give the scale as multipliers. The group has this many `copies` of each of the
+  /// user's rows. Collective.
   Network(const Communicator& communicator, TargetGroup group, const ModelOptions& options,
-          const Forecast& forecast, Reporter& reporter);
+          const Forecast& forecast, Reporter& reporter, Index copies = 1);
 
   /// Whether the group has the same rows of the same points on every rank. Collective.
   [[nodiscard]] bool has_rows_of(const TargetGroup& group) const;

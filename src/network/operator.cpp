@@ -7,6 +7,7 @@
 
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/kd_tree.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/parallel/route.hpp"
 
 namespace barynet {
@@ -14,6 +15,10 @@ namespace {
 
 SampleWeights weights_of_points(const Ranks& communicator, MatrixView points, MatrixView queries,
                                 const ModelOptions& options) {
+  if (!options.log.empty() || !options.angles.empty()) {
+    AxisMap(options, Communicator(communicator).max(points.columns()), 1)
+        .check_extras({.weights = true});
+  }
   const Model model(communicator, points, Matrix(points.rows(), 1, 0), options);
   return std::move(model.predict(queries, {.weights = true}).weights[0]);
 }

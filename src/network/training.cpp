@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "axes/axis_training.hpp"
+#include "axes/holes.hpp"
 #include "barynet/basis/input_layer.hpp"
 #include "barynet/fit/channel_fit.hpp"
 #include "barynet/network/channels.hpp"
@@ -14,13 +16,17 @@ namespace barynet {
 namespace {
 
 std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
-                                  const Box& box, const Scale& scale, Reporter& reporter) {
+                                  const Box& box, const AxisMap& map, const Scale& scale,
+                                  Reporter& reporter) {
   const Index d = samples.points.columns();
+  if (map.is_periodic() && scale.rule != Scale::Rule::none && scale.rule != Scale::Rule::given)
+    return periodic_scales(communicator, samples.points, map, scale.rule);
   switch (scale.rule) {
     case Scale::Rule::none:
       return std::vector<double>(d, 1);
     case Scale::Rule::standard:
-      return standard_multipliers(spreads(communicator, samples.points, box));
+      return standard_multipliers(map.maps_inputs() ? spreads(communicator, samples.points)
+                                                    : spreads(communicator, samples.points, box));
     case Scale::Rule::automatic: {
       if (d == 1) return {1};
       ScaleChoice choice = choose_scales(communicator, samples.points, samples.values);
@@ -65,6 +71,8 @@ void check_options(const ModelOptions& options) {
   if (options.degree != 1 && !traits_of(options.basis).is_simplicial) {
     throw bad_input("only Delaunay simplices have degrees other than 1: use `basis` delaunay");
   }
+  if (!(options.reach >= 0)) throw bad_input("`reach` cannot be negative");
+  if (options.channels > 0) check_axes_of_fewer_channels(options);
   check_basis_options(options);
 }
 
@@ -115,19 +123,28 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
   auto groups = group_targets(ranks, all, reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;
+  if (fewer) check_axes_of_fewer_channels(options);
+  const AxisMap map(options, trained.box.dimension(), trained.targets);
+  ranks.together([&] { map.check_samples(all); });
+  std::optional<Samples> mapped;
+  if (map.maps_inputs() || map.maps_targets()) mapped = map.for_fitting(ranks, all.samples);
+  const Samples& seen = mapped ? *mapped : all.samples;
   if (estimator != nullptr) {
     if (fewer) throw bad_input("this basis needs a channel at each sample: leave out `channels`");
-    estimator->fit(ranks, all.samples, trained.options, reporter);
+    estimator->fit(ranks, seen, trained.options, reporter);
     groups = parted_by_options(groups, trained);
   } else {
-    trained.options.scale = {Scale::Rule::given, resolve_scale(ranks, all.samples, trained.box,
-                                                               options.scale, reporter)};
+    trained.options.scale = {Scale::Rule::given,
+                             resolve_scale(ranks, seen, trained.box, map, options.scale, reporter)};
   }
+  mapped.reset();
+  const bool has_gaps = !fewer && is_grid_with_gaps(ranks, all, options);
   for (const std::vector<Index>& targets : groups) {
-    trained.groups.push_back(take_group(all, targets, groups.size() == 1));
+    trained.groups.push_back(take_group(all, targets, groups.size() == 1 && !has_gaps));
+    if (has_gaps) trained.groups.back().empty_nodes = empty_nodes(all.samples, targets[0]);
   }
   all = {};
-  if (fewer) fit_channels(ranks, channels, reporter, checkpoint, trained.options, trained.groups);
+  if (fewer) fit_mapped_channels(ranks, channels, map, reporter, checkpoint, trained);
   return trained;
 }
 

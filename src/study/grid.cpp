@@ -11,12 +11,22 @@
 
 namespace barynet {
 
-Grid::Grid(std::vector<Index> counts, Box bounds)
-    : counts_(std::move(counts)), bounds_(std::move(bounds)), size_(size_for(counts_)) {
+Grid::Grid(std::vector<Index> counts, Box bounds, std::vector<bool> logged)
+    : counts_(std::move(counts)),
+      bounds_(std::move(bounds)),
+      logged_(std::move(logged)),
+      size_(size_for(counts_)) {
   assert(size_of(counts_) == bounds_.dimension());
+  logged_.resize(counts_.size());
   for (Index j = 0; j < bounds_.dimension(); ++j) {
     const auto intervals = static_cast<double>(std::max<Index>(counts_[j] - 1, 1));
-    steps_.push_back((bounds_.upper[j] - bounds_.lower[j]) / intervals);
+    const double lower = bounds_.lower[j];
+    const double upper = bounds_.upper[j];
+    if (logged_[j] && lower <= 0)
+      throw bad_input(fmt::format("under `log`, the grid's axis {} must start above 0, not at {}",
+                                  j + 1, lower));
+    steps_.push_back((logged_[j] ? std::log10(upper) - std::log10(lower) : upper - lower) /
+                     intervals);
   }
 }
 
@@ -41,6 +51,8 @@ std::vector<Index> Grid::counts_for_spacing(const Box& bounds, double spacing) {
 
 double Grid::coordinate(Index axis, Index k) const {
   const bool end = k > 0 && k == counts_[axis] - 1;
+  if (logged_[axis] && k > 0 && !end)
+    return std::pow(10, std::log10(bounds_.lower[axis]) + static_cast<double>(k) * steps_[axis]);
   return end ? bounds_.upper[axis] : bounds_.lower[axis] + static_cast<double>(k) * steps_[axis];
 }
 
@@ -67,6 +79,8 @@ Matrix Grid::points(Index first, Index count, Index stride) const {
         line[i * width + width - 1] = lower + static_cast<double>(k + i * stride) * step;
       }
     });
+    for (Index i = 0; i < length && logged_[last]; ++i)
+      points(done + i, last) = coordinate(last, k + i * stride);
     done += length;
     points(done - 1, last) = coordinate(last, k + (length - 1) * stride);
   }

@@ -1,4 +1,5 @@
 #include "judge.hpp"
+#include "barynet/network/axis_map.hpp"
 
 #include <array>
 #include <cmath>
@@ -31,8 +32,12 @@ Prediction predictions_at(const Communicator& communicator, Samples samples, Mod
         std::ranges::fill(values.row(i).subspan(j * width, width), fill);
     }
   };
-  fill_absent(samples.values, 0);
-  Model model(communicator, std::move(samples), options);
+  fill_absent(samples.values, options.log.empty() ? 0 : 1);
+  Trained trained = train(communicator, std::move(samples), options);
+  // A hidden sample is a node with a value, whichever node is now the nearest to it.
+  for (TargetGroup& group : trained.groups) group.empty_nodes = {};
+  const Model model =
+      Model::for_prediction(communicator, std::move(trained), Reporter::silent(), {}, 0);
   Prediction found =
       leave_out ? model.leave_one_out(points, extras) : model.predict(points, extras);
   for (Matrix* part : {&found.values, &found.gradients, &found.interval})
@@ -81,10 +86,12 @@ void Judge::add_losses(Samples kept, ModelOptions options, const Samples& trials
     if (error.fault() != Fault::not_converged) throw;
     losses.insert(losses.end(), trials.points.rows(), 1e100);
   }
+  const AxisMap map(options, size_of(multipliers_), size_of(units_));
   for (Index i = 0; i < predicted.rows(); ++i) {
     double loss = negligible_loss;
     for (Index j = 0; j < predicted.columns(); ++j) {
-      const double error = predicted(i, j) / units_[j] - trials.values(i, j) / units_[j];
+      const double truth = trials.values(i, j);
+      const double error = map.beside(j, predicted(i, j), truth) / units_[j] - truth / units_[j];
       if (!std::isnan(error)) loss += error * error;
     }
     losses.push_back(heaviest_ > 0 ? trials.weights(i, 0) / heaviest_ * loss : loss);

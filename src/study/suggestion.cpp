@@ -6,6 +6,7 @@
 
 #include "barynet/core/hash.hpp"
 #include "barynet/study/layout.hpp"
+#include "log_search.hpp"
 #include "sample_rows.hpp"
 #include "surveyor.hpp"
 
@@ -93,10 +94,19 @@ Matrix suggest(const Ranks& communicator, Samples samples, const SuggestionReque
     throw bad_input(fmt::format("the count must be from 1 to {}", max_suggestions));
   }
   if (options.outside == Outside::nan) options.outside = Outside::near;
+  if (!options.periodic.empty())
+    throw bad_input("suggestions know no periods: leave out `periodic`");
   options = keep_usable_rows(ranks, samples, options, reporter);
   const Index d = samples.points.columns();
-  const Box bounds = request.bounds ? *request.bounds : global_box(ranks, samples.points);
-  if (bounds.dimension() != d) throw bad_input("the bounds need one range for each input");
+  const Box given = request.bounds ? *request.bounds : global_box(ranks, samples.points);
+  if (given.dimension() != d) throw bad_input("the bounds need one range for each input");
+  const AxisMap map(options, d, samples.values.columns());
+  Matrix corners(MatrixView(given.lower, d));
+  corners.append(given.upper);
+  map.check_points(corners, "the bounds' corner", 0);
+  const Box bounds = Box::around(map.points(std::move(corners)));
+  samples = map.for_fitting(ranks, std::move(samples));
+  options = for_mapped_samples(std::move(options));
 
   reporter.phase("estimate errors");
   Surveyor surveyor(ranks, samples, options);
@@ -113,7 +123,12 @@ Matrix suggest(const Ranks& communicator, Samples samples, const SuggestionReque
     const auto [centres, radii] = candidates.best(count);
     candidates.add_around(centres, radii, each);
   }
-  Matrix places = candidates.best(count).first;
+  Matrix places = map.user_points(candidates.best(count).first);
+  // Undoing a logarithm may round past a bound.
+  for (Index i = 0; i < places.rows(); ++i) {
+    for (Index j = 0; j < d; ++j)
+      places(i, j) = std::clamp(places(i, j), given.lower[j], given.upper[j]);
+  }
   if (places.rows() < count) {
     throw bad_input(fmt::format("the bounds hold only {} new places, not {}: widen them",
                                 places.rows(), count));

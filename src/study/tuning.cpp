@@ -11,6 +11,7 @@
 #include "barynet/parallel/scales.hpp"
 #include "barynet/study/validation.hpp"
 #include "channel_search.hpp"
+#include "log_search.hpp"
 #include "scale_search.hpp"
 
 namespace barynet {
@@ -230,14 +231,40 @@ ModelOptions choose_basis(const Judge& judge, const Samples& samples, ModelOptio
   return best;
 }
 
+/// `total` counts the rows that the user's model will have.
+ModelOptions choose_options(const Communicator& ranks, const Samples& samples,
+                            const ModelOptions& given, Held held,
+                            const std::vector<double>& multipliers, MatrixView places, Index total,
+                            Reporter& reporter) {
+  ModelOptions first = given;
+  if (given.scale.rule == Scale::Rule::automatic) {
+    const bool plain = std::ranges::count(multipliers, 1.0) == size_of(multipliers);
+    first.scale = plain ? Scale{Scale::Rule::none, {}} : Scale{Scale::Rule::given, multipliers};
+  }
+  const Judge judge(ranks, samples, multipliers, places);
+  ModelOptions best = given;
+  if (!has_estimator(given)) {
+    best = choose_interpolant(judge, samples, first, held, reporter);
+    reporter.phase("tune channels");
+    if (held.channels) best.channels = given.channels;
+    if (!held.channels || given.channels > 0)
+      best = choose_smoothing(judge, samples, best, held, total);
+    if (held.scale) best.scale = given.scale;
+  }
+  reporter.phase("tune basis");
+  return held.basis ? best : choose_basis(judge, samples, best, given);
+}
+
 std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& samples,
                                     ModelOptions options, const Samples& trials) {
   if (options.outside == Outside::nan) options.outside = Outside::near;
   const Matrix predicted = predictions_at(ranks, samples, options, trials.points, false).values;
+  const AxisMap map(options, samples.points.columns(), samples.values.columns());
   std::vector<ErrorSummary> errors;
   for (Index j = 0; j < trials.values.columns(); ++j) {
     ErrorTally tally;
-    for (Index i = 0; i < predicted.rows(); ++i) tally.add(predicted(i, j), trials.values(i, j));
+    for (Index i = 0; i < predicted.rows(); ++i)
+      tally.add(map.beside(j, predicted(i, j), trials.values(i, j)), trials.values(i, j));
     errors.push_back(tally.summary(ranks));
   }
   return errors;
@@ -251,39 +278,41 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
   held.basis = held.basis || held.scale || held.degree || given.channels > 0 ||
                given.basis != ModelOptions().basis;
   held.degree = held.degree || !traits_of(given.basis).is_simplicial;
+  held.log = held.log || !given.log.empty() || !given.covariance.empty();
+  held.channels = held.channels || !given.periodic.empty() || !given.angles.empty() ||
+                  given.reach > 0 || given.holes == Holes::nan;
   if (!held.channels && !can_fit_channels()) {
     reporter.note("fewer channels were not tried, since they need PETSc");
     held.channels = true;
   }
   const ModelOptions settled = keep_usable_rows(ranks, samples, given, reporter);
-  const std::vector<double>& multipliers = settled.scale.multipliers;
   const Index d = samples.points.columns();
   const Index total = ranks.sum(samples.points.rows());
-  ModelOptions first = given;
-  if (given.scale.rule == Scale::Rule::automatic) {
-    const bool plain = std::ranges::count(multipliers, 1.0) == d;
-    first.scale = plain ? Scale{Scale::Rule::none, {}} : Scale{Scale::Rule::given, multipliers};
-  }
-  Matrix places(queries);
   if (ranks.any(queries.rows() > 0 && queries.columns() != d))
     throw bad_input(fmt::format("each query needs {} coordinates, as the samples have", d));
-  if (!ranks.any(places.rows() > 0) && d <= most_mapped_inputs)
-    places = places_in_hull(communicator, samples.points);
   const Samples all = samples;
   const Samples held_out = hold_out(ranks, samples);
 
-  const Judge judge(ranks, samples, multipliers, places);
-  ModelOptions best = given;
-  if (!has_estimator(given)) {
-    best = choose_interpolant(judge, samples, first, held, reporter);
-    reporter.phase("tune channels");
-    if (held.channels) best.channels = given.channels;
-    if (!held.channels || given.channels > 0)
-      best = choose_smoothing(judge, samples, best, held, total);
-    if (held.scale) best.scale = given.scale;
-  }
-  reporter.phase("tune basis");
-  if (!held.basis) best = choose_basis(judge, samples, best, given);
+  ModelOptions axes = given;
+  std::vector<double> multipliers = settled.scale.multipliers;
+  if (!held.log) axes.log = choose_logs(ranks, samples, given, multipliers, queries);
+  const auto settle = [&](ModelOptions options) {
+    options.channels = 0;
+    return train(ranks, all, options).options;
+  };
+  if (axes.log != given.log) multipliers = settle(axes).scale.multipliers;
+
+  // The rest is searched among the mapped samples, where a logged target's errors are relative.
+  const AxisMap map(axes, d, samples.values.columns());
+  const Index first_query = ranks.sum_before(queries.rows());
+  ranks.together([&] { map.check_points(queries, "query", first_query); });
+  Matrix places = map.points(Matrix(queries));
+  if (!ranks.any(places.rows() > 0) && d <= most_mapped_inputs)
+    places = places_in_hull(communicator, map.points(all.points));
+  ModelOptions best = with_axes_of(
+      axes, choose_options(ranks, map.for_fitting(ranks, samples), for_mapped_samples(axes), held,
+                           multipliers, places, total, reporter));
+  places = map.user_points(std::move(places));
 
   reporter.phase("measure");
   // A fit holds a row of Φ for every sample, and gains little from many more.
@@ -297,9 +326,8 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
     return Model(communicator, all, options).expected_rmse(places);
   };
   // The held-out rows judge an estimator that has not seen them, but the user's gets them all.
-  const ModelOptions chosen = !has_estimator(best)   ? best
-                              : has_estimator(given) ? settled
-                                                     : fitted(ranks, all, best.basis, given);
+  axes.basis = best.basis;
+  const ModelOptions chosen = !has_estimator(best) ? best : axes == given ? settled : settle(axes);
   return {chosen,
           errors_at(ranks, samples, given, trials),
           errors_at(ranks, samples, best, trials),

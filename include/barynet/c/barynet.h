@@ -57,7 +57,7 @@ typedef struct {
   barynet_output bound;     /* m x 1 */
   barynet_output gradients; /* m x (c d), wanted on all ranks or on none */
   barynet_output interval;  /* m x c, likewise */
-  int* status;              /* 0 inside the hull, 1 outside, 2 if a coordinate is NaN */
+  int* status;              /* 0 inside the hull, 1 outside, 2 for a NaN coordinate, 3 in a hole */
   int64_t status_rows;
 } barynet_extras;
 

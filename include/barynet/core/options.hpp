@@ -39,6 +39,27 @@ struct Scale {
   bool operator==(const Scale&) const = default;
 };
 
+/// An input that wraps.
+struct Period {
+  std::string input;
+  double length = 0;
+
+  bool operator==(const Period&) const = default;
+};
+
+/// What a query in a hole gets. `automatic` is `nan` under a reach or if the columns are a grid's.
+enum class Holes { automatic, fill, nan };
+
+/// What the samples' source says of them.
+struct ColumnFacts {
+  /// The names that options refer to. Without them, they are x1, x2, ... and value, or value1, ...
+  std::vector<std::string> inputs{};
+  std::vector<std::string> targets{};
+  bool is_grid = false;  ///< Whether the rows are the nodes of a grid, which may be curvilinear
+
+  bool operator==(const ColumnFacts&) const = default;
+};
+
 struct ModelOptions {
   Basis basis = Basis::delaunay;
   int degree = 1;  ///< 0 gives the nearest sample's value
@@ -55,6 +76,15 @@ struct ModelOptions {
   Index neighbours = 0;
   /// Kriging's, as docs/kriging.md writes it. Training fits what it leaves open.
   std::string covariance{};
+
+  ColumnFacts columns{};
+  std::vector<std::string> log{};  ///< Inputs and targets to interpolate in their logarithms
+  std::vector<Period> periodic{};
+  std::vector<std::string> angles{};  ///< Targets that are directions in degrees
+  /// A query farther than this from every sample, in the inputs' units, is in a hole. 0 is no
+  /// limit.
+  double reach = 0;
+  Holes holes = Holes::automatic;
 
   bool operator==(const ModelOptions&) const = default;
 };

@@ -7,8 +7,14 @@
 
 namespace barynet {
 
-/// Ordered from best to worst.
-enum class Status : std::uint8_t { inside = 0, outside = 1, missing_coordinate = 2 };
+enum class Status : std::uint8_t { inside = 0, outside = 1, missing_coordinate = 2, hole = 3 };
+
+/// A hole is worse than outside, and a missing coordinate is worst.
+[[nodiscard]] constexpr Status worst(Status a, Status b) {
+  if (a == Status::missing_coordinate || b == Status::missing_coordinate)
+    return Status::missing_coordinate;
+  return a < b ? b : a;
+}
 
 /// The first position from `first` on whose status is not `inside`, or the size. Quick where few
 /// are.

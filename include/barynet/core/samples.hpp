@@ -42,6 +42,8 @@ struct TargetGroup {
   std::vector<double> loss_history{};
   /// Errors at hidden samples, and the clues to them, if those were saved. The same on every rank.
   Matrix calibration{};
+  /// If the samples form a grid, this rank's part of the nodes at which these targets are missing.
+  Matrix empty_nodes{};
 };
 
 }  // namespace barynet

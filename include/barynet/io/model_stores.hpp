@@ -9,7 +9,7 @@
 namespace barynet {
 
 /// `asked` is the scale before training settled it.
-void write_network(ModelWriter& writer, const Trained& trained, const Scale& asked);
+void write_network(ModelWriter& writer, const Trained& trained, const ModelOptions& asked);
 
 struct StoredNetwork {
   Trained trained;       ///< With this rank's even share of each group

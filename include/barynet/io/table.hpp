@@ -110,6 +110,11 @@ class Table {
   /// Cells without their quotes and padding. A decimal comma becomes a point.
   [[nodiscard]] virtual TextCells read_text(std::span<const Index> columns, Rows rows) const;
 
+  /// Whether the file says that the rows are the nodes of a grid with this many axes.
+  [[nodiscard]] virtual bool is_grid(Index /*inputs*/) const { return false; }
+  /// Whether it says that the column is a direction in degrees.
+  [[nodiscard]] virtual bool is_direction(Index /*column*/) const { return false; }
+
  protected:
   explicit Table(std::string name) : name_(std::move(name)) {}
   void add_column(Column column);

@@ -43,7 +43,7 @@ void check_extras_of_fewer_channels(Extras extras);
 
 /// The coefficient a, for each target, of the channel at each of a group's rows. Collective.
 [[nodiscard]] Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
-                                          const ModelOptions& options);
+                                          const Trained& trained);
 
 /// What a saved group holds as its `calibration`: nothing, unless its basis is fitted to the
 /// values. Collective.

@@ -13,7 +13,8 @@ inline constexpr Index max_points = 1'000'000'000'000;
 /// Evenly spaced points, ends included, with the last axis fastest.
 class Grid {
  public:
-  Grid(std::vector<Index> counts, Box bounds);
+  /// The `logged` axes are even in their logarithms, so their bounds must be above 0.
+  Grid(std::vector<Index> counts, Box bounds, std::vector<bool> logged = {});
 
   /// The product of the counts. Refuses one past `max_points`.
   [[nodiscard]] static Index size_for(std::span<const Index> counts);
@@ -28,6 +29,7 @@ class Grid {
 
   std::vector<Index> counts_;
   Box bounds_;
+  std::vector<bool> logged_;
   Index size_;
   std::vector<double> steps_;
 };

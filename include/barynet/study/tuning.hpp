@@ -14,6 +14,7 @@ struct Held {
   bool outside = false;
   bool channels = false;
   bool basis = false;
+  bool log = false;
 };
 
 struct Tuning {

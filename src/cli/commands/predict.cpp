@@ -16,9 +16,11 @@ namespace {
 
 /// Calls `make_network` only once the output has been accepted.
 void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns, Index samples,
-                    const std::function<Trained()>& make_network) {
+                    const AxisMap& map, const std::function<Trained()>& make_network) {
   const Communicator& world = job.world();
   ResultLayout layout = requested_outputs(job.settings());
+  map.check_extras(layout.extras);
+  queries.set_axes(map);
   layout.queries = queries.size();
   layout.samples = samples;
   layout.inputs = columns.input_names;
@@ -33,7 +35,7 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
   const Model model =
       Model::for_prediction(world, std::move(trained), job.console(),
                             world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
-  PredictionReport report(layout.targets, queries.truth_targets());
+  PredictionReport report(layout.targets, queries.truth_targets(), map);
   const Batches order =
       model.is_split() && result.takes_any_order() ? Batches::side_by_side : Batches::in_order;
   const Index at_once = std::min(model.batch_size(layout.extras), queries.enough_rows());
@@ -85,20 +87,22 @@ void predict_from_model(Job& job) {
   Trained trained = read_with_given_options(job, file);
   job.console().note(fmt::format("model: inputs {}; targets {}", listed(file.columns().input_names),
                                  listed(file.columns().target_names)));
-  answer_queries(job, *queries, file.columns(), trained.rows, [&] { return std::move(trained); });
+  answer_queries(job, *queries, file.columns(), trained.rows, AxisMap(trained.options),
+                 [&] { return std::move(trained); });
 }
 
 void run_predict(Job& job) {
   Settings& settings = job.settings();
   if (!settings.prefers(option::samples, option::model)) return predict_from_model(job);
-  const ModelOptions options = model_options(settings);
+  ModelOptions options = model_options(settings);
   const Extras extras = requested_outputs(settings).extras;
   check_extras(options, extras);
   if (has_fewer_channels(settings)) check_extras_of_fewer_channels(extras);
   const auto inputs = open_inputs(job);
   const SampleFile& samples = inputs.first;
+  options = options_for(job, samples, std::move(options));
   TrainingRun training;
-  answer_queries(job, *inputs.second, samples.columns, samples.rows,
+  answer_queries(job, *inputs.second, samples.columns, samples.rows, AxisMap(options),
                  [&] { return training.train(job, samples, options); });
   training.finish();
 }

@@ -15,8 +15,8 @@ constexpr std::size_t most_error_lines = 10;
 }  // namespace
 
 PredictionReport::PredictionReport(std::vector<std::string> target_names,
-                                   std::vector<Index> truth_targets)
-    : truth_targets_(std::move(truth_targets)) {
+                                   std::vector<Index> truth_targets, AxisMap map)
+    : truth_targets_(std::move(truth_targets)), map_(std::move(map)) {
   for (const Index target : truth_targets_) labels_.push_back(target_names[target]);
   if (labels_.size() > most_error_lines) labels_ = {fmt::format("{} targets", labels_.size())};
   errors_.resize(labels_.size());
@@ -27,13 +27,17 @@ void PredictionReport::add(const QueryBatch& queries, const Prediction& predicti
   queries_ += size_of(status);
   for (Index i = next_not_inside(status, 0); i < size_of(status);
        i = next_not_inside(status, i + 1)) {
-    ++(status[i] == Status::outside ? outside_ : incomplete_);
+    ++(status[i] == Status::outside ? outside_
+       : status[i] == Status::hole  ? in_holes_
+                                    : incomplete_);
   }
   if (truth_targets_.empty()) return;
   for (Index i = 0; i < queries.truths.rows(); ++i) {
     for (std::size_t k = 0; k < truth_targets_.size(); ++k) {
-      errors_[std::min(k, errors_.size() - 1)].add(prediction.values(i, truth_targets_[k]),
-                                                   queries.truths(i, static_cast<Index>(k)));
+      const Index target = truth_targets_[k];
+      const double truth = queries.truths(i, static_cast<Index>(k));
+      errors_[std::min(k, errors_.size() - 1)].add(
+          map_.beside(target, prediction.values(i, target), truth), truth);
     }
   }
 }
@@ -54,6 +58,10 @@ void PredictionReport::print(Job& job, const Model& model) const {
   }
   if (const Index count = job.world().sum(incomplete_); count > 0) {
     console.note(fmt::format("queries with a missing coordinate (status 2): {}", count));
+  }
+  if (const Index count = job.world().sum(in_holes_); count > 0) {
+    console.note(
+        fmt::format("queries in holes (status 3), which --holes fill would fill: {}", count));
   }
   for (std::size_t k = 0; k < errors_.size(); ++k) {
     const ErrorSummary error = errors_[k].summary(job.world());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "barynet/io/result_writer.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/model.hpp"
 #include "barynet/study/error_tally.hpp"
 #include "runtime/job.hpp"
@@ -11,7 +12,8 @@ namespace barynet {
 class PredictionReport {
  public:
   /// `truth_targets` gives the target of each column of the batches' truths.
-  PredictionReport(std::vector<std::string> target_names, std::vector<Index> truth_targets);
+  PredictionReport(std::vector<std::string> target_names, std::vector<Index> truth_targets,
+                   AxisMap map);
 
   void add(const QueryBatch& queries, const Prediction& prediction);
   /// Collective.
@@ -20,10 +22,12 @@ class PredictionReport {
  private:
   std::vector<std::string> labels_;
   std::vector<Index> truth_targets_;
+  AxisMap map_;
   std::vector<ErrorTally> errors_;
   Index queries_ = 0;
   Index outside_ = 0;
   Index incomplete_ = 0;
+  Index in_holes_ = 0;
 };
 
 /// The job's record, with the model's scales and each rank's load. Collective.

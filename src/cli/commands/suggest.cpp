@@ -23,8 +23,8 @@ void run_suggest(Job& job) {
       job.world(), job.destination(), "suggestions", request.count,
       {{"/points", names, {size_of(names)}}, {"", {"suggestion"}, {}, ElementType::integer()}});
 
-  const Matrix places =
-      suggest(job.world(), read_samples(job, file), request, options, job.console());
+  const Matrix places = suggest(job.world(), read_samples(job, file), request,
+                                options_for(job, file, options), job.console());
   job.console().phase("write");
   const Share own = even_share(places.rows(), job.world().rank(), job.world().size());
   std::vector<Index> numbers(own.count);
@@ -39,12 +39,13 @@ void run_suggest(Job& job) {
 Command suggest_command() {
   return {"suggest", "places where new samples would help most",
           "barynet suggest --samples wells.csv --count 10",
-          options_of(
-              option::sample_group,
-              std::array{option::sample_weights, option::groups, suggested_count, option::bounds,
-                         option::seed, option::output, option::overwrite, option::basis,
-                         option::scale, option::degree, option::outside,
-                         option::model_option("covariance"), option::model_option("neighbours")}),
+          options_of(option::sample_group,
+                     std::array{option::sample_weights, option::groups, suggested_count,
+                                option::bounds, option::seed, option::output, option::overwrite,
+                                option::basis, option::scale, option::degree, option::outside,
+                                option::model_option("covariance"),
+                                option::model_option("neighbours"), option::model_option("log"),
+                                option::model_option("periodic"), option::model_option("angles")}),
           run_suggest};
 }
 

@@ -50,6 +50,10 @@ std::vector<ModelOptions> swept_networks(Settings& settings) {
 }
 
 Study given_study(Settings& settings, const ModelOptions& options) {
+  for (const char* name : {"log", "periodic", "angles", "reach"}) {
+    if (!option_text(options, name).empty())
+      throw settings.fault(option::model_option(name), "a sweep measures the plain network");
+  }
   Function function = given_function(settings);
   if (function.targets() != 1) throw settings.fault(option::function, "a sweep takes one formula");
   const Index d = function.dimension();

@@ -19,11 +19,13 @@ void run_train(Job& job) {
   const ColumnRequest request = column_request(settings);
   const SampleFile samples = open_samples(job, request, nullptr);
   TrainingRun training;
-  const Trained trained = training.train(job, samples, options);
+  const Trained trained = training.train(job, samples, options_for(job, samples, options));
 
   job.console().phase("write");
   writer.write_columns(*samples.table, samples.columns, request);
-  write_network(writer, trained, options.scale);
+  ModelOptions recorded = trained.options;
+  recorded.scale = options.scale;
+  write_network(writer, trained, recorded);
   RunRecord run = job.record();
   run.attributes["scales"] = trained.options.scale.multipliers;
   run.per_rank["samples_held"] =

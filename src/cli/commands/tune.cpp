@@ -14,6 +14,9 @@ constexpr Option deck_output{"output", "FILE", "the deck; - is standard output",
 const Option held_channels = option::model_option("channels");
 const Option covariance = option::model_option("covariance");
 const Option neighbours = option::model_option("neighbours");
+const Option logged = option::model_option("log");
+const Option periodic = option::model_option("periodic");
+const Option angles = option::model_option("angles");
 constexpr Index most_reported_targets = 20;
 
 std::vector<std::string> error_lines(const Tuning& tuning, const SampleColumns& columns,
@@ -50,6 +53,8 @@ std::string choice_lines(const Settings& settings, const ModelOptions& chosen) {
     text += fmt::format("\n# {}\n", held ? "As given." : comment);
     text += deck_line(option.name, held ? settings.text(option) : option_text(chosen, option.name));
   };
+  if (settings.given(logged) || !chosen.log.empty())
+    add(logged, "These are interpolated in their logarithms, so they must be above 0.");
   if (settings.given(option::basis) || chosen.basis != ModelOptions().basis)
     add(option::basis, "It predicted hidden samples better than simplices did.");
   if (!chosen.covariance.empty()) {
@@ -75,7 +80,8 @@ std::string source_lines(const Settings& settings) {
   std::string text;
   for (const auto& [name, value] : settings.resolved()) {
     for (const Option& option :
-         options_of(option::sample_group, std::array{option::sample_weights, option::groups})) {
+         options_of(option::sample_group,
+                    std::array{option::sample_weights, option::groups, periodic, angles})) {
       if (name == option.name && value != option.fallback) text += deck_line(name, value);
     }
   }
@@ -87,17 +93,19 @@ void run_tune(Job& job) {
   if (has_channel_file(settings)) {
     throw settings.fault(held_channels, "tune takes a number or all, not a file");
   }
-  const ModelOptions given = model_options(settings);
-  const Held held{settings.given(option::scale), settings.given(option::degree),
+  ModelOptions given = model_options(settings);
+  const Held held{settings.given(option::scale),   settings.given(option::degree),
                   settings.given(option::outside), settings.given(held_channels),
-                  settings.given(option::basis)};
+                  settings.given(option::basis),   settings.given(logged)};
 
   job.console().phase("open");
   Output output(job.world(), job.destination(), "deck");
   if (output.is_hdf5()) throw settings.fault(deck_output, "a deck is text: end its name in .ini");
   const JudgedInputs inputs = JudgedInputs::open(job);
+  given = options_for(job, inputs.samples, std::move(given));
   Samples samples = read_samples(job, inputs.samples);
-  const Matrix queries = inputs.queries ? inputs.draw_queries(job, samples.points) : Matrix();
+  const Matrix queries =
+      inputs.queries ? inputs.draw_queries(job, samples.points, AxisMap(given)) : Matrix();
   const Tuning tuning = tune(job.world(), std::move(samples), given, held, job.console(), queries);
 
   job.console().phase("write");
@@ -119,17 +127,18 @@ void run_tune(Job& job) {
 }  // namespace
 
 Command tune_command() {
-  return {"tune",
-          "chooses the basis and its options",
-          "barynet tune --samples wells.csv --output tuned.ini",
-          options_of(option::sample_group,
-                     std::array{option::queries, option::grid, option::bounds,
-                                option::sample_weights, option::groups, deck_output,
-                                option::overwrite, option::basis, option::scale, option::degree,
-                                option::outside, held_channels, covariance, neighbours}),
-          run_tune,
-          "",
-          "Options that you give stay as given. --scale or --degree rules out kriging.\n"};
+  return {
+      "tune",
+      "chooses the basis and its options",
+      "barynet tune --samples wells.csv --output tuned.ini",
+      options_of(option::sample_group,
+                 std::array{option::queries, option::grid, option::bounds, option::sample_weights,
+                            option::groups, deck_output, option::overwrite, option::basis,
+                            option::scale, option::degree, option::outside, held_channels,
+                            covariance, neighbours, logged, periodic, angles}),
+      run_tune,
+      "",
+      "Options that you give stay as given. --scale or --degree rules out kriging.\n"};
 }
 
 }  // namespace barynet

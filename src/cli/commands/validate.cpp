@@ -23,7 +23,7 @@ void run_validate(Job& job) {
                          "leaving a sample out needs a channel at each; to test "
                          "fewer, predict at queries that hold the targets");
   }
-  const ModelOptions options = model_options(settings);
+  ModelOptions options = model_options(settings);
   ResultLayout layout = requested_outputs(settings);
   const bool writes = settings.has(option::output);
   if (settings.has(option::write) && !writes)
@@ -32,6 +32,9 @@ void run_validate(Job& job) {
   const JudgedInputs inputs = JudgedInputs::open(job);
   const SampleFile& file = inputs.samples;
   const SampleColumns& chosen = file.columns;
+  options = options_for(job, file, std::move(options));
+  const AxisMap map(options);
+  map.check_extras(layout.extras);
   const auto rows = file_queries(
       job, file.table, {chosen.inputs, {chosen.targets.begin(), chosen.targets.end()}}, chosen);
   layout.queries = layout.samples = file.rows;
@@ -42,9 +45,10 @@ void run_validate(Job& job) {
   if (writes) result.emplace(job.world(), job.destination(), layout);
 
   Samples samples = read_samples(job, file);
-  ValidationReport report(job.world(), layout.targets, samples);
-  const Matrix places = inputs.queries ? inputs.draw_queries(job, samples.points)
-                                       : places_in_hull(job.world(), samples.points);
+  ValidationReport report(job.world(), layout.targets, samples, map);
+  const Matrix places =
+      inputs.queries ? inputs.draw_queries(job, samples.points, map)
+                     : map.user_points(places_in_hull(job.world(), map.points(samples.points)));
   const auto add = [&](Rows range, const auto& predict) {
     job.console().phase("read queries");
     const QueryBatch batch = rows->read(job.world(), range);

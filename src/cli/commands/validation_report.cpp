@@ -19,8 +19,8 @@ bool ValidationReport::Miss::operator<(const Miss& other) const {
 }
 
 ValidationReport::ValidationReport(const Communicator& world, std::vector<std::string> targets,
-                                   const Samples& samples)
-    : targets_(std::move(targets)), scores_(targets_.size()) {
+                                   const Samples& samples, AxisMap map)
+    : targets_(std::move(targets)), scores_(targets_.size()), map_(std::move(map)) {
   std::vector<double> lowest(targets_.size(), infinity);
   std::vector<double> highest(targets_.size(), -infinity);
   for (Index i = 0; i < samples.values.rows(); ++i) {
@@ -39,7 +39,8 @@ void ValidationReport::add(Index first_row, const QueryBatch& rows, const Predic
   outside_ += std::ranges::count(prediction.status, Status::outside);
   for (Index i = 0; i < rows.truths.rows(); ++i) {
     for (Index j = 0; j < size_of(scores_); ++j) {
-      const Miss miss{first_row + i, rows.truths(i, j), prediction.values(i, j)};
+      const double truth = rows.truths(i, j);
+      const Miss miss{first_row + i, truth, map_.beside(j, prediction.values(i, j), truth)};
       if (std::isnan(miss.truth) || std::isnan(miss.predicted)) continue;
       Score& score = scores_[j];
       score.errors.add(miss.predicted, miss.truth);
@@ -64,8 +65,9 @@ std::string ValidationReport::target_text(const Communicator& world, Index targe
   const double mean = world.sum(static_cast<double>(score.offsets / error.count / spread));
   const double variance = 1 - mean * mean;
   const std::string r_squared =
-      variance > 1e-14 ? fmt::format("{:.6g}", 1 - std::pow(error.rmse / spread, 2) / variance)
-                       : "undefined";
+      variance > 1e-14 && map_.sine_columns()[target] < 0
+          ? fmt::format("{:.6g}", 1 - std::pow(error.rmse / spread, 2) / variance)
+          : "undefined";
   std::string text = fmt::format(
       "{}: RMSE {:.6g}, MAE {:.6g}, R² {}, largest error {:.6g}, over {} samples\n{}",
       targets_[target], error.rmse, error.mae, r_squared, error.largest, error.count, expectation);

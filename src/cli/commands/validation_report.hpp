@@ -10,7 +10,7 @@ class ValidationReport {
  public:
   /// Collective.
   ValidationReport(const Communicator& world, std::vector<std::string> targets,
-                   const Samples& samples);
+                   const Samples& samples, AxisMap map);
 
   /// Takes consecutive rows of the samples, from `first_row`.
   void add(Index first_row, const QueryBatch& rows, const Prediction& prediction);
@@ -37,6 +37,7 @@ class ValidationReport {
 
   std::vector<std::string> targets_;
   std::vector<Score> scores_;
+  AxisMap map_;
   Index outside_ = 0;
 };
 

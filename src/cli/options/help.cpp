@@ -30,19 +30,28 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
   const bool folds = command.find_option(option::samples.name) != nullptr;
   const std::vector<Option> folded =
       folds ? options_of(option::text_group, std::array{option::timings}) : options_of();
-  // Few users need the depth of the paper's network.
-  constexpr std::array<std::string_view, 3> of_depth{"layers", "coefficients", "time"};
+  // These share a line each, so that the help fits a screen. Few users need the first.
+  constexpr std::array<std::string_view, 4> of_depth{"layers", "coefficients", "time",
+                                                     "copy-limit"};
+  constexpr std::array<std::string_view, 5> of_axes{"log", "periodic", "angles", "reach", "holes"};
   const bool folds_depth = folds && !of_sigma_pi && command.find_option(of_depth[0]) != nullptr;
+  std::vector<std::string_view> rare;
   for (const Option& option : command.options) {
-    if (folds_depth && std::ranges::count(of_depth, option.name) > 0) continue;
+    if (folds_depth && std::ranges::count(of_depth, option.name) > 0) {
+      rare.push_back(option.name);
+      continue;
+    }
+    if ((folds_depth || !folds) && std::ranges::count(of_axes, option.name) > 0) continue;
     if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;
     if (std::ranges::count(folded, option.name, &Option::name) > 0) continue;
     help += fmt::format("  {:<23} {}", fmt::format("--{} {}", option.name, option.placeholder),
                         option.help);
     help += option.fallback.empty() ? "\n" : fmt::format(" [{}]\n", option.fallback);
   }
-  if (folds_depth)
-    help += fmt::format("  --{}: see docs/reference.md\n", fmt::join(of_depth, ", --"));
+  if (folds_depth) {
+    help += fmt::format("  --{}: see docs/axes.md\n", fmt::join(of_axes, ", --"));
+    help += fmt::format("  --{}: see docs/reference.md\n", fmt::join(rare, ", --"));
+  }
   if (folds)
     help +=
         "  --delimiter, --decimal, --header-line, --encoding, --timings: see barynet info --help\n";

@@ -7,6 +7,7 @@
 #include "barynet/io/model_stores.hpp"
 #include "barynet/io/text.hpp"
 #include "barynet/network/argument_checks.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "saved_columns.hpp"
 
 namespace barynet {
@@ -72,18 +73,20 @@ void save_model(const Ranks& communicator, const std::string& path, const Traine
   const Communicator world(communicator);
   check_trained(world, trained);
   const Index dimension = trained.box.dimension();
-  const bool named = !options.inputs.empty();
-  const auto inputs = named ? options.inputs : automatic_input_names(dimension);
-  const auto targets =
-      options.targets.empty() ? automatic_target_names(trained.targets) : options.targets;
+  const ColumnFacts own = named_columns(trained.options, dimension, trained.targets);
+  const auto inputs = options.inputs.empty() ? own.inputs : options.inputs;
+  const auto targets = options.targets.empty() ? own.targets : options.targets;
+  const bool named = !options.inputs.empty() || inputs != automatic_input_names(dimension);
+  ModelOptions recorded = trained.options;
   world.together([&] {
     check_names(inputs, dimension, "input");
     check_names(targets, trained.targets, "target");
+    AxisMap::rename(recorded, inputs, targets);
   });
   ModelWriter writer(world, {path, options.overwrite, {}}, Method::simplex);
   write_columns(writer, named ? Naming::header : Naming::automatic, numeric_columns(inputs),
                 numeric_columns(targets));
-  write_network(writer, trained, trained.options.scale);
+  write_network(writer, trained, recorded);
   writer.commit(library_record());
 }
 

@@ -20,8 +20,10 @@ void write_group(const Communicator& world, const TargetGroup& group, const Trai
   writer.write(path + "loss_history", group.loss_history);
   write("channels", group.samples.points);
   write("values", group.samples.values);
-  write("coefficients", channel_coefficients(world, group, trained.options));
+  write("coefficients", channel_coefficients(world, group, trained));
   if (group.fitted) return;
+  if (const Matrix& nodes = group.empty_nodes; world.any(nodes.rows() > 0))
+    write("empty_nodes", {nodes.data(), nodes.rows(), trained.box.dimension()});
   if (group.samples.weights.columns() > 0) {
     writer.hdf5().write_shares(world, path + "sample_weights", group.samples.weights.flat());
   }
@@ -84,6 +86,8 @@ class NetworkReader {
  private:
   [[nodiscard]] ModelOptions read_options() const {
     ModelOptions options;
+    options.columns = {file_.columns().input_names, file_.columns().target_names,
+                       static_cast<bool>(file_.hdf5().dataset("/network/is_grid"))};
     std::vector<std::string> unknown = file_.hdf5().attribute_names("/network");
     for (const auto& option : model_option_table()) {
       if (option.kept == Kept::never) continue;
@@ -132,6 +136,11 @@ class NetworkReader {
     group.rows = {own.first, own.count, {}};
     group.fitted = !group.loss_history.empty();
     if (group.fitted) return group;
+    if (const auto nodes = file_.hdf5().dataset(path + "empty_nodes")) {
+      const std::string name = path + "empty_nodes";
+      group.empty_nodes =
+          Matrix(finite(read_share<double>(name, nodes->rows(), inputs_), name), inputs_);
+    }
     if (file_.hdf5().dataset(path + "sample_weights")) {
       group.samples.weights = matrix("sample_weights", 1);
     }
@@ -164,18 +173,18 @@ class NetworkReader {
 
 }  // namespace
 
-void write_network(ModelWriter& writer, const Trained& trained, const Scale& asked) {
+void write_network(ModelWriter& writer, const Trained& trained, const ModelOptions& asked) {
   const Communicator& world = writer.world();
   std::vector<double> box = trained.box.lower;
   box.insert(box.end(), trained.box.upper.begin(), trained.box.upper.end());
   writer.write("/network/box", box, trained.box.dimension());
   writer.write("/network/scales", trained.options.scale.multipliers);
   writer.write("/network/samples", std::vector{count_rows(world, trained)});
-  ModelOptions options = trained.options;
-  options.scale = asked;
+  if (trained.options.columns.is_grid) writer.write("/network/is_grid", std::vector{Index{1}});
+
   for (const auto& option : model_option_table()) {
     if (option.kept == Kept::never) continue;
-    writer.output().annotate("/network", option.name, option.write(options));
+    writer.output().annotate("/network", option.name, option.write(asked));
   }
   for (Index number = 0; number < size_of(trained.groups); ++number) {
     write_group(world, trained.groups[number], trained, group_path(number), writer);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "barynet/io/columns.hpp"
@@ -13,6 +14,17 @@
 
 namespace barynet {
 namespace {
+
+bool holds_directions(const NetcdfVariable& variable) {
+  const std::string names =
+      lowercase(variable.text("standard_name") + " " + variable.text("long_name"));
+  const std::string units = lowercase(variable.text("units"));
+  const std::array degrees{"deg",          "degree",      "degrees",     "degree_true",
+                           "degrees_true", "degree true", "degrees true"};
+  // A "directional spread" is a width.
+  return names.find("direction") != std::string::npos &&
+         names.find("directional") == std::string::npos && std::ranges::count(degrees, units) > 0;
+}
 
 class NetcdfTable final : public Table {
  public:
@@ -82,6 +94,14 @@ class NetcdfTable final : public Table {
       }
     }
     return lines;
+  }
+
+  [[nodiscard]] bool is_grid(Index inputs) const override {
+    return inputs > 1 && size_of(row_axes_) == inputs;
+  }
+
+  [[nodiscard]] bool is_direction(Index column) const override {
+    return holds_directions(sources_[owners_[column]].reader.variable());
   }
 
   [[nodiscard]] Index count_rows(std::span<const Index> /*columns*/) const override {

@@ -65,6 +65,45 @@ Entry if_absent_unset(Entry entry) {
   return entry;
 }
 
+std::vector<std::string> names_in(std::string_view text) {
+  return text.empty() || text == "none" ? std::vector<std::string>() : list_in(text);
+}
+
+Entry names_entry(std::string name, std::string help,
+                  std::vector<std::string> ModelOptions::*member) {
+  return {
+      std::move(name),
+      "a,b",
+      std::move(help),
+      [=](std::string_view text, ModelOptions& options) { options.*member = names_in(text); },
+      [=](const ModelOptions& options) { return fmt::to_string(fmt::join(options.*member, ",")); },
+      Kept::fixed,
+      ""};
+}
+
+void read_periods(std::string_view text, ModelOptions& options) {
+  std::vector<Period> periods;
+  for (const std::string_view part : names_in(text)) {
+    const std::size_t sign = part.rfind('=');
+    if (sign == std::string_view::npos)
+      throw bad_input(in_quotes(part) + " is not a name and a period, such as lon=360");
+    periods.push_back({std::string(trimmed(part.substr(0, sign))),
+                       positive_number_in(trimmed(part.substr(sign + 1)))});
+  }
+  options.periodic = std::move(periods);
+}
+
+std::string write_periods(const ModelOptions& options) {
+  std::vector<std::string> parts;
+  for (const auto& [input, length] : options.periodic)
+    parts.push_back(fmt::format("{}={}", input, length));
+  return fmt::to_string(fmt::join(parts, ","));
+}
+
+void read_reach(std::string_view text, ModelOptions& options) {
+  options.reach = lowercase(text) == "none" ? 0 : positive_number_in(text);
+}
+
 std::vector<Entry> make_table() {
   using Options = const ModelOptions&;
   return {
@@ -95,6 +134,17 @@ std::vector<Entry> make_table() {
                                   Kept::changeable)),
       {"covariance", "TEXT", "kriging's: see docs/kriging.md [fitted]", read_covariance,
        [](Options options) { return options.covariance; }, Kept::fixed, ""},
+      names_entry("log", "inputs and targets to take logarithms of", &ModelOptions::log),
+      {"periodic", "a=P,b=Q", "inputs that wrap, and their periods", read_periods, write_periods,
+       Kept::fixed, ""},
+      names_entry("angles", "targets that are directions in degrees", &ModelOptions::angles),
+      {"reach", "R", "a query farther from every sample is in a hole", read_reach,
+       [](Options options) { return options.reach > 0 ? fmt::to_string(options.reach) : ""; },
+       Kept::fixed_if_fitted, ""},
+      if_absent_unset(
+          choice_entry("holes", "RULE", &ModelOptions::holes,
+                       {{"auto", Holes::automatic}, {"fill", Holes::fill}, {"nan", Holes::nan}},
+                       Kept::fixed_if_fitted)),
       {"copy-limit", "MiB", "larger samples are never copied to every rank",
        [](std::string_view text, ModelOptions& options) {
          options.copy_limit = whole_number_in(text, 0, Index{1} << 30) << mebibyte_bits;

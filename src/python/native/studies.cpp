@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "barynet/core/hash.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/model.hpp"
 #include "barynet/study/suggestion.hpp"
 #include "barynet/study/tuning.hpp"
@@ -22,11 +23,13 @@ Matrix drawn_queries(const Communicator& ranks, MatrixView queries) {
 }
 
 /// A row for each target: its RMSE, mean absolute error and largest error.
-Matrix error_table(const Communicator& ranks, MatrixView predicted, MatrixView truth) {
+Matrix error_table(const Communicator& ranks, MatrixView predicted, MatrixView truth,
+                   const AxisMap& map) {
   Matrix table(0, 3);
   for (Index j = 0; j < truth.columns(); ++j) {
     ErrorTally tally;
-    for (Index i = 0; i < truth.rows(); ++i) tally.add(predicted(i, j), truth(i, j));
+    for (Index i = 0; i < truth.rows(); ++i)
+      tally.add(map.beside(j, predicted(i, j), truth(i, j)), truth(i, j));
     const ErrorSummary error = tally.summary(ranks);
     table.append(error.count == 0 ? std::array{missing, missing, missing}
                                   : std::array{error.rmse, error.mae, error.largest});
@@ -45,11 +48,13 @@ py::tuple validate(const Run& run, const SampleArrays& arrays, const OptionTexts
     Prediction found = samples.groups.columns() > 0
                            ? leave_groups_out(ranks, samples, options, {}, Call::reporter())
                            : model.leave_one_out(samples.points);
-    Matrix table = error_table(ranks, found.values, samples.values);
+    const AxisMap map(options, model.dimension(), model.targets());
+    Matrix table = error_table(ranks, found.values, samples.values, map);
     std::vector<double> rmse(model.targets(), missing);
     if (can_estimate_errors(options)) {
-      rmse = model.expected_rmse(queries ? drawn_queries(ranks, given)
-                                         : places_in_hull(ranks, samples.points));
+      rmse = model.expected_rmse(
+          queries ? drawn_queries(ranks, given)
+                  : map.user_points(places_in_hull(ranks, map.points(samples.points))));
     }
     return std::tuple(std::move(found), std::move(table), std::move(rmse));
   });
@@ -60,8 +65,9 @@ py::tuple validate(const Run& run, const SampleArrays& arrays, const OptionTexts
 OptionTexts tuned(const Run& run, const SampleArrays& arrays, const OptionTexts& texts,
                   const std::optional<Doubles>& queries) {
   const auto options = read_options<ModelOptions>(texts);
-  const Held held{texts.contains("scale"), texts.contains("degree"), texts.contains("outside"),
-                  texts.contains("channels")};
+  Held held{texts.contains("scale"), texts.contains("degree"), texts.contains("outside"),
+            texts.contains("channels")};
+  held.log = texts.contains("log");
   Samples samples = copy_samples(arrays);
   const MatrixView given = queries ? view_of(*queries) : MatrixView();
   return write_options(Call::make(run, [&] {

@@ -33,7 +33,10 @@ JudgedInputs JudgedInputs::open(Job& job) {
   return {open_samples(job, column_request(settings), nullptr), nullptr};
 }
 
-Matrix JudgedInputs::draw_queries(Job& job, MatrixView points) const {
+Matrix JudgedInputs::draw_queries(Job& job, MatrixView points, const AxisMap& map) const {
+  const Index first = job.world().sum_before(points.rows());
+  job.world().together([&] { map.check_points(points, "sample", first); });
+  queries->set_axes(map);
   if (queries->needs_bounds()) queries->set_bounds(box_of_complete_rows(job.world(), points));
   const Index d = points.columns();
   // A grid has no row order to depend on, and may be far too large to go through.

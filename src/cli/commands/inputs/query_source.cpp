@@ -28,17 +28,22 @@ class GridQueries final : public QuerySource {
   }
   [[nodiscard]] bool needs_bounds() const override { return !grid_; }
   void set_bounds(const Box& bounds) override {
-    grid_.emplace(counts_, bounds);
+    bounds_ = bounds;
+    respace();
     settings_.resolve(option::bounds, bounds_text(bounds));
   }
 
  private:
+  void respace() override {
+    if (bounds_.dimension() > 0) grid_.emplace(counts_, bounds_, map_.logged_inputs());
+  }
   [[nodiscard]] QueryBatch read_rows(Rows rows) const override {
     return {grid_->points(rows.first, rows.count, rows.stride), {}, TextCells()};
   }
 
   Settings& settings_;
   std::vector<Index> counts_;
+  Box bounds_;
   std::optional<Grid> grid_;
 };
 
@@ -118,7 +123,10 @@ class FileQueries final : public QuerySource {
 
 QueryBatch QuerySource::read(const Communicator& world, Rows rows) const {
   std::optional<QueryBatch> batch;
-  world.together([&] { batch = read_rows(rows); });
+  world.together([&] {
+    batch = read_rows(rows);
+    map_.check_points(batch->points, "query", rows.first, rows.stride);
+  });
   return std::move(*batch);
 }
 

@@ -2,6 +2,7 @@
 
 #include "barynet/io/columns.hpp"
 #include "barynet/io/result_writer.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/study/grid.hpp"
 #include "runtime/job.hpp"
 
@@ -21,6 +22,12 @@ class QuerySource {
   /// A batch gains nothing from more rows than this.
   [[nodiscard]] virtual Index enough_rows() const { return size_; }
 
+  /// Under `log`, a grid is even in the logarithms, and a row that has none is refused.
+  void set_axes(AxisMap map) {
+    map_ = std::move(map);
+    respace();
+  }
+
   /// Whether this is a grid that waits for the samples' box.
   [[nodiscard]] virtual bool needs_bounds() const { return false; }
   virtual void set_bounds(const Box& /*bounds*/) {}
@@ -32,7 +39,9 @@ class QuerySource {
 
  protected:
   [[nodiscard]] virtual QueryBatch read_rows(Rows rows) const = 0;
+  virtual void respace() {}
 
+  AxisMap map_;
   Index size_ = 0;
   std::vector<EchoedColumn> echoed_;
   std::vector<Index> truth_targets_;

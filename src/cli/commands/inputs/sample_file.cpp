@@ -91,6 +91,27 @@ SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened, const ColumnR
   return file;
 }
 
+ModelOptions options_for(Job& job, const SampleFile& file, ModelOptions options) {
+  const SampleColumns& chosen = file.columns;
+  options.columns = {chosen.input_names, chosen.target_names,
+                     file.table->is_grid(size_of(chosen.inputs))};
+  if (const Option angles = option::model_option("angles"); !job.settings().given(angles)) {
+    std::vector<std::string> variables;
+    for (const Index j : chosen.targets) {
+      const Column& column = file.table->columns()[j];
+      if (file.table->is_direction(j) && std::ranges::count(variables, column.source) == 0)
+        variables.push_back(column.source);
+    }
+    if (!variables.empty()) {
+      job.console().note("directions, unless --angles is none: " + listed(variables));
+      options.angles = std::move(variables);
+      job.settings().resolve(angles, barynet::option_text(options, angles.name));
+    }
+  }
+  static_cast<void>(AxisMap(options));
+  return options;
+}
+
 Samples read_samples(Job& job, const SampleFile& file) {
   job.console().phase("read samples");
   std::vector<std::vector<Index>> lists{file.columns.inputs, file.columns.targets};

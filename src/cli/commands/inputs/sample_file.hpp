@@ -1,6 +1,7 @@
 #pragma once
 
 #include "barynet/io/columns.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/model.hpp"
 #include "runtime/job.hpp"
 
@@ -21,6 +22,8 @@ struct SampleFile {
 /// The same for a file that is open already.
 [[nodiscard]] SampleFile choose_samples(Job& job, std::unique_ptr<Table> opened,
                                         const ColumnRequest& request, Table* queries);
+/// The options, with what the file says of its columns. Refuses a name that is none of them.
+[[nodiscard]] ModelOptions options_for(Job& job, const SampleFile& file, ModelOptions options);
 /// This rank's share of the rows. Collective.
 [[nodiscard]] Samples read_samples(Job& job, const SampleFile& file);
 

@@ -1,0 +1,187 @@
+// From the user's samples and queries to a network's.
+
+#include "barynet/network/axis_map.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "barynet/core/threads.hpp"
+#include "barynet/surface/trials.hpp"
+
+namespace barynet {
+namespace {
+
+template <class Change>
+void change_column(Matrix& matrix, Index column, const Change& change) {
+  parallel_ranges(matrix.rows(), streaming_grain, [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) matrix(i, column) = change(matrix(i, column));
+  });
+}
+
+double logarithm(double x) { return x > 0 ? std::log(x) : missing; }
+
+/// From 0 up to, but not including, the period.
+double wrapped(double x, double period) {
+  double rest = std::fmod(x, period);
+  if (rest < 0) rest += period;
+  return rest == period || rest == 0 ? 0 : rest;
+}
+
+Matrix undo_logs(Matrix matrix, const std::vector<bool>& logged) {
+  for (Index j = 0; j < size_of(logged); ++j) {
+    if (logged[j]) change_column(matrix, j, [](double x) { return std::exp(x); });
+  }
+  return matrix;
+}
+
+template <class Axes, class Number>
+void refuse_unless_positive(MatrixView rows, const Axes& axes, const std::vector<bool>& logged,
+                            std::string_view noun, const Number& number_of) {
+  if (std::ranges::count(logged, true) == 0) return;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index j = 0; j < size_of(logged); ++j) {
+      if (rows(i, j) <= 0 && logged[j]) {
+        throw bad_input(fmt::format("`log` needs numbers above 0, but '{}' is {} in {} {}",
+                                    axes[j].name, rows(i, j), noun, number_of(i) + 1));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void AxisMap::check_samples(const TargetGroup& all) const {
+  const auto row = [&](Index i) {
+    return all.rows.listed.empty() ? all.rows.first + i : all.rows.listed[i];
+  };
+  // Row by row, so that the first fault is the same on any number of ranks.
+  const std::vector<bool> inputs = logged_inputs();
+  const std::vector<bool> targets = logged_targets();
+  if (!any(inputs_, Kind::log) && !any(targets_, Kind::log)) return;
+  for (Index i = 0; i < all.samples.points.rows(); ++i) {
+    const auto number = [&](Index) { return row(i); };
+    refuse_unless_positive(all.samples.points.view().slice(i, 1), inputs_, inputs, "sample",
+                           number);
+    refuse_unless_positive(all.samples.values.view().slice(i, 1), targets_, targets, "sample",
+                           number);
+  }
+}
+
+void AxisMap::check_points(MatrixView points, std::string_view noun, Index first,
+                           Index stride) const {
+  refuse_unless_positive(points, inputs_, logged_inputs(), noun,
+                         [&](Index i) { return first + i * stride; });
+}
+
+void AxisMap::check_extras(Extras extras) const {
+  for (const Axis& axis : targets_) {
+    if (!extras.weights || axis.kind == Kind::plain) continue;
+    throw bad_input(fmt::format(
+        "under `{}`, '{}' is no weighted sum of its samples, so there are no weights to give",
+        axis.kind == Kind::log ? "log" : "angles", axis.name));
+  }
+}
+
+Matrix AxisMap::points(Matrix points) const {
+  for (Index j = 0; j < size_of(inputs_); ++j) {
+    if (inputs_[j].kind == Kind::log) change_column(points, j, logarithm);
+    if (inputs_[j].kind == Kind::periodic)
+      change_column(points, j, [&](double x) { return wrapped(x, inputs_[j].period); });
+  }
+  return points;
+}
+
+Matrix AxisMap::values(Matrix values) const {
+  const Index c = size_of(targets_);
+  for (Index j = 0; j < c; ++j) {
+    if (targets_[j].kind == Kind::log) change_column(values, j, logarithm);
+  }
+  if (!has_angles()) return values;
+  const std::vector<Index> sines = sine_columns();
+  Matrix wider(values.rows(), std::ranges::max(sines) + 1);
+  for (Index i = 0; i < values.rows(); ++i) {
+    std::ranges::copy(values.row(i), wider.row(i).begin());
+    for (Index j = 0; j < c; ++j) {
+      if (sines[j] < 0) continue;
+      // The remainder is exact, so 350° and −10° have the same sine to the last bit.
+      const double radians = std::remainder(values(i, j), 360) * (std::numbers::pi / 180);
+      wider(i, j) = std::cos(radians);
+      wider(i, sines[j]) = std::sin(radians);
+    }
+  }
+  return wider;
+}
+
+TargetGroup AxisMap::group(TargetGroup group, double margin) const {
+  group.samples.points = points(std::move(group.samples.points));
+  group.samples.values = values(std::move(group.samples.values));
+  for (const Index sine : sine_columns()) {
+    if (sine >= 0) group.targets.push_back(-1);
+  }
+  return images(std::move(group), margin);
+}
+
+// Along a periodic input, a Delaunay simplex lies within half a period of its ball's centre, or
+// else some vertex's image would be in the ball. So a margin of one period holds every simplex.
+TargetGroup AxisMap::images(TargetGroup group, double margin) const {
+  for (Index j = 0; j < size_of(inputs_); ++j) {
+    const double period = inputs_[j].period;
+    if (period == 0) continue;
+    std::vector<Index> rows;
+    std::vector<double> places;
+    for (const double shift : {0.0, -period, period}) {
+      for (Index i = 0; i < group.samples.points.rows(); ++i) {
+        const double x = group.samples.points(i, j);
+        if (shift < 0 ? x < (1 - margin) * period : shift > 0 && x >= margin * period) continue;
+        rows.push_back(i);
+        places.push_back(x + shift);
+      }
+    }
+    const Buffer<Index> numbers = group.rows.all();
+    group.samples = select_samples(group.samples, rows);
+    group.rows.listed.clear();
+    for (Index i = 0; i < size_of(rows); ++i) {
+      group.samples.points(i, j) = places[i];
+      group.rows.listed.push_back(numbers[rows[i]]);
+    }
+    group.rows.count = size_of(rows);
+  }
+  return group;
+}
+
+Samples AxisMap::for_fitting(const Communicator& communicator, Samples samples) const {
+  samples.points = points(std::move(samples.points));
+  samples.values = values(std::move(samples.values));
+  if (!has_angles()) return samples;
+  const Matrix both = std::move(samples.values);
+  std::vector<double> lowest(both.columns(), infinity);
+  std::vector<double> highest(both.columns(), -infinity);
+  for (Index i = 0; i < both.rows(); ++i) {
+    for (Index j = 0; j < both.columns(); ++j) {
+      lowest[j] = std::fmin(lowest[j], both(i, j));
+      highest[j] = std::fmax(highest[j], both(i, j));
+    }
+  }
+  communicator.min_each(lowest);
+  communicator.max_each(highest);
+  const auto range = [&](Index j) { return highest[j] - lowest[j]; };
+  samples.values = Matrix(both.rows(), size_of(targets_));
+  for (Index j = 0; const Index sine : sine_columns()) {
+    const Index taken = sine >= 0 && range(sine) > range(j) ? sine : j;
+    for (Index i = 0; i < both.rows(); ++i) samples.values(i, j) = both(i, taken);
+    ++j;
+  }
+  return samples;
+}
+
+Matrix AxisMap::user_points(Matrix points) const {
+  return undo_logs(std::move(points), logged_inputs());
+}
+
+Matrix AxisMap::user_values(Matrix values) const {
+  return undo_logs(std::move(values), logged_targets());
+}
+
+}  // namespace barynet
