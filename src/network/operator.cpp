@@ -20,7 +20,7 @@ SampleWeights weights_of_points(const Ranks& communicator, MatrixView points, Ma
         .check_extras({.weights = true});
   }
   const Model model(communicator, points, Matrix(points.rows(), 1, 0), options);
-  return std::move(model.predict(queries, {.weights = true}).weights[0]);
+  return std::move(model.predict(queries, {.weights = true, .status = false}).weights[0]);
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ Operator::Operator(const Ranks& communicator, MatrixView points, MatrixView quer
     : Operator(communicator, weights_of_points(communicator, points, queries, options),
                points.rows()) {}
 
-Operator::Operator(const Ranks& communicator, const SampleWeights& weights, Index samples)
+Operator::Operator(const Ranks& communicator, SampleWeights weights, Index samples)
     : state_(std::make_unique<State>(communicator)) {
   State& state = *state_;
   const Communicator& ranks = state.communicator;
@@ -100,8 +100,8 @@ Operator::Operator(const Ranks& communicator, const SampleWeights& weights, Inde
   });
   state.samples = samples;
   state.foreign = size_of(foreign);
-  state.starts = weights.indptr;
-  state.weights = weights.data;
+  state.starts = std::move(weights.indptr);
+  state.weights = std::move(weights.data);
   state.columns.resize(weights.indices.size());
   std::ranges::transform(weights.indices, state.columns.begin(), [&](Index row) {
     return is_own(row) ? row - first

@@ -23,6 +23,7 @@ void WeightExport::append_terms(Slot owned, Buffer<Term>& terms) const {
 void WeightExport::add(std::span<const WeightRows> parts) {
   std::vector<Slot> foreign;
   for (const WeightRows& rows : parts) {
+    if (samples_.communicator().size() == 1) break;
     std::ranges::copy_if(rows.slots, std::back_inserter(foreign),
                          [&](Slot slot) { return !samples_.owns(slot); });
   }
@@ -36,13 +37,21 @@ void WeightExport::add(std::span<const WeightRows> parts) {
   }
   replies = route.backward(std::move(replies), size_of(foreign));
 
-  Buffer<Term>& terms = lists_.items;
+  const KdTree& tree = samples_.index().tree();
   for (const WeightRows& rows : parts) {
+    Route::Lists<Term>& lists = chunks_.emplace_back(Chunk{rows.queries, {}}).lists;
+    Buffer<Term>& terms = lists.items;
+    terms.reserve(rows.slots.size());
     for (Index row = 0; row < rows.rows(); ++row) {
       for (Index k = rows.starts[row]; k < rows.starts[row + 1]; ++k) {
         const Slot slot = rows.slots[k];
+        const bool is_own = samples_.owns(slot);
+        if (is_own && tree.repeats.empty()) {
+          terms.push_back({rows_[tree.rows[slot]], rows.weights[k]});
+          continue;
+        }
         const Index first = size_of(terms);
-        if (samples_.owns(slot)) {
+        if (is_own) {
           append_terms(slot, terms);
         } else {
           const auto reply = replies.row(std::ranges::lower_bound(foreign, slot) - foreign.begin());
@@ -50,29 +59,51 @@ void WeightExport::add(std::span<const WeightRows> parts) {
         }
         for (Term& term : std::span(terms).subspan(first)) term.weight *= rows.weights[k];
       }
-      std::ranges::sort(std::span(terms).subspan(lists_.starts.back()), {}, &Term::row);
-      lists_.end_row();
-      queries_.push_back(rows.queries[row]);
+      std::ranges::sort(std::span(terms).subspan(lists.starts.back()), {}, &Term::row);
+      lists.end_row();
     }
   }
 }
 
-SampleWeights WeightExport::finish(const Route& route, Index queries) {
-  Route::Lists<Term> lists{Buffer<Index>(route.arrivals() + 1, 0),
-                           Buffer<Term>(lists_.items.size())};
-  for (Index i = 0; i < size_of(queries_); ++i)
-    lists.starts[queries_[i] + 1] = size_of(lists_.row(i));
-  std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
-  for (Index i = 0; i < size_of(queries_); ++i)
-    std::ranges::copy(lists_.row(i), lists.items.begin() + lists.starts[queries_[i]]);
-  lists_ = {};
-  lists = route.backward(std::move(lists), queries);
+template <class Put>
+Buffer<Index> WeightExport::in_order(Index queries, const Put& put) {
+  Buffer<Index> starts(queries + 1, 0);
+  for (const auto& [rows, lists] : chunks_) {
+    for (Index i = 0; i < size_of(rows); ++i) starts[rows[i] + 1] = size_of(lists.row(i));
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (const auto& [rows, lists] : std::exchange(chunks_, {})) {
+    for (Index i = 0; i < size_of(rows); ++i) {
+      for (Index place = starts[rows[i]]; const Term& term : lists.row(i)) put(place++, term);
+    }
+  }
+  return starts;
+}
 
-  SampleWeights weights{{}, std::move(lists.starts), {}, {}};
-  weights.indices.resize(lists.items.size());
-  weights.data.resize(lists.items.size());
-  std::ranges::transform(lists.items, weights.indices.begin(), &Term::row);
-  std::ranges::transform(lists.items, weights.data.begin(), &Term::weight);
+SampleWeights WeightExport::finish(const Route& route, Index queries) {
+  SampleWeights weights;
+  const auto make_room = [&](Index count) {
+    weights.indices.resize(count);
+    weights.data.resize(count);
+  };
+  const auto put = [&](Index place, const Term& term) {
+    weights.indices[place] = term.row;
+    weights.data[place] = term.weight;
+  };
+  Index count = 0;
+  for (const Chunk& chunk : chunks_) count += size_of(chunk.lists.items);
+  if (route.is_in_place()) {
+    make_room(count);
+    weights.indptr = in_order(queries, put);
+    return weights;
+  }
+  Route::Lists<Term> lists{{}, Buffer<Term>(count)};
+  lists.starts =
+      in_order(route.arrivals(), [&](Index place, const Term& term) { lists.items[place] = term; });
+  lists = route.backward(std::move(lists), queries);
+  make_room(size_of(lists.items));
+  for (Index place = 0; place < size_of(lists.items); ++place) put(place, lists.items[place]);
+  weights.indptr = std::move(lists.starts);
   return weights;
 }
 

@@ -15,7 +15,7 @@ class Operator {
   Operator(const Ranks& communicator, MatrixView points, MatrixView queries,
            const ModelOptions& options = {});
   /// From a prediction's weights. This rank gave the model `samples` rows. Collective.
-  Operator(const Ranks& communicator, const SampleWeights& weights, Index samples);
+  Operator(const Ranks& communicator, SampleWeights weights, Index samples);
   /// For one process.
   Operator(MatrixView points, MatrixView queries, const ModelOptions& options = {})
       : Operator(Ranks(), points, queries, options) {}

@@ -20,6 +20,7 @@ class Route {
   /// Leaves each of `rows` rows where it is, at no cost. All ranks must choose this together.
   [[nodiscard]] static Route in_place(const Communicator& communicator, Index rows);
 
+  [[nodiscard]] bool is_in_place() const { return in_place_; }
   /// How many rows arrive here.
   [[nodiscard]] Index arrivals() const { return arrivals_; }
   /// How many arrive from each rank; they are in rank order.

@@ -25,13 +25,19 @@ class WeightExport {
     Index row;
     double weight;
   };
+  struct Chunk {
+    Buffer<std::uint32_t> queries;
+    Route::Lists<Term> lists;
+  };
+  /// Calls `put(place, term)` for each term, and returns where the queries' runs of places start.
+  template <class Put>
+  Buffer<Index> in_order(Index queries, const Put& put);
   void append_terms(Slot owned, Buffer<Term>& terms) const;
 
   const DistributedSamples& samples_;
   Buffer<Index> rows_;          // Of the rows that this rank owns
   Buffer<double> row_weights_;  // Likewise
-  Route::Lists<Term> lists_;    // In the order of `queries_`
-  Buffer<std::uint32_t> queries_;
+  std::vector<Chunk> chunks_;   // One list that grew would be copied many times
 };
 
 }  // namespace barynet
