@@ -45,6 +45,10 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
         fmt::format("the samples span {} of {} dimensions; a query off their span is outside",
                     samples().total_points() == 1 ? 0 : map.dimension(), map.inputs()));
   }
+  if (const Index sheet = surface_->sheet_dimension(); sheet > 0) {
+    reporter.note(fmt::format("the samples lie on a {}: queries beside it get patches along it",
+                              sheet == 1 ? "curve" : "surface"));
+  }
   set_values(std::move(group));
 }
 

@@ -45,7 +45,10 @@ Prediction Surface::Evaluation::answer(MatrixView queries) {
   if (request_.gradients)
     result_.gradients = Matrix(count, targets * samples_.map().inputs(), missing);
   const auto work = [&] {
-    request_.layer.leave_out ? answer_leaving_out(queries) : answer_alike(queries, {}, false);
+    if (request_.layer.leave_out) return answer_leaving_out(queries);
+    if (surface_.sheet_ && !request_.layer.status && !request_.gradients && !sinks_.clues)
+      return answer_sheet_first(queries);
+    answer_alike(queries, {}, false);
   };
   // Ranks that hold all samples work apart, and learn of each other's errors here.
   samples_.is_whole() ? samples_.communicator().together(work) : work();
@@ -70,20 +73,45 @@ void Surface::Evaluation::answer_leaving_out(MatrixView queries) {
   answer_alike(select_rows(queries, elsewhere), elsewhere, false);
 }
 
+void Surface::Evaluation::answer_sheet_first(MatrixView queries) {
+  std::vector<std::uint32_t> rest;
+  std::mutex mutex;
+  in_runs(queries, [&](const QueryRun& run, Worker& worker) {
+    StencilFinder& stencils = worker.workspace->stencils;
+    stencils.set_leave_out(false);
+    std::vector<std::uint32_t> others;
+    unweighted_pieces(worker.workspace->search, run, [&](SparseWeights& piece) {
+      const Index before = size_of(others);
+      worker.refinement->answer_on_sheet(piece, others);
+      answered_ += piece.rows() - (size_of(others) - before);
+    });
+    const std::lock_guard lock(mutex);
+    rest.insert(rest.end(), others.begin(), others.end());
+  });
+  std::ranges::sort(rest);
+  if (samples_.peers().any(!rest.empty())) answer_alike(select_rows(queries, rest), rest, false);
+}
+
 void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::uint32_t> rows,
                                        bool leave_out) {
-  const OrderedQueries ordered(samples_.index(), queries);
   LayerRequest layer = request_.layer;
   layer.leave_out = leave_out;
-  const auto answer_run = [&](Share share, int number) {
-    Worker& worker = start_worker(number);
+  in_runs(queries, [&](const QueryRun& run, Worker& worker) {
     worker.workspace->stencils.set_leave_out(leave_out);
     const auto sink = [&](SparseWeights& piece) {
       for (Index i = 0; i < piece.rows() && !rows.empty(); ++i)
         piece.queries[i] = rows[piece.queries[i]];
       take(piece, worker);
     };
-    surface_.layer_->weigh(worker.workspace->search, {queries, ordered, share}, layer, sink);
+    surface_.layer_->weigh(worker.workspace->search, run, layer, sink);
+  });
+}
+
+void Surface::Evaluation::in_runs(MatrixView queries,
+                                  const std::function<void(const QueryRun&, Worker&)>& work) {
+  const OrderedQueries ordered(samples_.index(), queries);
+  const auto answer_run = [&](Share share, int number) {
+    work({queries, ordered, share}, start_worker(number));
   };
   const ModelOptions& options = surface_.options_;
   const bool simplices_only =
@@ -118,7 +146,7 @@ Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
                                   !layer_extrapolates_ && options.degree > 0 &&
                                   !surface_.estimator_;
   worker.refinement.emplace(
-      worker.workspace->stencils, worker.workspace->slopes,
+      worker.workspace->stencils, worker.workspace->slopes, surface_.sheet_.get(),
       Refinement::Rules{options.degree, slopes_extrapolate, uses_near_faces(request_.layer.outside),
                         bounded_, surface_.field_->kind != GainField::Kind::fitted,
                         surface_.estimator_.get()},

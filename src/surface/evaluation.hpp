@@ -39,8 +39,12 @@ class Surface::Evaluation {
   };
 
   void answer_leaving_out(MatrixView queries);
+  /// Spares the queries that lie on the samples' sheet the search for a simplex.
+  void answer_sheet_first(MatrixView queries);
   /// The queries stand at these `rows` of the batch or, without any, are the batch.
   void answer_alike(MatrixView queries, std::span<const std::uint32_t> rows, bool leave_out);
+  /// Shares these queries among the threads.
+  void in_runs(MatrixView queries, const std::function<void(const QueryRun&, Worker&)>& work);
   Worker& start_worker(int number);
   void take(SparseWeights& piece, Worker& worker);
   void apply_outside_rule(SparseWeights& piece);

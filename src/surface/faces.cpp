@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "barynet/basis/dual_basis.hpp"
 #include "barynet/basis/feet.hpp"
@@ -31,6 +32,13 @@ Faces::Faces(const SparseWeights& piece, MatrixView points, bool gradients)
 
 Index Faces::vertices(Index row) const {
   return std::ranges::count_if(piece_.weights_of(row), has_weight);
+}
+
+std::vector<std::uint32_t> Faces::answered() const {
+  std::vector<std::uint32_t> found(rows());
+  std::iota(found.begin(), found.end(), 0);
+  std::erase_if(found, [&](Index row) { return is_outside(row) && vertices(row) == 0; });
+  return found;
 }
 
 void Faces::find_weight_gradients(Index row, MatrixView points, std::vector<double>& edges) {

@@ -18,6 +18,8 @@ class Faces {
   [[nodiscard]] bool is_outside(Index row) const { return piece_.status[row] == Status::outside; }
   /// How many vertices have weight. None do if the query is to get no value.
   [[nodiscard]] Index vertices(Index row) const;
+  /// The rows that are to get one.
+  [[nodiscard]] std::vector<std::uint32_t> answered() const;
   [[nodiscard]] MatrixView feet() const { return feet_; }
 
   /// The gradient, within its face, of the weight at this place among the piece's.

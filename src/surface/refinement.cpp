@@ -1,5 +1,7 @@
 #include "refinement.hpp"
 
+#include <numeric>
+
 #include "barynet/basis/dual_basis.hpp"
 
 namespace barynet {
@@ -17,7 +19,7 @@ SparseWeights part_of(const SparseWeights& piece, Share share) {
 
 }  // namespace
 
-Refinement::Refinement(StencilFinder& finder, Slopes& slopes, Rules rules,
+Refinement::Refinement(StencilFinder& finder, Slopes& slopes, const Sheet* sheet, Rules rules,
                        std::span<const Status> off_span, Prediction& result, const Sinks& sinks)
     : finder_(finder),
       slopes_(slopes),
@@ -29,6 +31,11 @@ Refinement::Refinement(StencilFinder& finder, Slopes& slopes, Rules rules,
   if (rules.extrapolates) {
     extrapolation_.emplace(finder, slopes, Extrapolation::Rules{rules.bounded, rules.limited},
                            off_span, result);
+  }
+  if (sheet != nullptr) {
+    sheet_.emplace(
+        finder, *sheet,
+        SheetBlend::Rules{rules.degree, rules.limited, wants_gradients_, !rules.extrapolates});
   }
 }
 
@@ -64,14 +71,14 @@ void Refinement::apply_part(const SparseWeights& piece) {
   if (rules_.estimator != nullptr) {
     apply_estimator(faces, weights, clues);
   } else if (rules_.degree > 1) {
-    lowered_ += patches_.raise(faces, {result_.values, wants_gradients_ ? &gradients_ : nullptr,
-                                       weights, sinks_.clues ? &clues : nullptr});
+    raise_degree(faces, weights, clues);
   } else if (weights != nullptr) {
     for (Index row = 0; row < piece.rows(); ++row)
       weights->add(row, piece.slots_of(row), piece.weights_of(row), 1);
   }
   if (extrapolation_) extrapolation_->add_rises(faces, weights);
   if (wants_gradients_) finish_gradients(faces);
+  if (sheet_) mix_sheet(piece, clues);
   if (weights != nullptr) sinks_.weights(weights->merged(piece, finder_.points().rows()));
   if (sinks_.clues) sinks_.clues(piece.queries, clues);
 }
@@ -103,6 +110,48 @@ void Refinement::apply_estimator(Faces& faces, WeightSums* weights, Matrix& clue
       clues(row, clue::column(j, clue::doubt)) = found.deviations(row, j);
     if (weights != nullptr) weights->add(row, found.slots_of(row), found.weights.row(row), 1);
   }
+}
+
+void Refinement::raise_degree(const Faces& faces, WeightSums* weights, Matrix& clues) {
+  std::vector<std::uint32_t> rows = faces.answered();
+  if (sheet_) {
+    sheet_->cover(faces.piece(), rows, weights);
+    std::erase_if(rows, [&](Index row) { return sheet_->covers(row); });
+  }
+  lowered_ += patches_.raise(faces, std::move(rows),
+                             {result_.values, wants_gradients_ ? &gradients_ : nullptr, weights,
+                              sinks_.clues ? &clues : nullptr});
+}
+
+void Refinement::mix_sheet(const SparseWeights& piece, Matrix& clues) {
+  for (Index row = 0; row < piece.rows(); ++row) {
+    for (Index j = 0; j < result_.values.columns(); ++j) {
+      double& value = result_.values(piece.queries[row], j);
+      value = sheet_->value(row, j, value);
+      if (!sinks_.clues) continue;
+      double& doubt = clues(row, clue::column(j, clue::doubt));
+      doubt = sheet_->doubt(row, j, doubt);
+    }
+  }
+}
+
+void Refinement::answer_on_sheet(const SparseWeights& piece, std::vector<std::uint32_t>& rest) {
+  std::vector<std::uint32_t> rows(piece.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (sinks_.weights) weights_.restart(piece.rows());
+  sheet_->cover(piece, rows, sinks_.weights ? &weights_ : nullptr);
+  for (Index row = 0; row < piece.rows(); ++row) {
+    const std::uint32_t query = piece.queries[row];
+    if (!sheet_->holds(row)) {
+      rest.push_back(query);
+      if (sinks_.weights) weights_.drop(row);
+      continue;
+    }
+    result_.bound[query] = missing;
+    for (Index j = 0; j < result_.values.columns(); ++j)
+      result_.values(query, j) = sheet_->value(row, j, 0);
+  }
+  if (sinks_.weights) sinks_.weights(weights_.merged(piece, finder_.points().rows()));
 }
 
 /// The linear interpolant's. Across a face that holds the query, it is the vertices' slopes'.
@@ -146,6 +195,8 @@ void Refinement::finish_gradients(Faces& faces) {
         faces.follow_foot(row, finder_.points(), gradient);
         if (extrapolation_) add_multiple(1, extrapolation_->by_query(row, j), gradient, d);
       }
+      if (sheet_)
+        sheet_->mix_gradient(row, j, result_.values(faces.piece().queries[row], j), gradient);
       map.gradient_to_user(gradient,
                            &result_.gradients(faces.piece().queries[row], j * map.inputs()));
     }

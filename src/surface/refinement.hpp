@@ -2,6 +2,7 @@
 
 #include "degree/patch_blend.hpp"
 #include "errors/clues.hpp"
+#include "sheet/sheet_blend.hpp"
 #include "slopes/extrapolation.hpp"
 
 namespace barynet {
@@ -25,12 +26,16 @@ class Refinement {
   };
 
   /// Gradients are found if `result` has columns for them. `off_span` marks, if not empty, queries
-  /// off the samples' span.
-  Refinement(StencilFinder& finder, Slopes& slopes, Rules rules, std::span<const Status> off_span,
-             Prediction& result, const Sinks& sinks);
+  /// off the samples' span. `sheet` may be null.
+  Refinement(StencilFinder& finder, Slopes& slopes, const Sheet* sheet, Rules rules,
+             std::span<const Status> off_span, Prediction& result, const Sinks& sinks);
 
   /// Alters the piece's rows of the result, which hold the linear interpolant. Collective.
   void apply(const SparseWeights& piece);
+
+  /// Answers the queries that lie on the sheet, from a piece without weights, and appends the
+  /// others to `rest`. It gives values and weights alone. Collective.
+  void answer_on_sheet(const SparseWeights& piece, std::vector<std::uint32_t>& rest);
 
   /// How many queries got less than the full degree.
   [[nodiscard]] Index lowered() const { return lowered_; }
@@ -38,6 +43,8 @@ class Refinement {
  private:
   void apply_part(const SparseWeights& piece);
   void apply_estimator(Faces& faces, WeightSums* weights, Matrix& clues);
+  void raise_degree(const Faces& faces, WeightSums* weights, Matrix& clues);
+  void mix_sheet(const SparseWeights& piece, Matrix& clues);
   void start_gradients(const Faces& faces);
   void finish_gradients(Faces& faces);
 
@@ -48,6 +55,7 @@ class Refinement {
   const Sinks& sinks_;
   bool wants_gradients_;
   PatchBlend patches_;
+  std::optional<SheetBlend> sheet_;
   std::optional<Extrapolation> extrapolation_;
   Index lowered_ = 0;
 

@@ -13,6 +13,7 @@ Surface::Surface(const Communicator& communicator, Matrix points, const ModelOpt
                                                     options.copy_limit)),
       field_(std::make_unique<GainField>()) {
   check_degree(samples_->map().dimension(), options.degree);
+  if (options.degree > 1 && traits_of(options.basis).is_simplicial) sheet_ = Sheet::find(*samples_);
 }
 
 Surface::~Surface() = default;
@@ -34,6 +35,8 @@ Index Surface::usual_width() const {
   const Index d = samples_->index().dimension();
   return options_.degree > 1 ? widest_stencil(d, options_.degree) / 2 : d + 1;
 }
+
+Index Surface::sheet_dimension() const { return sheet_ ? sheet_->dimension : 0; }
 
 Prediction Surface::predict(MatrixView queries, Request& request) const {
   assert(layer_ != nullptr);

@@ -21,6 +21,7 @@ WeightRows::WeightRows(const SparseWeights& piece)
 
 void WeightSums::restart(Index rows) {
   last_runs_.assign(rows, -1);
+  scales_.assign(rows, 1);
   runs_.clear();
   slots_.clear();
   weights_.clear();
@@ -28,6 +29,8 @@ void WeightSums::restart(Index rows) {
 
 void WeightSums::add(Index row, std::span<const Slot> slots, std::span<const double> weights,
                      double factor) {
+  factor *= scales_[row];
+  if (factor == 0) return;
   const Index first = size_of(slots_);
   const Index next = std::exchange(last_runs_[row], size_of(runs_));
   runs_.push_back({first, size_of(slots), next, factor});
@@ -42,12 +45,13 @@ WeightRows& WeightSums::merged(const SparseWeights& piece, Index slot_count) {
   thread_local std::vector<double> by_slot;
   by_slot.resize(std::max(slot_count, size_of(by_slot)), 0);
   double* sums = by_slot.data();
-  merged_.queries = piece.queries;
-  merged_.starts.resize(piece.rows() + 1);
+  merged_.queries.clear();
+  merged_.starts.assign(1, 0);
   merged_.slots.resize(slots_.size());
   merged_.weights.resize(slots_.size());
   Index end = 0;
-  for (Index row = 0; row < piece.rows(); merged_.starts[++row] = end) {
+  for (Index row = 0; row < piece.rows(); ++row) {
+    if (last_runs_[row] == dropped) continue;
     // A slot is listed whenever its sum is zero. That is nearly always once, and takes no branch.
     Slot* const listed = merged_.slots.data() + end;
     Index count = 0;
@@ -64,6 +68,8 @@ WeightRows& WeightSums::merged(const SparseWeights& piece, Index slot_count) {
       merged_.weights[end] = std::exchange(sums[slot], 0);
       end += Index{merged_.weights[end] != 0};
     }
+    merged_.queries.push_back(piece.queries[row]);
+    merged_.starts.push_back(end);
   }
   merged_.slots.resize(end);
   merged_.weights.resize(end);

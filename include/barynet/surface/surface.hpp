@@ -22,6 +22,7 @@ struct GainField {
 };
 
 class SamplePlaces;
+struct Sheet;
 struct SurfaceWorkspace;
 
 /// The function that a basis, a degree and an outside rule make of the gains at some points. The
@@ -62,6 +63,8 @@ class Surface {
   [[nodiscard]] const ModelOptions& options() const { return options_; }
   [[nodiscard]] const DistributedSamples& samples() const { return *samples_; }
   [[nodiscard]] MatrixView gains() const { return field_->gains; }
+  /// That of the curve or surface on which patches are fitted, or 0 if they fill space.
+  [[nodiscard]] Index sheet_dimension() const;
   /// About how many weights a query has.
   [[nodiscard]] Index usual_width() const;
 
@@ -72,6 +75,7 @@ class Surface {
   // A collective call on split samples appends its guests to both, and removes them again.
   std::unique_ptr<DistributedSamples> samples_;
   std::unique_ptr<GainField> field_;
+  std::unique_ptr<const Sheet> sheet_;  // Above degree 1, if the samples lie on one
   std::unique_ptr<InputLayer> layer_;
   std::unique_ptr<Estimator> estimator_;  // If the basis has one
 

@@ -37,11 +37,17 @@ class WeightSums {
   void restart(Index rows);
   /// Adds `factor` times these weights.
   void add(Index row, std::span<const Slot> slots, std::span<const double> weights, double factor);
+  /// Multiplies whatever is added to this row from now on.
+  void scale_later(Index row, double factor) { scales_[row] = factor; }
+  /// Leaves this row and its query out of the sums. Nothing may be added to it afterwards.
+  void drop(Index row) { last_runs_[row] = dropped; }
 
   /// The sums, under the piece's queries, until the next call. Slots are below `slot_count`.
   WeightRows& merged(const SparseWeights& piece, Index slot_count);
 
  private:
+  static constexpr Index dropped = -2;
+
   struct Run {
     Index first;
     Index length;
@@ -50,6 +56,7 @@ class WeightSums {
   };
 
   Buffer<Index> last_runs_;  // By row
+  Buffer<double> scales_;
   Buffer<Run> runs_;
   Buffer<Slot> slots_;
   Buffer<double> weights_;

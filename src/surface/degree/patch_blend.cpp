@@ -38,13 +38,15 @@ Index widest_stencil(Index dimension, int degree) {
   return nearest_rounds.back().widening * stencil_size(dimension, degree);
 }
 
-Index PatchBlend::raise(const Faces& faces, const Outputs& outputs) {
+Index PatchBlend::raise(const Faces& faces, std::vector<std::uint32_t> rows,
+                        const Outputs& outputs) {
   const Communicator communicator = finder_.samples().peers();
   const Index d = faces.dimension();
   const auto goes_on = [&](int degree) {
     return static_cast<double>(finder_.available()) > patch_terms(d, degree) &&
            communicator.any(!open_.empty());
   };
+  open_ = std::move(rows);
   restart(faces, outputs);
   if (goes_on(degree_)) {
     use_vertices(faces);
@@ -78,10 +80,6 @@ void PatchBlend::restart(const Faces& faces, const Outputs& outputs) {
   const Index c = outputs.values.columns();
   gradients_ = outputs.gradients != nullptr;
   const Index d = gradients_ ? faces.dimension() : 0;
-  open_.resize(rows);
-  std::iota(open_.begin(), open_.end(), 0);
-  std::erase_if(open_,
-                [&](Index row) { return faces.is_outside(row) && faces.vertices(row) == 0; });
   left_.assign(rows, 1);
   passed_.assign(rows, 0);
   linear_.reshape(rows, c);

@@ -36,8 +36,9 @@ class PatchBlend {
   PatchBlend(StencilFinder& finder, int degree, bool limited)
       : finder_(finder), degree_(degree), limited_(limited) {}
 
-  /// Returns how many rows got some share of a lower degree, or were mostly held back. Collective.
-  Index raise(const Faces& faces, const Outputs& outputs);
+  /// Returns how many of these rows got some share of a lower degree, or were mostly held back.
+  /// Collective.
+  Index raise(const Faces& faces, std::vector<std::uint32_t> rows, const Outputs& outputs);
 
  private:
   void restart(const Faces& faces, const Outputs& outputs);

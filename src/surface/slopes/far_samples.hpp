@@ -12,6 +12,7 @@ class FarSamples {
   /// The corners of a large simplex that spans what the samples span. Collective.
   [[nodiscard]] static FarSamples spanning(DistributedSamples& samples);
 
+  [[nodiscard]] MatrixView points() const { return points_; }
   /// Orthonormal rows along the span, from `spanning`.
   [[nodiscard]] MatrixView axes() const { return axes_; }
 
