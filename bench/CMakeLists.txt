@@ -3,6 +3,8 @@ target_include_directories(library_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests
 target_link_libraries(library_benchmark PRIVATE barynet::barynet)
 add_executable(library_calls EXCLUDE_FROM_ALL library_calls.cpp)
 target_link_libraries(library_calls PRIVATE barynet::barynet)
+add_executable(stored_map EXCLUDE_FROM_ALL stored_map.cpp)
+target_link_libraries(stored_map PRIVATE barynet::barynet)
 add_executable(stages EXCLUDE_FROM_ALL stages.cpp)
 target_include_directories(stages PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stages PRIVATE barynet::geometry)
