@@ -32,7 +32,7 @@ from harness.peers import DRIVERS
 from harness.simulators import SIMULATORS, design
 from tuning import Array, Barynet, Verdicts, franke, read_real, rms
 
-KRIGING = "--basis kriging --threads 1"
+KRIGING = "--basis kriging"
 PREDICT = f"predict --samples s.h5 --queries q.h5 --output r.h5 {KRIGING}"
 ON_REAL_DATA = ("heaton", "surveys", "kin40k", "tuned")
 
