@@ -116,13 +116,20 @@ Matrix numbers_or_nan(const Table& table, std::span<const Index> columns, Rows r
 
 Matrix read_labels(const Table& table, Index column, Rows rows) {
   const bool numeric = table.columns()[column].kind == Column::Kind::number;
-  const bool worded = table.columns()[column].kind == Column::Kind::text;
-  if (!table.is_text() && !worded) return table.read_numbers({&column, 1}, rows);
+  const auto too_long = [](double label) { return std::abs(label) >= 0x1p53; };
+  if (!table.is_text() && table.columns()[column].kind != Column::Kind::text) {
+    Matrix labels = table.read_numbers({&column, 1}, rows);
+    if (std::ranges::none_of(labels.flat(), too_long)) return labels;
+    throw bad_input(fmt::format(
+        "{}, {}: labels of 16 digits or more cannot be told apart: number the groups from 1",
+        table.name(), table.label(column)));
+  }
   const TextCells cells = table.read_text({&column, 1}, rows);
   Matrix labels(rows.count, 1);
   for (Index i = 0; i < rows.count; ++i) {
     double& label = labels(i, 0);
-    if (read_cell(cells(i, 0), {}, label) && (numeric || std::isnan(label))) continue;
+    if (read_cell(cells(i, 0), {}, label) && (std::isnan(label) || (numeric && !too_long(label))))
+      continue;
     label = static_cast<double>(text_digest(cells(i, 0)) >> 11);  // A double holds 53 bits.
   }
   return labels;

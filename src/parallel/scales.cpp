@@ -18,7 +18,10 @@ constexpr double like_spreads = 4;
 /// Past this factor, the narrow inputs would be lost in the rounding of the wide ones' squares.
 constexpr double unworkable_spreads = 1e7;
 /// Rescaling wins clearly if it leaves under this share of the stand-in's error, and lowers the
-/// errors by this many standard errors.
+/// errors by this many standard errors. The more the spreads differ, the less likely are they in
+/// one unit, and the less is asked: from this factor on, the unscaled inputs must win clearly
+/// instead.
+constexpr double unlike_spreads = 1e5;
 constexpr double clear_win = 0.9;
 constexpr double clear_certainty = 2;
 
@@ -66,6 +69,16 @@ double certainty_of_gain(std::span<const double> first, std::span<const double> 
     squares += gain * gain;
   }
   return sum / std::sqrt(squares);
+}
+
+/// The model is linear among the samples, but like the nearest of them at their edges, where a
+/// plane would hide that the neighbours are ill chosen. So this is the geometric mean of both
+/// errors.
+std::vector<double> model_errors(const Subsample& samples, std::span<const double> multipliers) {
+  std::vector<double> errors = stand_in_errors(samples, multipliers);
+  const auto nearest = stand_in_errors(samples, multipliers, size_of(errors), StandIn::nearest);
+  for (Index i = 0; i < size_of(errors); ++i) errors[i] = std::sqrt(errors[i] * nearest[i]);
+  return errors;
 }
 
 }  // namespace
@@ -169,10 +182,12 @@ ScaleChoice choose_scales(const Communicator& communicator, MatrixView points, M
                                   widest / narrowest)};
   }
   const Subsample subsample = subsample_of(values, 16384);
-  const std::vector<double> unscaled = stand_in_errors(subsample, none);
-  const std::vector<double> scaled = stand_in_errors(subsample, standard);
-  const bool wins = bulk_error(scaled) < clear_win * bulk_error(unscaled) &&
-                    certainty_of_gain(unscaled, scaled) > clear_certainty;
+  const std::vector<double> unscaled = model_errors(subsample, none);
+  const std::vector<double> scaled = model_errors(subsample, standard);
+  const double burden = 1 - 2 * std::min(1.0, std::log(widest / narrowest / like_spreads) /
+                                                  std::log(unlike_spreads / like_spreads));
+  const bool wins = bulk_error(scaled) < std::pow(clear_win, burden) * bulk_error(unscaled) &&
+                    certainty_of_gain(unscaled, scaled) > burden * clear_certainty;
   return {
       wins ? standard : none,
       fmt::format("{} (relative left-out error of a stand-in: none {:.3g}, standardised {:.3g})",

@@ -54,7 +54,7 @@ double root_mean_square(std::span<const double> errors) {
 }
 
 std::vector<double> stand_in_errors(const Subsample& samples, std::span<const double> multipliers,
-                                    Index trials) {
+                                    Index trials, StandIn kind) {
   trials = std::min(trials, samples.points.rows());
   std::vector<double> errors(trials, 0);
   if (trials == 0) return errors;
@@ -64,13 +64,14 @@ std::vector<double> stand_in_errors(const Subsample& samples, std::span<const do
   const SampleIndex index(points);
   if (index.held() < 2) return errors;
   const Index d = index.dimension();
+  const bool plane = kind == StandIn::plane && d <= 32;
   // Neighbours are found faster in order.
   const KdTree tried = sort_spatially(points.view().slice(0, trials), 4);
-  const Neighbours near = index.nearest(tried.points, d > 32 ? 2 : 3 * (d + 1) + 1);
+  const Neighbours near = index.nearest(tried.points, plane ? 3 * (d + 1) + 1 : 2);
   for (Index i = 0; i < trials; ++i) {
     double sum = 0;
     const auto others = near.of(i).subspan(1);
-    const Eigen::VectorXd weights = d > 32 ? Eigen::VectorXd::Ones(1)
+    const Eigen::VectorXd weights = !plane ? Eigen::VectorXd::Ones(1)
                                            : local_fit(index, tried.points.row(i).data(), others,
                                                        near.distances_of(i).subspan(1));
     for (Index j = 0; j < values.columns(); ++j) {

@@ -54,6 +54,8 @@ Prediction leave_groups_out(const Ranks& communicator, const Samples& samples, M
   const Index count = samples.points.rows();
   const GroupFolds folds(
       ranks, samples, std::clamp(rows_in_all_folds / ranks.sum(count), fewest_folds, most_folds));
+  if (folds.count() < 2)
+    throw bad_input("all samples are in one group, so none can be left out: leave out `groups`");
   if (!folds.is_exact())
     reporter.note(
         fmt::format("the groups are many, so they are left out in {} folds", folds.count()));

@@ -179,6 +179,17 @@ class Meshes(SurfaceTest):
         values = self.predict_alike(points, swell(plain), queries * [1, 3000])
         self.assertLess(rms(values - swell(queries)), 0.005)
 
+    def test_a_flag_or_a_small_set_in_mixed_units_is_evened_out(self):
+        flagged = self.random.random((1500, 3))
+        flagged[:, 2] = flagged[:, 2] > 0.5
+        for places, count, units in [(flagged, 1000, [1e3, 1e3, 1]),
+                                     (self.random.random((540, 3)), 40, [1e5, 1, 1])]:
+            values = np.sin(3 * places[:, 0]) * np.cos(2 * places[:, 1]) + places[:, 2] ** 2
+            known = places[:count] * units, values[:count], places[count:] * units
+            automatic, standard = (rms(self.predict(*known, options) - values[count:])
+                                   for options in ("", "--scale standard"))
+            self.assertLess(automatic, 1.2 * standard)
+
     def test_a_globes_poles_give_one_answer(self):
         east, down = lattice(np.linspace(0, 2 * np.pi, 13)[:-1], np.linspace(0, np.pi, 8)).T
         globe = np.column_stack([np.sin(down) * np.cos(east), np.sin(down) * np.sin(east),
@@ -254,6 +265,38 @@ class Gaps(SurfaceTest):
                 atol=1e-10)
         self.save_hdf5("s.h5", points=points, values=values, track=0 * labels)
         self.refused("validate --samples s.h5 --groups /track", "one group", ranks=2)
+
+    def test_a_target_of_one_group_still_gets_intervals(self):
+        points, values, labels = self.offset_tracks(5)
+        both = np.c_[values, np.where(labels == 0, values, np.nan)]
+        found = self.run_on("predict", points, both, points[:9] + 1e-3,
+                            "--write interval --groups /track", track=labels)
+        self.assertTrue(np.all(found["interval"] > 0))
+
+    def test_long_labels_do_not_merge_groups(self):
+        points, values, labels = self.offset_tracks(5)
+        short = self.run_on("validate", points, values, None, "--groups /track", track=labels)
+        long_labels = labels.astype(int) + 202401010000000000
+        rows = zip(*points.T, values, long_labels)
+        self.save("s.csv", "x,y,v,id\n" + "".join("%.17g,%.17g,%.17g,%d\n" % row for row in rows))
+        self.barynet("validate --samples s.csv --groups id --output r.h5")
+        np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], short["values"], 0, 1e-10)
+        self.save_hdf5("s.h5", points=points, values=values, track=long_labels)
+        self.refused("validate --samples s.h5 --groups /track", "16 digits", ranks=2)
+
+    def test_a_new_value_at_a_repeated_site_is_covered(self):
+        points = np.repeat(self.random.random((100, 2)), 10, 0)
+        values, again = swell(points) + self.random.normal(0, 0.1, (2, 1000))
+        self.assert_covers(
+            self.predict_alike(points, values, points, "--write interval", "interval"), again)
+
+    def test_lucky_trials_along_lines_do_not_hide_the_curvature_across_them(self):
+        points = lattice(np.linspace(0, 1, 300), np.linspace(0, 1, 12))
+        queries = self.random.random((500, 2))
+        found = self.run_on("predict", points, np.sin(12 * points[:, 1]), queries,
+                            "--basis delaunay --write interval")
+        errors = np.abs(found["values"] - np.sin(12 * queries[:, 1]))
+        self.assertGreater(np.mean(errors < 3 * found["interval"]), 0.9)
 
     def test_a_plane_gets_tiny_widths_in_any_order(self):
         points, queries = self.random.random((600, 2)), self.random.uniform(0.2, 0.8, (200, 2))

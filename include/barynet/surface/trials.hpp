@@ -17,7 +17,7 @@ namespace barynet {
 /// rank count.
 class GroupFolds {
  public:
-  /// Refuses samples that are all one group. Collective.
+  /// Collective.
   GroupFolds(const Communicator& communicator, const Samples& samples, Index most_folds);
 
   [[nodiscard]] Index count() const { return count_; }

@@ -3,6 +3,7 @@
 #include "barynet/basis/dual_basis.hpp"
 #include "barynet/core/threads.hpp"
 #include "error_model.hpp"
+#include "repeats.hpp"
 
 namespace barynet {
 namespace {
@@ -122,6 +123,7 @@ ErrorEstimate::ErrorEstimate(const Surface& surface, const Samples& rows, Matrix
   if (clues.rows() == 0) throw bad_input("the samples are too few to estimate errors from");
   trials_ = std::make_unique<TrialPlaces>(clues, surface.samples().total_points());
   const Box values = global_box(communicator, rows.values);
+  const std::vector<double> noise = noise_at_repeats(communicator, rows);
   models_.resize(targets);
   parallel_for(targets, [&](Index j, int) {
     // Weights are good to about 10⁻¹², and patches magnify the values' own rounding.
@@ -130,9 +132,10 @@ ErrorEstimate::ErrorEstimate(const Surface& surface, const Samples& rows, Matrix
                             std::numeric_limits<double>::min();
     std::vector<double> own(clues.rows());
     for (Index i = 0; i < clues.rows(); ++i) own[i] = clues(i, clue::column(targets) + j);
-    models_[j] =
-        std::make_unique<ErrorModel>(*trials_, clues, j, std::move(own), rounding,
-                                     traits_of(surface.options().basis).estimator != nullptr);
+    models_[j] = std::make_unique<ErrorModel>(
+        *trials_, clues, j, std::move(own),
+        TargetScales{rounding, noise[j], values.upper[j] - values.lower[j]},
+        traits_of(surface.options().basis).estimator != nullptr);
   });
 }
 

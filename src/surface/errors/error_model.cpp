@@ -25,6 +25,14 @@ constexpr double floor_share = 0.1;
 constexpr double farthest_below = 1.5;
 /// The trials' own power of the spread understates that fall, since their stencils grow too.
 constexpr double steepening = 1.3;
+constexpr double steepest_growth = 4;
+/// Logarithms: how far a half-width may exceed the trials' largest error, and how far that of a
+/// normal error exceeds its mean size.
+constexpr double headroom = 0.7;
+constexpr double normal_margin = 0.72;
+/// A quadratic's mean error is about this many times its doubt, times (spread / spacing)².
+constexpr double doubt_share = 2;
+constexpr double most_doubt_share = 0.2;
 
 enum Feature {
   constant,
@@ -136,8 +144,9 @@ TrialPlaces::Place TrialPlaces::place_of(std::span<const double> clues) const {
 }
 
 ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, Index target,
-                       std::vector<double> errors, double rounding, bool doubt_is_deviation)
-    : target_(target), rounding_(rounding), errors_(std::move(errors)) {
+                       std::vector<double> errors, TargetScales scales, bool doubt_is_deviation)
+    : target_(target), scales_(scales), errors_(std::move(errors)) {
+  const double rounding = scales.rounding;
   const Index count = clues.rows();
   const auto& places = trials.places();
   std::vector<double> column;
@@ -190,7 +199,7 @@ ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, Index target
 Features ErrorModel::features_of(const TrialPlaces::Place& place,
                                  std::span<const double> clues) const {
   const auto size = [&](Index which) {
-    const double value = clues[clue::column(target_, which)] / rounding_;
+    const double value = clues[clue::column(target_, which)] / scales_.rounding;
     return value > 1 ? value - 1 : 0;
   };
   const double own_doubt = size(clue::doubt) + floors_[clue::doubt];
@@ -217,24 +226,45 @@ double ErrorModel::log_mean_of(const Features& features, double position) const 
                    position - static_cast<double>(below));
 }
 
+/// Trials can be lucky, as when they all lie along survey lines and the target varies across them.
+/// They cannot disprove the noise at repeated points, nor the curvature that the neighbours show.
+double ErrorModel::least_log_mean(const TrialPlaces::Place& place,
+                                  std::span<const double> clues) const {
+  const double share =
+      std::min(most_doubt_share, doubt_share * std::exp(2 * (place.spread - place.spacing)));
+  const double curvature = share * clues[clue::column(target_, clue::doubt)];
+  return std::log(std::max({scales_.rounding, scales_.noise, curvature}) / scales_.rounding);
+}
+
 /// The model holds only within the trials' range. Below it, see `farthest_below`. Beyond it, the
-/// target is taken to go on changing in proportion to the distance.
+/// error goes on growing as it did in the widest gaps, and at least in proportion to the distance.
 ErrorModel::Sizes ErrorModel::sizes_at(const TrialPlaces::Place& place,
                                        std::span<const double> clues) const {
+  const auto power = [](const Features& coefficients) {
+    return steepening * (coefficients[spread] + coefficients[gap]);
+  };
   Features features = features_of(place, clues);
   const double nearer = std::clamp(features[spread] - lowest_[spread], -farthest_below, 0.0);
-  const double farther = std::max(0.0, features[gap] - highest_[gap]);
+  const double beyond = std::max(0.0, features[gap] - highest_[gap]);
+  const double farther = std::clamp(power(coefficients_.back()), 1.0, steepest_growth) * beyond;
   features[gap] -= nearer;
   for (Index k = 0; k < terms; ++k) features[k] = std::clamp(features[k], lowest_[k], highest_[k]);
-  const double power =
-      std::clamp(steepening * (coefficients_[0][spread] + coefficients_[0][gap]), 0.0, 2.0);
   const double log_mean =
-      std::clamp(log_mean_of(features, place.position) + power * nearer, 0.0, largest_error_);
+      std::clamp(log_mean_of(features, place.position) +
+                     std::clamp(power(coefficients_.front()), 0.0, 2.0) * nearer,
+                 0.0, largest_error_);
   const auto below = static_cast<Index>(place.position);
   const double margin =
       std::lerp(margins_[below], margins_[std::min(below + 1, size_of(margins_) - 1)],
                 place.position - static_cast<double>(below));
-  return {log_mean + farther, std::min(log_mean + margin, largest_error_) + farther};
+  // Growth faster than the distance stops at the target's range.
+  const double room =
+      beyond + std::max(largest_error_, std::log1p(scales_.range / scales_.rounding));
+  const double least = least_log_mean(place, clues);
+  return {
+      std::max(least, std::min(log_mean + farther, room)),
+      std::max(least + normal_margin,
+               std::min(std::min(log_mean + margin, largest_error_ + headroom) + farther, room))};
 }
 
 }  // namespace barynet

@@ -38,15 +38,20 @@ class TrialPlaces {
   std::optional<Ladder> ladder_;
 };
 
+struct TargetScales {
+  double rounding;  ///< Errors and sizes up to this count as zero
+  double noise;     ///< The mean error that repeats show
+  double range;
+};
+
 /// One target's error as a function of the clues. The logarithm of its mean size is linear in
 /// theirs, with coefficients that vary along the ladder, since noise does not grow with the gap but
 /// a smooth target's error does. A quantile of the trials on each rung then makes that size an
 /// interval.
 class ErrorModel {
  public:
-  /// Errors and sizes up to `rounding` count as zero.
   ErrorModel(const TrialPlaces& trials, MatrixView clues, Index target, std::vector<double> errors,
-             double rounding, bool doubt_is_deviation);
+             TargetScales scales, bool doubt_is_deviation);
 
   struct Sizes {
     double log_mean;  ///< In units of `rounding`
@@ -54,7 +59,7 @@ class ErrorModel {
   };
   [[nodiscard]] Sizes sizes_at(const TrialPlaces::Place& place,
                                std::span<const double> clues) const;
-  [[nodiscard]] double rounding() const { return rounding_; }
+  [[nodiscard]] double rounding() const { return scales_.rounding; }
 
   /// The trials' errors, in units of `rounding`, and their `log_mean`.
   [[nodiscard]] const std::vector<double>& errors() const { return errors_; }
@@ -67,9 +72,11 @@ class ErrorModel {
   [[nodiscard]] Features features_of(const TrialPlaces::Place& place,
                                      std::span<const double> clues) const;
   [[nodiscard]] double log_mean_of(const Features& features, double position) const;
+  [[nodiscard]] double least_log_mean(const TrialPlaces::Place& place,
+                                      std::span<const double> clues) const;
 
   Index target_;
-  double rounding_;
+  TargetScales scales_;
   std::vector<double> errors_;
   std::array<double, clue::sizes> floors_{};
   Features lowest_{};

@@ -69,9 +69,6 @@ GroupFolds::GroupFolds(const Communicator& communicator, const Samples& samples,
   const Buffer<std::uint64_t> all = communicator.all_gather<std::uint64_t>(keys_).items;
   keys_.assign(all.begin(), all.end());
   sort_distinct(keys_);
-  if (keys_.size() < 2) {
-    throw bad_input("all samples are in one group, so none can be left out: leave out `groups`");
-  }
   count_ = std::min(count_, size_of(keys_));
   if (size_of(keys_) > most_listed_groups) keys_.clear();
 }
@@ -90,6 +87,8 @@ Trials::Trials(const Communicator& communicator, const Samples& samples,
       total_(communicator.sum(samples.points.rows())),
       rounds_(std::max(fewest_rounds, std::min(rows_in_all_rounds / total_, most_rounds))) {
   if (samples.groups.columns() > 0) folds_.emplace(communicator, samples, trial_folds);
+  // A target may have been measured in one group only, which must then stay.
+  if (folds_ && folds_->count() < 2) folds_.reset();
   choose_axes();
   if (most_rounds > 0) choose_sides();
   if (!folds_) rounds_ = sides_.empty() ? 1 : rounds_ + 1;
