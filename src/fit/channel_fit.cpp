@@ -28,6 +28,7 @@ void fill_untouched(const Communicator& communicator, MatrixView channels,
       untouched.size(), channels.rows()));
   communicator.together([&] {
     ModelOptions linear;
+    linear.basis = Basis::delaunay;
     linear.scale.multipliers.assign(multipliers.begin(), multipliers.end());
     Surface known(Communicator{}, select_rows(channels, touched), linear);
     known.set_gains(known.samples().merge(select_rows(values, touched)), GainField::Kind::fitted);

@@ -123,6 +123,9 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
   auto groups = group_targets(ranks, all, reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;
+  if (fewer && (estimator != nullptr || options.basis == Basis::grid))
+    throw bad_input("this basis needs a channel at each sample: leave out `channels`");
+  if (fewer && options.basis == Basis::automatic) trained.options.basis = Basis::delaunay;
   if (fewer) check_axes_of_fewer_channels(options);
   const AxisMap map(options, trained.box.dimension(), trained.targets);
   ranks.together([&] { map.check_samples(all); });
@@ -130,7 +133,6 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   if (map.maps_inputs() || map.maps_targets()) mapped = map.for_fitting(ranks, all.samples);
   const Samples& seen = mapped ? *mapped : all.samples;
   if (estimator != nullptr) {
-    if (fewer) throw bad_input("this basis needs a channel at each sample: leave out `channels`");
     estimator->fit(ranks, seen, trained.options, reporter);
     groups = parted_by_options(groups, trained);
   } else {

@@ -6,6 +6,8 @@
 #include <functional>
 #include <set>
 
+#include "barynet/basis/input_layer.hpp"
+
 namespace barynet {
 namespace {
 
@@ -19,6 +21,7 @@ constexpr Index most_rounds = 6;
 
 Prediction predictions_at(const Communicator& communicator, Samples samples, ModelOptions options,
                           MatrixView points, bool leave_out, Extras extras) {
+  options = options_for_subset(std::move(options));
   const Index c = samples.values.columns();
   std::vector<Index> present(c, 0);
   for (Index i = 0; i < samples.values.rows(); ++i) {

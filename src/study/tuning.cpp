@@ -277,6 +277,7 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
   const Communicator ranks(communicator);
   held.basis = held.basis || held.scale || held.degree || given.channels > 0 ||
                given.basis != ModelOptions().basis;
+  held.channels = held.channels || given.basis == Basis::grid;
   held.degree = held.degree || !traits_of(given.basis).is_simplicial;
   held.log = held.log || !given.log.empty() || !given.covariance.empty();
   held.channels = held.channels || !given.periodic.empty() || !given.angles.empty() ||

@@ -7,6 +7,9 @@
 namespace barynet {
 namespace {
 
+/// The queries that a shortcut takes at a time.
+constexpr Index direct_run = 4096;
+
 /// The fewest queries that are worth a thread. A simplex alone takes a tenth of a microsecond in
 /// low dimension, a fit ten times that, and both grow with about the cube of the dimension.
 Index least_run(Index dimension, bool simplices_only) {
@@ -48,7 +51,10 @@ Prediction Surface::Evaluation::answer(MatrixView queries) {
     if (request_.layer.leave_out) return answer_leaving_out(queries);
     if (surface_.sheet_ && !request_.layer.status && !request_.gradients && !sinks_.clues)
       return answer_sheet_first(queries);
-    answer_alike(queries, {}, false);
+    const Shortcut* shortcut = surface_.layer_->shortcut();
+    if (shortcut == nullptr || sinks_.clues) return answer_alike(queries, {}, false);
+    const std::vector<std::uint32_t> left = answer_directly(*shortcut, queries);
+    if (samples_.peers().any(!left.empty())) answer_alike(select_rows(queries, left), left, false);
   };
   // Ranks that hold all samples work apart, and learn of each other's errors here.
   samples_.is_whole() ? samples_.communicator().together(work) : work();
@@ -56,6 +62,42 @@ Prediction Surface::Evaluation::answer(MatrixView queries) {
     request_.lowered += worker.refinement ? worker.refinement->lowered() : 0;
   finished_ = true;
   return std::move(result_);
+}
+
+std::vector<std::uint32_t> Surface::Evaluation::answer_directly(const Shortcut& shortcut,
+                                                                MatrixView queries) {
+  const auto parts = static_cast<int>(samples_.peers().max(1 + queries.rows() / direct_run));
+  std::vector<std::vector<std::uint32_t>> left(parts);
+  const auto answer_part = [&](Index part, int worker) {
+    DirectRequest direct{queries, off_span_, request_.layer.outside, bounded_, result_};
+    WeightRows rows;
+    if (sinks_.weights) direct.weights = std::bind_front(&WeightRows::append, &rows);
+    const Share share = even_share(queries.rows(), static_cast<int>(part), parts);
+    left[part] = shortcut.answer(direct, share);
+    if (sinks_.weights) sinks_.weights(rows);
+    answered_ += share.count - size_of(left[part]);
+    poll(worker);
+  };
+  if (samples_.is_whole() || !sinks_.weights) {
+    parallel_for(parts, answer_part);
+  } else {
+    samples_.invite_guests();
+    for (Index part = 0; part < parts; ++part) answer_part(part, 0);
+    samples_.dismiss_guests();
+  }
+  std::vector<std::uint32_t> all;
+  for (const auto& rows : left) all.insert(all.end(), rows.begin(), rows.end());
+  return all;
+}
+
+void Surface::Evaluation::poll(int worker) {
+  // Worker 0 is the calling thread, which alone may use the reporter.
+  if (worker == 0) {
+    request_.reporter->progress(answered_, size_of(result_.status));
+    if (request_.reporter->is_cancelled() || CancellationScope::reporter().is_cancelled())
+      cancelled_ = true;
+  }
+  if (cancelled_) throw Error(Fault::stopped, "the work was cancelled");
 }
 
 /// Only a query at a sample has anything to leave out.
@@ -132,15 +174,7 @@ Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
   }
   if (!worker.workspace)
     worker.workspace = std::make_unique<SurfaceWorkspace>(samples_, *surface_.field_);
-  worker.workspace->search.poll = [this, number] {
-    // Worker 0 is the calling thread, which alone may use the reporter.
-    if (number == 0) {
-      request_.reporter->progress(answered_, size_of(result_.status));
-      if (request_.reporter->is_cancelled() || CancellationScope::reporter().is_cancelled())
-        cancelled_ = true;
-    }
-    if (cancelled_) throw Error(Fault::stopped, "the work was cancelled");
-  };
+  worker.workspace->search.poll = [this, number] { poll(number); };
   const ModelOptions& options = surface_.options_;
   const bool slopes_extrapolate = request_.layer.outside == Outside::extrapolate &&
                                   !layer_extrapolates_ && options.degree > 0 &&

@@ -38,6 +38,9 @@ class Surface::Evaluation {
     std::optional<Refinement> refinement;
   };
 
+  /// Returns the rows that the shortcut leaves.
+  [[nodiscard]] std::vector<std::uint32_t> answer_directly(const Shortcut& shortcut,
+                                                           MatrixView queries);
   void answer_leaving_out(MatrixView queries);
   /// Spares the queries that lie on the samples' sheet the search for a simplex.
   void answer_sheet_first(MatrixView queries);
@@ -45,6 +48,8 @@ class Surface::Evaluation {
   void answer_alike(MatrixView queries, std::span<const std::uint32_t> rows, bool leave_out);
   /// Shares these queries among the threads.
   void in_runs(MatrixView queries, const std::function<void(const QueryRun&, Worker&)>& work);
+  /// Reports progress, and throws if the work is cancelled.
+  void poll(int worker);
   Worker& start_worker(int number);
   void take(SparseWeights& piece, Worker& worker);
   void apply_outside_rule(SparseWeights& piece);

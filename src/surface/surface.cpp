@@ -30,6 +30,10 @@ void Surface::set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weigh
     estimator_ = traits.estimator->make(options_, *samples_, field_->gains, row_weights);
 }
 
+std::string Surface::description() const {
+  return layer_->shortcut() != nullptr ? layer_->shortcut()->description() : "";
+}
+
 Index Surface::usual_width() const {
   if (estimator_) return estimator_->width();
   const Index d = samples_->index().dimension();
@@ -74,6 +78,12 @@ Prediction Surface::predict(MatrixView queries, Request& request) const {
     sinks.clues = [&](std::span<const std::uint32_t> rows, MatrixView clues) {
       for (Index i = 0; i < size_of(rows); ++i) request.read_clues(clues.row(i), read.row(rows[i]));
     };
+  }
+  // Clues come from simplices, so beside a shortcut they take a pass of their own.
+  if (sinks.clues && layer_->shortcut() != nullptr && !request.layer.leave_out) {
+    const Refinement::Sinks clues{.clues = std::exchange(sinks.clues, {})};
+    Request quiet{request.layer};
+    static_cast<void>(Evaluation(*this, quiet, off_span, clues).answer(image.points));
   }
   Prediction result = Evaluation(*this, request, off_span, sinks).answer(image.points);
   image = {};

@@ -19,6 +19,17 @@ WeightRows::WeightRows(const SparseWeights& piece)
   weights.resize(end);
 }
 
+void WeightRows::append(Index query, std::span<const Slot> its_slots,
+                        std::span<const double> its_weights) {
+  queries.push_back(static_cast<std::uint32_t>(query));
+  for (Index k = 0; k < size_of(its_slots); ++k) {
+    if (its_weights[k] == 0) continue;
+    slots.push_back(its_slots[k]);
+    weights.push_back(its_weights[k]);
+  }
+  starts.push_back(size_of(slots));
+}
+
 void WeightSums::restart(Index rows) {
   last_runs_.assign(rows, -1);
   scales_.assign(rows, 1);

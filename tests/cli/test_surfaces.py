@@ -44,7 +44,8 @@ class SurfaceTest(ProgramTest):
         first = self.run_on("predict", points, values, queries, options, **columns)
         second = self.run_on("predict", points[::-1], values[::-1], queries, options, 3,
                              **{name: column[::-1] for name, column in columns.items()})
-        np.testing.assert_allclose(second[part], first[part], 1e-6, 1e-10 * np.ptp(values))
+        spread = np.nanmax(values) - np.nanmin(values)
+        np.testing.assert_allclose(second[part], first[part], 1e-6, 1e-10 * spread)
         return first if part != "values" else first[part]
 
     def assert_covers(self, result, truths, least=0.85):

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+#include <string>
 
 #include "barynet/basis/estimator.hpp"
 #include "barynet/core/options.hpp"
+#include "barynet/core/prediction.hpp"
 #include "barynet/parallel/delaunay_weights.hpp"
 
 namespace barynet {
@@ -19,6 +20,29 @@ struct LayerRequest {
   [[nodiscard]] SearchRules search_rules() const { return {leave_out, uses_near_faces(outside)}; }
 };
 
+/// What one call asks of a `Shortcut`.
+struct DirectRequest {
+  MatrixView queries;  ///< In search coordinates
+  std::span<const Status>
+      off_span;  ///< Marks, if not empty, the queries that are off the samples' span
+  Outside outside;
+  bool bounded;
+  Prediction& result;  ///< Gradients are found if it has columns for them
+  /// If not empty, it takes each answered query's weights. They may be on guests.
+  std::function<void(Index row, std::span<const Slot>, std::span<const double>)> weights{};
+};
+
+/// Finishes, with no search, the queries whose weights follow from their coordinates alone.
+class Shortcut {
+ public:
+  virtual ~Shortcut() = default;
+  /// Answers the rows in `share`, and returns those that it leaves to the layer.
+  [[nodiscard]] virtual std::vector<std::uint32_t> answer(const DirectRequest& request,
+                                                          Share share) const = 0;
+  /// A line for the log.
+  [[nodiscard]] virtual std::string description() const = 0;
+};
+
 /// The network's first layer, which shares each query among the channels.
 class InputLayer {
  public:
@@ -29,6 +53,7 @@ class InputLayer {
   /// peers.
   virtual void weigh(Workspace& workspace, const QueryRun& queries, const LayerRequest& request,
                      const WeightSink& sink) const = 0;
+  [[nodiscard]] virtual const Shortcut* shortcut() const { return nullptr; }
 };
 
 /// All that the other layers know of a basis.
@@ -69,6 +94,12 @@ void check_basis_options(const ModelOptions& options);
 /// The options of the network that holds this target.
 [[nodiscard]] ModelOptions options_of_target(const ModelOptions& options, Index target,
                                              Index targets);
+
+/// Part of a grid need not be one, so a model on it must not insist.
+[[nodiscard]] inline ModelOptions options_for_subset(ModelOptions options) {
+  if (options.basis == Basis::grid) options.basis = Basis::automatic;
+  return options;
+}
 
 /// Whether the input layer's own weights continue beyond the hull, and keep their error bound
 /// there.

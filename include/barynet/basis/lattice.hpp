@@ -12,10 +12,11 @@ namespace barynet {
 struct Lattice {
   std::vector<std::vector<double>> levels;  ///< Along each axis, ascending
 
-  /// Of all ranks' points, in any order and with any repeats, unless it would have over `most_nodes`.
-  /// Scattered points show that within a few rows. No coordinate may be missing. Collective.
-  [[nodiscard]] static std::optional<Lattice> of(const Communicator& communicator, MatrixView points,
-                                                 Index most_nodes);
+  /// Of all ranks' points, in any order and with any repeats, unless it would have over
+  /// `most_nodes`. Scattered points show that within a few rows. No coordinate may be missing.
+  /// Collective.
+  [[nodiscard]] static std::optional<Lattice> of(const Communicator& communicator,
+                                                 MatrixView points, Index most_nodes);
 
   [[nodiscard]] Index nodes() const;
 };

@@ -10,8 +10,10 @@ namespace barynet {
 inline constexpr Index max_dimension = 4096;
 
 /// The ways in which the input layer can share a query among the channels: see docs/method.md. This
-/// is their only list. Each has a folder of its name in the layer `basis`.
-#define BARYNET_FOR_EACH_BASIS(X) X(delaunay) X(nearest) X(patch) X(cover) X(kriging)
+/// is their only list. Each has a folder of its name in the layer `basis`; `automatic` shares
+/// `grid`'s.
+#define BARYNET_FOR_EACH_BASIS(X) \
+  X(delaunay) X(nearest) X(patch) X(cover) X(kriging) X(grid) X(automatic)
 
 #define BARYNET_ENUMERATOR(name) name,
 enum class Basis { BARYNET_FOR_EACH_BASIS(BARYNET_ENUMERATOR) };
@@ -61,8 +63,8 @@ struct ColumnFacts {
 };
 
 struct ModelOptions {
-  Basis basis = Basis::delaunay;
-  int degree = 1;  ///< 0 gives the nearest sample's value
+  Basis basis = Basis::automatic;  ///< `grid` if the samples form one, and else `delaunay`
+  int degree = 1;                  ///< 0 gives the nearest sample's value
   Outside outside = Outside::near;
   Scale scale;
   Index layers = 10000;

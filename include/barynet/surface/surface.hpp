@@ -67,6 +67,8 @@ class Surface {
   [[nodiscard]] Index sheet_dimension() const;
   /// About how many weights a query has.
   [[nodiscard]] Index usual_width() const;
+  /// What the input layer has made of the samples, for the log. It may be empty.
+  [[nodiscard]] std::string description() const;
 
  private:
   class Evaluation;

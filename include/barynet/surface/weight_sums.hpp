@@ -17,6 +17,9 @@ struct WeightRows {
   Buffer<Slot> slots;
   Buffer<double> weights;
 
+  /// The slots must differ.
+  void append(Index query, std::span<const Slot> its_slots, std::span<const double> its_weights);
+
   [[nodiscard]] Index rows() const { return size_of(queries); }
   [[nodiscard]] Index length(Index row) const { return starts[row + 1] - starts[row]; }
   [[nodiscard]] std::span<const Slot> slots_of(Index row) const {

@@ -13,7 +13,7 @@ constexpr Index most_layers = 1'000'000'000'000'000;  // A double still counts t
 constexpr int mebibyte_bits = 20;
 
 Choices<Basis> bases() {
-#define BARYNET_CHOICE(name) {#name, Basis::name},
+#define BARYNET_CHOICE(name) {Basis::name == Basis::automatic ? "auto" : #name, Basis::name},
   return {BARYNET_FOR_EACH_BASIS(BARYNET_CHOICE)};
 #undef BARYNET_CHOICE
 }

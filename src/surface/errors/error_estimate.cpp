@@ -28,7 +28,7 @@ struct Outcome {
 /// What a surface on `samples` gives at this rank's queries. Collective.
 Outcome try_surface(const Communicator& communicator, Samples samples, const ModelOptions& options,
                     MatrixView queries, bool leave_out, int exponent) {
-  Surface surface(communicator, std::move(samples.points), options);
+  Surface surface(communicator, std::move(samples.points), options_for_subset(options));
   if (leave_out && surface.samples().total_points() < 2) {
     throw bad_input("errors can only be estimated from two or more distinct samples");
   }
@@ -189,6 +189,7 @@ std::vector<double> ErrorEstimate::expected_rmse(const Surface& surface, MatrixV
 
 std::vector<double> Trials::relevances(Index wanted, MatrixView queries) const {
   ModelOptions linear;
+  linear.basis = Basis::delaunay;
   linear.scale.multipliers = multipliers_;
   const int exponent =
       InputMap(global_box(communicator_, samples_.points), multipliers_).exponent();
