@@ -103,6 +103,10 @@ bool all_finite(std::span<const double> numbers) {
 }
 
 void check_view(MatrixView view, std::string_view what) {
+  if (view.leftover() > 0) {
+    throw bad_input(fmt::format("the {} have {} numbers, which do not make whole rows of {}", what,
+                                view.rows() * view.columns() + view.leftover(), view.columns()));
+  }
   if (view.rows() < 0 || view.columns() < 0) {
     throw bad_input(
         fmt::format("the {} cannot have {} rows of {}", what, view.rows(), view.columns()));

@@ -132,6 +132,7 @@ TEST_F(Saving, ABadViewOnOneRankIsRefusedOnAll) {
     return refusal([&] { std::ignore = model.predict(on_rank_0(bad)); });
   };
   EXPECT_THAT(predicting({samples.points.data(), -1, 2}), HasSubstr("-1 rows"));
+  EXPECT_THAT(predicting({samples.points.flat().first(5), 2}), HasSubstr("5 numbers"));
 }
 
 TEST_F(Saving, AClassifierIsEncodedValidatedAndSaved) {

@@ -20,10 +20,14 @@ class MatrixView {
   MatrixView(const double* data, Index rows, Index columns)
       : data_(data), rows_(rows), columns_(columns) {}
   MatrixView(std::span<const double> data, Index columns)
-      : MatrixView(data.data(), columns > 0 ? size_of(data) / columns : 0, columns) {}
+      : MatrixView(data.data(), columns > 0 ? size_of(data) / columns : 0, columns) {
+    leftover_ = size_of(data) - rows_ * columns_;
+  }
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index columns() const { return columns_; }
+  /// The numbers of a span beyond its last whole row. A collective call refuses them on all ranks.
+  [[nodiscard]] Index leftover() const { return leftover_; }
   [[nodiscard]] const double* data() const { return data_; }
   [[nodiscard]] std::span<const double> flat() const { return {data_, data_ + rows_ * columns_}; }
   [[nodiscard]] std::span<const double> row(Index i) const { return slice(i, 1).flat(); }
@@ -37,6 +41,7 @@ class MatrixView {
   const double* data_ = nullptr;
   Index rows_ = 0;
   Index columns_ = 0;
+  Index leftover_ = 0;
 };
 
 /// Owned rows of doubles. Entries start uninitialised unless a fill is given.
