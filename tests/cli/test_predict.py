@@ -53,7 +53,8 @@ class Predict(ProgramTest):
             queries = self.random.uniform(0.25, 0.75, (200, points.shape[1]))
             self.save_hdf5("s.h5", points=points, values=quintic(points))
             self.save_hdf5("q.h5", points=queries)
-            done = self.barynet("predict --samples s.h5 --queries q.h5 --degree 5 --output r.h5", 2)
+            done = self.barynet("predict --samples s.h5 --queries q.h5 --degree 5 --output r.h5 "
+                                "--basis delaunay", 2)
             self.assertIn("scale: none", done.stderr)
             np.testing.assert_allclose(self.dataset("r.h5", "values")[:, 0], quintic(queries),
                                        0, 1e-9)

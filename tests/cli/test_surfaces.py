@@ -117,12 +117,12 @@ class Edges(SurfaceTest):
 
 
 class Meshes(SurfaceTest):
-    def assert_degrees_help(self, points, queries, truth):
-        linear = rms(self.predict(points, truth(points), queries) - truth(queries))
+    def assert_degrees_help(self, points, queries, truth, options=""):
+        linear = rms(self.predict(points, truth(points), queries, options) - truth(queries))
         self.assertIn("scale: none", self.log.stderr)
         for degree in range(2, 6):
             predict = self.predict_alike if degree == 3 else self.predict
-            values = predict(points, truth(points), queries, f"--degree {degree}")
+            values = predict(points, truth(points), queries, f"{options} --degree {degree}")
             self.assertLess(rms(values - truth(queries)), linear / 2, degree)
 
     def test_a_tilted_boundary_layer(self):
@@ -144,9 +144,10 @@ class Meshes(SurfaceTest):
                                  lambda x: np.tanh((np.hypot(*x.T) - 1) / 6e-3))
 
     def test_three_lines(self):
-        self.assert_degrees_help(lattice(np.linspace(0, 1, 121), [0, 0.4, 1]),
-                                 self.random.random((500, 2)),
-                                 lambda x: np.cos(5 * x[:, 0]) * (2 - x[:, 1]))
+        for basis in "auto", "delaunay":
+            self.assert_degrees_help(
+                lattice(np.linspace(0, 1, 121), [0, 0.4, 1]), self.random.random((500, 2)),
+                lambda x: np.cos(5 * x[:, 0]) * (2 - x[:, 1]), f"--basis {basis}")
 
     def test_gradients_are_derivatives_on_noisy_lines(self):
         points = lattice(np.linspace(0, 1, 200), np.linspace(0, 1, 9)) @ [[1, 0.3], [0, 1]]
@@ -202,8 +203,8 @@ class Meshes(SurfaceTest):
         values = self.random.random(len(table))
         others = np.tile(table, (12, 1)) * np.exp(self.random.normal(size=(12 * len(table), 2)))
         for ranks in 1, 3:
-            found = self.predict(table, values, np.vstack([table, others]), "--scale standard",
-                                 ranks)
+            found = self.predict(table, values, np.vstack([table, others]),
+                                 "--scale standard --basis delaunay", ranks)
             np.testing.assert_array_equal(found[:len(table)], values)
 
 

@@ -8,7 +8,7 @@ namespace {
 
 /// Every right answer reproduces an affine target; a curved one shows a change of triangulation.
 void expect_interpolates(MatrixView points, MatrixView inside, double tolerance = 1e-11,
-                         const ModelOptions& options = {}) {
+                         const ModelOptions& options = {.basis = Basis::delaunay}) {
   const Matrix both = tabulate(points.rows(), 2, [&](Index i, Index j) {
     return j == 0 ? affine(points.row(i)) : curved(points.row(i));
   });
@@ -20,9 +20,11 @@ void expect_interpolates(MatrixView points, MatrixView inside, double tolerance 
 void expect_exact_at_samples(MatrixView points) {
   Random random(7);
   const Matrix noise = uniform_points(random, points.rows(), 1, -1, 1);
-  const Prediction result = predict_on(MPI_COMM_WORLD, points, noise, points);
-  EXPECT_TRUE(std::ranges::equal(result.values.flat(), noise.flat()));
-  EXPECT_EQ(count_status(result, Status::inside), points.rows());
+  for (const Basis basis : {Basis::delaunay, Basis::automatic}) {
+    const Prediction result = predict_on(MPI_COMM_WORLD, points, noise, points, {.basis = basis});
+    EXPECT_TRUE(std::ranges::equal(result.values.flat(), noise.flat()));
+    EXPECT_EQ(count_status(result, Status::inside), points.rows());
+  }
 }
 
 TEST(HardGeometry, LatticesWithQueriesOnNodesEdgesFacesAndCentres) {
@@ -33,6 +35,7 @@ TEST(HardGeometry, LatticesWithQueriesOnNodesEdgesFacesAndCentres) {
       return static_cast<double>(pick(random, 2 * side - 1)) / (2 * side - 2);
     });
     expect_interpolates(nodes, stacked(uniform_points(random, 300, d), halves));
+    expect_interpolates(nodes, halves, 1e-11, {.basis = Basis::grid});
     expect_exact_at_samples(nodes);
   }
 }
@@ -49,7 +52,7 @@ TEST(HardGeometry, ALatticesSurfaceIsContinuous) {
       pairs(i, i / 2 % d) = 0.5 - 1e-9;
       pairs(i + 1, i / 2 % d) = 0.5 + 1e-9;
     }
-    const Matrix values = predict_checked(nodes, noise, pairs).values;
+    const Matrix values = predict_checked(nodes, noise, pairs, unscaled()).values;
     for (Index i = 0; i < pairs.rows(); i += 2) EXPECT_NEAR(values(i, 0), values(i + 1, 0), 1e-7);
   }
 }
@@ -108,8 +111,8 @@ TEST(HardGeometry, MapCoordinatesMatchLocalOnes) {
        {lattice_points(31, 2), stacked(lattice_points(2, 2), uniform_points(random, 900, 2))}) {
     const Matrix queries = uniform_points(random, 500, 2, 0.05, 0.95);
     const Matrix values = evaluate(curved, local);
-    const Matrix near = predict_on(MPI_COMM_WORLD, local, values, queries).values;
-    const Matrix far = predict_checked(on_map(local), values, on_map(queries)).values;
+    const Matrix near = predict_on(MPI_COMM_WORLD, local, values, queries, unscaled()).values;
+    const Matrix far = predict_checked(on_map(local), values, on_map(queries), unscaled()).values;
     for (Index i = 0; i < queries.rows(); ++i) EXPECT_NEAR(far(i, 0), near(i, 0), 1e-7);
   }
 }
@@ -255,10 +258,10 @@ TEST(HardGeometry, OutsideQueriesTakeTheNearestHullPointsValue) {
       const Matrix nearest =
           tabulate(400, d, [&](Index i, Index j) { return std::clamp(queries(i, j), 0.0, 1.0); });
       const Matrix values = evaluate(curved, cube);
-      ModelOptions project;
+      ModelOptions project = unscaled();
       project.outside = Outside::project;
       const Prediction outside = predict_checked(cube, values, queries, project);
-      const Prediction on_hull = predict_on(MPI_COMM_WORLD, cube, values, nearest);
+      const Prediction on_hull = predict_on(MPI_COMM_WORLD, cube, values, nearest, unscaled());
       EXPECT_EQ(count_status(outside, Status::outside), 400);
       for (Index i = 0; i < 400; ++i) {
         EXPECT_NEAR(outside.values(i, 0), on_hull.values(i, 0), 1e-12);

@@ -27,6 +27,7 @@ inline Matrix evaluate(const Target& target, MatrixView points) {
 
 inline ModelOptions unscaled() {
   ModelOptions options;
+  options.basis = Basis::delaunay;
   options.scale.rule = Scale::Rule::none;
   return options;
 }

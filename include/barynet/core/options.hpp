@@ -66,7 +66,7 @@ struct ModelOptions {
   Basis basis = Basis::automatic;  ///< `grid` if the samples form one, and else `delaunay`
   int degree = 1;                  ///< 0 gives the nearest sample's value
   Outside outside = Outside::near;
-  Scale scale;
+  Scale scale{};
   Index layers = 10000;
   Coefficients coefficients = Coefficients::trained;
   double time = 1;  ///< The network is read at layer time × layers.
