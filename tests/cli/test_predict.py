@@ -133,7 +133,7 @@ class Predict(ProgramTest):
         with self.hdf5("r.h5") as file:
             run = file["run"]
             for name, value in dict(format_version=1, command="predict", ranks=2, grid="30x20",
-                                    basis="delaunay", bounds="0:1", inputs="x1,x2").items():
+                                    basis="auto", bounds="0:1", inputs="x1,x2").items():
                 self.assertEqual(run.attrs[name], value)
             for name in "version", "petsc_version", "hdf5_version", "mpi_version":
                 self.assertRegex(run.attrs[name], r"\d\.\d")
