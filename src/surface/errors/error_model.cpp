@@ -33,6 +33,9 @@ constexpr double normal_margin = 0.72;
 /// A quadratic's mean error is about this many times its doubt, times (spread / spacing)².
 constexpr double doubt_share = 2;
 constexpr double most_doubt_share = 0.2;
+/// A trial with under this share of that error is lucky. Most are if they lie along survey lines,
+/// and the target varies across them.
+constexpr double lucky_share = 0.003;
 
 enum Feature {
   constant,
@@ -160,10 +163,13 @@ ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, Index target
   }
   std::vector<Features> features;
   std::vector<double> log_errors;
+  Index lucky = 0;
   for (Index i = 0; i < count; ++i) {
     features.push_back(features_of(places[i], clues.row(i)));
     log_errors.push_back(std::log(errors_[i] = std::max(1.0, std::abs(errors_[i]) / rounding)));
+    lucky += errors_[i] < lucky_share * curvature_error(places[i], clues.row(i)) ? 1 : 0;
   }
+  luck_ = static_cast<double>(lucky) / static_cast<double>(count);
   largest_error_ = std::ranges::max(log_errors);
   column.resize(count);
   for (Index k = 0; k < terms; ++k) {
@@ -226,14 +232,11 @@ double ErrorModel::log_mean_of(const Features& features, double position) const 
                    position - static_cast<double>(below));
 }
 
-/// Trials can be lucky, as when they all lie along survey lines and the target varies across them.
-/// They cannot disprove the noise at repeated points, nor the curvature that the neighbours show.
-double ErrorModel::least_log_mean(const TrialPlaces::Place& place,
-                                  std::span<const double> clues) const {
+double ErrorModel::curvature_error(const TrialPlaces::Place& place,
+                                   std::span<const double> clues) const {
   const double share =
       std::min(most_doubt_share, doubt_share * std::exp(2 * (place.spread - place.spacing)));
-  const double curvature = share * clues[clue::column(target_, clue::doubt)];
-  return std::log(std::max({scales_.rounding, scales_.noise, curvature}) / scales_.rounding);
+  return share * clues[clue::column(target_, clue::doubt)] / scales_.rounding;
 }
 
 /// The model holds only within the trials' range. Below it, see `farthest_below`. Beyond it, the
@@ -260,7 +263,10 @@ ErrorModel::Sizes ErrorModel::sizes_at(const TrialPlaces::Place& place,
   // Growth faster than the distance stops at the target's range.
   const double room =
       beyond + std::max(largest_error_, std::log1p(scales_.range / scales_.rounding));
-  const double least = least_log_mean(place, clues);
+  // No trial can disprove the noise at repeats, nor a lucky one the curvature of the neighbours.
+  const double least =
+      std::log(std::max({1.0, scales_.noise / scales_.rounding,
+                         std::min(1.0, 2 * luck_) * curvature_error(place, clues)}));
   return {
       std::max(least, std::min(log_mean + farther, room)),
       std::max(least + normal_margin,

@@ -72,8 +72,9 @@ class ErrorModel {
   [[nodiscard]] Features features_of(const TrialPlaces::Place& place,
                                      std::span<const double> clues) const;
   [[nodiscard]] double log_mean_of(const Features& features, double position) const;
-  [[nodiscard]] double least_log_mean(const TrialPlaces::Place& place,
-                                      std::span<const double> clues) const;
+  /// The mean error that the neighbours imply, in units of `rounding`.
+  [[nodiscard]] double curvature_error(const TrialPlaces::Place& place,
+                                       std::span<const double> clues) const;
 
   Index target_;
   TargetScales scales_;
@@ -81,6 +82,7 @@ class ErrorModel {
   std::array<double, clue::sizes> floors_{};
   Features lowest_{};
   Features highest_{};
+  double luck_ = 0;           // The share of the trials that are lucky
   double largest_error_ = 0;  // Its logarithm
   std::vector<double> log_means_;
 
