@@ -26,6 +26,8 @@ void Surface::set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weigh
     field_->range = global_box(samples_->communicator(), field_->gains);
   const BasisTraits& traits = traits_of(options_.basis);
   layer_ = traits.make_layer(options_, *samples_, field_->gains);
+  // A grid of few lines can pass for a sheet.
+  if (layer_->shortcut() != nullptr) sheet_.reset();
   if (traits.estimator != nullptr)
     estimator_ = traits.estimator->make(options_, *samples_, field_->gains, row_weights);
 }

@@ -155,6 +155,9 @@ void run_sweep(Job& job) {
 }  // namespace
 
 Command sweep_command() {
+  std::vector<Option> of_model = option::model_group();
+  // A study is of the papers' network, even on a lattice.
+  std::ranges::find(of_model, option::basis.name, &Option::name)->fallback = "delaunay";
   return {
       "sweep",
       "the error against h and N",
@@ -163,7 +166,7 @@ Command sweep_command() {
                             option::spacing, option::sweep_layout, option::seed, option::side,
                             option::quadrature, option::piece, merge_option, option::output,
                             option::overwrite},
-                 option::model_group()),
+                 of_model),
       run_sweep,
       "",
       fmt::format("--count, --spacing, --side, --layers, --degree and --coefficients take lists."

@@ -22,8 +22,6 @@ ModelOptions options_with(Settings settings, const std::string& layers, const st
 }
 
 std::vector<ModelOptions> swept_networks(Settings& settings) {
-  // A study is of the papers' network, even on a lattice.
-  if (!settings.given(option::basis)) settings.resolve(option::basis, "delaunay");
   const auto layers = settings.list(option::layers);
   const auto degrees = settings.list(option::degree);
   // Trained coefficients alone would show nothing of N.

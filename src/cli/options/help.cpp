@@ -34,10 +34,12 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
   constexpr std::array<std::string_view, 4> of_depth{"layers", "coefficients", "time",
                                                      "copy-limit"};
   constexpr std::array<std::string_view, 5> of_axes{"log", "periodic", "angles", "reach", "holes"};
+  constexpr std::array<std::string_view, 2> of_kriging{"neighbours", "covariance"};
   const bool folds_depth = folds && !of_sigma_pi && command.find_option(of_depth[0]) != nullptr;
   std::vector<std::string_view> rare;
   for (const Option& option : command.options) {
-    if (folds_depth && std::ranges::count(of_depth, option.name) > 0) {
+    if ((folds_depth && std::ranges::count(of_depth, option.name) > 0) ||
+        (!folds && std::ranges::count(of_kriging, option.name) > 0)) {
       rare.push_back(option.name);
       continue;
     }
@@ -48,10 +50,9 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
                         option.help);
     help += option.fallback.empty() ? "\n" : fmt::format(" [{}]\n", option.fallback);
   }
-  if (folds_depth) {
-    help += fmt::format("  --{}: see docs/axes.md\n", fmt::join(of_axes, ", --"));
+  if (folds_depth) help += fmt::format("  --{}: see docs/axes.md\n", fmt::join(of_axes, ", --"));
+  if (!rare.empty())
     help += fmt::format("  --{}: see docs/reference.md\n", fmt::join(rare, ", --"));
-  }
   if (folds)
     help +=
         "  --delimiter, --decimal, --header-line, --encoding, --timings: see barynet info --help\n";
