@@ -94,6 +94,13 @@ class InterpolantSearch {
     }
   }
 
+  /// A scale under which the samples are still predicted worse than by their mean won by luck.
+  void drop_scale_without_skill(const ModelOptions& first) {
+    if (best_.scale == first.scale) return;
+    const Losses of_mean(losses_.size(), static_cast<double>(samples_.values.columns()));
+    if (judge_.ratio(losses_, of_mean) > 1) keep(first, {}, 0);
+  }
+
   void try_other_outside_rule() {
     ModelOptions tried = best_;
     tried.outside = best_.outside == Outside::extrapolate ? Outside::near : Outside::extrapolate;
@@ -177,6 +184,7 @@ ModelOptions choose_interpolant(const Judge& judge, const Samples& samples, Mode
     search.try_scale({Scale::Rule::given, learn_scales(judge.communicator(), samples, reporter)},
                      learned_certainty);
     search.stretch_inputs();
+    search.drop_scale_without_skill(first);
   }
   reporter.phase("tune degree");
   if (!held.outside) search.try_other_outside_rule();
