@@ -21,7 +21,8 @@ class Grids(SurfaceTest):
             order = self.random.permutation(table.size)
             queries = self.random.random((300, d)) * units
             found = self.predict_alike(lattice(*axes)[order], table.ravel()[order], queries)
-            np.testing.assert_allclose(found, RegularGridInterpolator(axes, table)(queries), 0, 1e-12)
+            expected = RegularGridInterpolator(axes, table)(queries)
+            np.testing.assert_allclose(found, expected, 0, 1e-12)
 
     def test_raw_logarithmic_axes(self):
         axes = np.geomspace(1e-12, 1e15, 28), np.geomspace(10, 1e9, 17)
@@ -73,7 +74,8 @@ class Grids(SurfaceTest):
         points = lattice(self.uneven(7, 3), self.uneven(9), self.uneven(5, 20))
         queries = self.random.random((300, 3)) * [3, 1, 20]
         found = self.run_on("predict", points, (points ** 2).sum(1) / 2, queries)
-        np.testing.assert_allclose(found["values"] - (queries ** 2).sum(1) / 2, found["bound"], 1e-9)
+        errors = found["values"] - (queries ** 2).sum(1) / 2
+        np.testing.assert_allclose(errors, found["bound"], 1e-9)
 
     def test_gradients_and_weights_belong_to_the_values(self):
         points = lattice(self.uneven(70), self.uneven(60))
