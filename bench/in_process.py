@@ -39,7 +39,7 @@ def beats_scipy(dimension: int, count: int, target: float) -> bool:
     values = np.sin(6 * points).sum(axis=1)
     order = KDTree(queries).indices
     in_order = queries[order]
-    results = {}
+    results: dict[str, np.ndarray] = {}
     ours = least_seconds(lambda: results.update(
         ours=barynet.LinearNDInterpolator(points, values)(queries)))
     theirs = least_seconds(lambda: results.update(

@@ -30,8 +30,8 @@ def write_synthetic_tile(path: str) -> str:
 tile = laspy.read(sys.argv[1] if len(sys.argv) > 1 else write_synthetic_tile("tile.las"))
 returns = tile.xyz
 ground = returns[tile.classification == GROUND]
-west, south, _, east, north, _ = *tile.header.mins, *tile.header.maxs
-y, x = np.mgrid[north:south:400j, west:east:400j]
+low, high = tile.header.mins, tile.header.maxs
+x, y = np.meshgrid(np.linspace(low[0], high[0], 400), np.linspace(high[1], low[1], 400))
 surfaces = {title: barynet.Model(rows[:, :2], rows[:, 2], scale="none")(x, y)
             for title, rows in [("All returns", returns), ("Ground returns", ground)]}
 

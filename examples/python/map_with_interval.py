@@ -12,7 +12,7 @@ def rainfall(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 stations = np.random.default_rng(1).uniform(0, 100, (400, 2))
 model = barynet.Model(stations, rainfall(*stations.T), degree=2)
-x, y = np.mgrid[0:100:300j, 0:100:300j]
+x, y = np.meshgrid(np.linspace(0, 100, 300), np.linspace(0, 100, 300))
 result = model.predict((x, y), interval=True)
 
 covered = np.mean(np.abs(result.values - rainfall(x, y)) <= result.interval)

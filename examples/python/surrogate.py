@@ -23,7 +23,7 @@ best = minimize(cost_and_gradient, path[0], jac=True, bounds=[(-2, 2), (-1, 3)],
                 callback=lambda design: path.append(design.copy()))
 print(f"The best design is {best.x.round(4)}, after {best.nfev} calls of the model.")
 
-x, y = np.mgrid[-2:2:300j, -1:3:300j]
+x, y = np.meshgrid(np.linspace(-2, 2, 300), np.linspace(-1, 3, 300))
 figure, axis = plt.subplots(figsize=(5.4, 4.2), layout="constrained")
 figure.colorbar(axis.contourf(x, y, np.log10(1 + np.abs(model(x, y))), 14), label="log₁₀(1 + cost)")
 axis.plot(*designs.T, "k.", markersize=2)

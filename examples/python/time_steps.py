@@ -12,7 +12,7 @@ def wave(x: np.ndarray, y: np.ndarray, time: float) -> np.ndarray:
 
 
 nodes = np.random.default_rng(3).random((20_000, 2))
-x, y = np.mgrid[0.02:0.98:150j, 0.02:0.98:150j]
+x, y = np.meshgrid(np.linspace(0.02, 0.98, 150), np.linspace(0.02, 0.98, 150))
 to_grid = barynet.weights(nodes, (x, y), degree=3)
 
 times = np.linspace(0, 1, 500)

@@ -75,6 +75,19 @@ def test_frames_are_matched_by_name_and_dates_are_seconds(random):
         model(frame.rename(columns={"depth": "height"}))
 
 
+def test_options_name_the_columns_of_frames(random):
+    frame = pd.DataFrame({"hour": random.uniform(0, 24, 400), "size": 10 ** random.random(400)})
+    power = (frame["size"] ** 3).rename("power")
+    model = Model(frame, power, log=["size", "power"], periodic={"hour": 24})
+    for same in model, pickle.loads(pickle.dumps(model)), Model(frame, power, **model.options):
+        assert same(1000.0, 2.0) == pytest.approx(8)
+    heading = (frame.hour - 12).rename("heading") % 360
+    assert barynet.validate(frame, heading, angles="heading").largest_error < 5
+    plain = Model(frame, power)
+    plain.set_values(frame.to_numpy())
+    assert_allclose(plain(frame), frame)
+
+
 def test_new_values_and_copies(random):
     points, queries = random.random((200, 2)), random.uniform(0.3, 0.7, (20, 2))
     model = Model(points, random.random(200), degree=2, scale=[1, np.float32(0.1)])
@@ -114,6 +127,16 @@ def test_tuning_lowers_the_error_and_keeps_what_is_given(random):
     before, after = (np.median(np.abs(Model(points, ridge(points), **options)(queries)
                                       - ridge(queries))) for options in ({}, best))
     assert after < before / 10
+
+
+def test_kriging_is_rebuilt_from_its_options_and_from_a_pickle(random):
+    points, queries = random.random((300, 2)), random.uniform(0.1, 0.9, (50, 2))
+    values = np.sin(4 * points[:, 0]) * points[:, 1]
+    model = Model(points, values, basis="kriging", neighbours=25)
+    assert_allclose(model(queries), np.sin(4 * queries[:, 0]) * queries[:, 1], atol=1e-3)
+    assert model.options["neighbours"] == 25 and model.options["covariance"]
+    for same in Model(points, values, **model.options), pickle.loads(pickle.dumps(model)):
+        assert_allclose(same(queries), model(queries), rtol=0, atol=1e-12)
 
 
 def test_suggestions_go_to_the_step_within_the_bounds(random):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 _Array = NDArray[Any]
 _Options = dict[str, str]
+_Named = tuple[_Options, list[str], list[str]]
 _Cells = Sequence[_Array | list[str]]
 
 version: str
@@ -20,7 +21,7 @@ class Run:
 
 
 class Model:
-    def __init__(self, run: Run, samples: Sequence[_Array], options: _Options, /) -> None: ...
+    def __init__(self, run: Run, samples: Sequence[_Array], options: _Named, /) -> None: ...
     @staticmethod
     def load(run: Run, path: bytes, /) -> tuple[Model, list[str], list[str]]: ...
     def dimension(self) -> int: ...
@@ -55,13 +56,13 @@ def default_options() -> _Options: ...
 def count_rows(run: Run, own: int, /) -> int: ...
 
 
-def validate(run: Run, samples: Sequence[_Array], options: _Options, queries: _Array | None,
+def validate(run: Run, samples: Sequence[_Array], options: _Named, queries: _Array | None,
              /) -> tuple[_Array, _Array, _Array, list[float]]: ...
 
 
-def tune(run: Run, samples: Sequence[_Array], options: _Options, queries: _Array | None,
+def tune(run: Run, samples: Sequence[_Array], options: _Named, queries: _Array | None,
          /) -> _Options: ...
 
 
-def suggest(run: Run, samples: Sequence[_Array], options: _Options, count: int,
+def suggest(run: Run, samples: Sequence[_Array], options: _Named, count: int,
             bounds: tuple[list[float], list[float]] | None, seed: int, /) -> _Array: ...

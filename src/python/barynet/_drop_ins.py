@@ -48,7 +48,8 @@ class _Interpolator:
     def _model(self, columns: Array, degree: int, outside: str) -> _core.Model:
         options = dict(basis="delaunay", degree=str(degree), outside=outside,
                        scale=option_text(self._multipliers.tolist()))
-        return _core.Model(make_run(), [self.points, columns, ABSENT, ABSENT, ABSENT], options)
+        samples = [self.points, columns, ABSENT, ABSENT, ABSENT]
+        return _core.Model(make_run(), samples, (options, [], []))
 
     def _rows(self, arguments: tuple[Any, ...]) -> tuple[Array, Shape]:
         given = arguments[0] if len(arguments) == 1 else arguments

@@ -21,6 +21,8 @@ ABSENT = np.empty((0, 0))
 
 def option_text(value: Any) -> str:
     """An option's value as it would be typed on the command line."""
+    if isinstance(value, dict):
+        return ",".join(f"{name}={option_text(item)}" for name, item in value.items())
     if isinstance(value, str) or not np.iterable(value):
         # A narrow NumPy float prints short, and would then read back as another double.
         return repr(float(value)) if isinstance(value, np.floating) else str(value)
@@ -118,7 +120,8 @@ class Problem:
         if not np.isscalar(given.get("channels", 0)):
             self.channels = self.query_rows(given.pop("channels"))
         self.samples = [self.points, rows, weights, self.channels, groups]
-        self.options = {name: option_text(value) for name, value in given.items()}
+        texts = {name: option_text(value) for name, value in given.items()}
+        self.options = texts, self.inputs, [] if self.layout.is_complex else self.targets
 
     def query_rows(self, queries: Any) -> Array:
         return query_rows((queries_by_name(queries, self.inputs),), self.points.shape[1])[0]

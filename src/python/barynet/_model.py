@@ -16,7 +16,7 @@ class Prediction(NamedTuple):
     """What `Model.predict` returns. Each array begins with the queries' own axes."""
 
     values: Array
-    #: 0 inside the samples' hull, 1 outside it, and 2 where a coordinate is missing.
+    #: 0 inside the samples' hull, 1 outside it, 2 where a coordinate is missing, and 3 in a hole.
     status: Array
     #: Times a bound on the target's second derivative, this bounds the error at degree 1.
     bound: Array
@@ -37,8 +37,8 @@ class Model:
     **options
         Any option of ``barynet train``, with underscores for dashes. The usual ones are `degree`
         (0 to 5), `outside` ("near", "project", "extrapolate" or "nan"), `scale` ("auto", "none",
-        "standard" or a multiplier for each input), `basis`, and `channels` (a count, or their
-        points). `sample_weights` and `groups` have an entry for each sample.
+        "standard" or a multiplier for each input), `basis` (such as "kriging"), and `channels` (a
+        count, or their points). `sample_weights` and `groups` have an entry for each sample.
     threads : int, optional
         By default all the cores allowed, or one under an MPI launcher.
     comm : mpi4py communicator, optional

@@ -76,17 +76,16 @@ def validate(points: Any, values: Any, queries: Any = None, **options: Any) -> V
 
 
 def tune(points: Any, values: Any, queries: Any = None, **options: Any) -> dict[str, Any]:
-    """Chooses `scale`, `degree`, `outside` and `channels`, and returns keywords for `Model`.
+    """Chooses the basis and its options, and returns them as keywords for `Model`.
 
     Options that are given stay as they are. With `queries`, the error is judged where they lie.
 
     >>> import barynet
     >>> points = np.random.default_rng(0).random((500, 2))
     >>> values = np.sin(3 * points[:, 0]) * points[:, 1]
-    >>> best = tune(points, values)
-    >>> best["degree"] > 1
-    True
-    >>> model = barynet.Model(points, values, **best)
+    >>> model = barynet.Model(points, values, **tune(points, values))
+    >>> print(round(model(0.5, 0.5), 4), round(np.sin(1.5) / 2, 4))
+    0.4987 0.4987
     """
     problem = Problem(points, values, options)
     if problem.channels.size > 0:

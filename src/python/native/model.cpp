@@ -89,8 +89,8 @@ class SharedModel {
 };
 
 std::unique_ptr<SharedModel> build(const Run& run, const SampleArrays& arrays,
-                                   const OptionTexts& texts) {
-  const auto options = read_options<ModelOptions>(texts);
+                                   const NamedTexts& named) {
+  const ModelOptions options = model_options(named);
   Samples samples = copy_samples(arrays);
   return std::make_unique<SharedModel>(
       run, [&] { return Model(run.ranks, std::move(samples), options, Call::reporter()); });

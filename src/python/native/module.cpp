@@ -35,6 +35,13 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
 
 }  // namespace
 
+ModelOptions model_options(const NamedTexts& named) {
+  const auto& [texts, inputs, targets] = named;
+  auto options = read_options<ModelOptions>(texts);
+  options.columns = {inputs, targets};
+  return options;
+}
+
 OptionTexts write_options(const ModelOptions& options) {
   OptionTexts texts;
   for (const auto& option : model_option_table()) texts[option.name] = option.write(options);

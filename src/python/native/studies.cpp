@@ -37,9 +37,9 @@ Matrix error_table(const Communicator& ranks, MatrixView predicted, MatrixView t
   return table;
 }
 
-py::tuple validate(const Run& run, const SampleArrays& arrays, const OptionTexts& texts,
+py::tuple validate(const Run& run, const SampleArrays& arrays, const NamedTexts& named,
                    const std::optional<Doubles>& queries) {
-  const auto options = read_options<ModelOptions>(texts);
+  const ModelOptions options = model_options(named);
   const Samples samples = copy_samples(arrays);
   const MatrixView given = queries ? view_of(*queries) : MatrixView();
   auto [left_out, errors, expected] = Call::make(run, [&] {
@@ -62,12 +62,16 @@ py::tuple validate(const Run& run, const SampleArrays& arrays, const OptionTexts
                         to_array(std::move(errors)), expected);
 }
 
-OptionTexts tuned(const Run& run, const SampleArrays& arrays, const OptionTexts& texts,
+OptionTexts tuned(const Run& run, const SampleArrays& arrays, const NamedTexts& named,
                   const std::optional<Doubles>& queries) {
-  const auto options = read_options<ModelOptions>(texts);
-  Held held{texts.contains("scale"), texts.contains("degree"), texts.contains("outside"),
-            texts.contains("channels")};
-  held.log = texts.contains("log");
+  const ModelOptions options = model_options(named);
+  const OptionTexts& texts = std::get<0>(named);
+  const Held held{.scale = texts.contains("scale"),
+                  .degree = texts.contains("degree"),
+                  .outside = texts.contains("outside"),
+                  .channels = texts.contains("channels"),
+                  .basis = texts.contains("basis"),
+                  .log = texts.contains("log")};
   Samples samples = copy_samples(arrays);
   const MatrixView given = queries ? view_of(*queries) : MatrixView();
   return write_options(Call::make(run, [&] {
@@ -78,9 +82,9 @@ OptionTexts tuned(const Run& run, const SampleArrays& arrays, const OptionTexts&
 
 using Bounds = std::pair<std::vector<double>, std::vector<double>>;
 
-py::array suggested(const Run& run, const SampleArrays& arrays, const OptionTexts& texts,
+py::array suggested(const Run& run, const SampleArrays& arrays, const NamedTexts& named,
                     Index count, const std::optional<Bounds>& bounds, std::uint64_t seed) {
-  const auto options = read_options<ModelOptions>(texts);
+  const ModelOptions options = model_options(named);
   SuggestionRequest request{.count = count, .seed = seed};
   if (bounds) request.bounds = Box{bounds->first, bounds->second};
   Samples samples = copy_samples(arrays);
