@@ -26,7 +26,7 @@ def beats_scipy(dimension: int, levels: int) -> bool:
     table = np.sin(6 * points).prod(axis=-1)
     rows = points.reshape(-1, dimension)
     queries = random.random((1_000_000, dimension))
-    results = {}
+    results: dict[str, np.ndarray] = {}
     ours = least_seconds(lambda: results.update(ours=barynet.Model(rows, table.ravel())(queries)))
     theirs = least_seconds(lambda: results.update(
         theirs=RegularGridInterpolator(axes, table)(queries)))

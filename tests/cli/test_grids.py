@@ -58,7 +58,7 @@ class Grids(SurfaceTest):
         table[self.random.random(table.shape) < 0.1] = np.nan
         queries = self.random.uniform(0.1, 0.9, (2000, 2))
         found = self.predict_alike(points, table.ravel(), queries)
-        self.assertIn("30 × 25 grid that lacks", self.log)
+        self.assertIn("30 × 25 grid that lacks", self.log.stderr)
         whole = RegularGridInterpolator(axes, table)(queries)
         simplices = self.predict(points, table.ravel(), queries, "--basis delaunay")
         np.testing.assert_allclose(found, np.where(np.isnan(whole), simplices, whole), 0, 1e-12)

@@ -38,8 +38,10 @@ class SavedModels(ProgramTest):
         direct, saved = self.results("direct.h5"), self.results("saved.h5")
         self.assertEqual(direct.keys(), saved.keys())
         for path, expected in direct.items():
+            # A thin simplex magnifies the rounding of a fit, which depends on the ranks.
+            share = 1e-11 if path == "gradients" else 1e-12
             np.testing.assert_allclose(saved[path], expected, rtol=0, err_msg=path,
-                                       atol=1e-12 * np.nanmax(np.abs(expected), initial=1))
+                                       atol=share * np.nanmax(np.abs(expected), initial=1))
 
     def test_a_saved_model_predicts_what_the_direct_command_does(self):
         samples = "--samples s.csv --targets a,b,c --sample-weights w "

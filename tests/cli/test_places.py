@@ -109,6 +109,10 @@ class SharedFolder(ProgramTest):
         os.chown(self.path, ALICE, TEAM)
         self.path.chmod(0o660)
         self.folder.chmod(0o1777)
-        for user in self.user(BOB), self.user(ALICE), {}:
+        for user in {}, self.user(ALICE), self.user(BOB):
             self.barynet(PREDICT + "r.csv", **self.user(ALICE))
             self.assert_rewritten_with_the_same_access(**user)
+        # Only a file's owner can stamp it as untouched, so Bob's version may hold edits.
+        bobs = self.text("r.csv")
+        self.barynet(PREDICT + "r.csv", **self.user(ALICE))
+        self.assertEqual(self.text("r.csv.~1~"), bobs)
