@@ -76,8 +76,9 @@ std::vector<std::uint32_t> Surface::Evaluation::answer_directly(const Shortcut& 
     left[part] = shortcut.answer(direct, share);
     if (sinks_.weights) sinks_.weights(rows);
     answered_ += share.count - size_of(left[part]);
-    poll(worker);
+    if (samples_.is_whole()) poll(worker);
   };
+  samples_.peers().together([&] { poll(0); });
   if (samples_.is_whole() || !sinks_.weights) {
     parallel_for(parts, answer_part);
   } else {
@@ -160,6 +161,7 @@ void Surface::Evaluation::in_runs(MatrixView queries,
       traits_of(options.basis).is_simplicial && options.degree <= 1 && !sinks_.clues;
   const Ranges runs(queries.rows(), least_run(queries.columns(), simplices_only));
   if (!samples_.is_whole() || runs.size() == 1) return answer_run({0, queries.rows()}, 0);
+  poll(0);  // The other threads may take every run.
   parallel_for(runs.size(), [&](Index run, int worker) {
     answer_run({runs.first(run), runs.last(run) - runs.first(run)}, worker);
   });

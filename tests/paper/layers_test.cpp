@@ -109,7 +109,7 @@ TEST(Layers, TooFewAreRefusedWithTheNumberThatWouldDo) {
     std::ignore = predict_on(MPI_COMM_WORLD, points, values, points, options);
     ADD_FAILURE() << "20 layers were accepted";
   } catch (const Error& error) {
-    EXPECT_NE(std::string(error.what()).find("--layers 21"), std::string::npos) << error.what();
+    EXPECT_NE(std::string(error.what()).find("`layers` 21"), std::string::npos) << error.what();
   }
   options.layers = 21;
   EXPECT_GT(predict_on(MPI_COMM_WORLD, points, values, points, options).values(1, 0), 0);
