@@ -48,8 +48,9 @@ Matrix spiral(Index count) {
 
 Matrix mesh(Index round, Index along) {
   return tabulate(round * along, 2, [&](Index i, Index j) {
+    const Index ring = i / round;
     return j == 0 ? static_cast<double>(i % round) / static_cast<double>(round)
-                  : static_cast<double>(i / round) / static_cast<double>(along - 1);
+                  : static_cast<double>(ring) / static_cast<double>(along - 1);
   });
 }
 
