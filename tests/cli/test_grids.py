@@ -104,3 +104,13 @@ class Grids(SurfaceTest):
                             for basis in ("grid", "delaunay"))
         np.testing.assert_allclose(cells, simplices, 0, 1e-12)
         self.barynet("tune --samples s.h5 --basis grid --output tuned.ini")
+
+    def test_a_repeated_end_column_is_merged_wherever_the_period_starts(self):
+        typed = [(np.round(start + np.arange(0, 361, 30), 1), 360)
+                 for start in (0.1, -179.9, 100.3, 719.7)]
+        for levels, period in [*typed, (0.3 + np.linspace(0, 2 * np.pi, 13), 2 * np.pi)]:
+            points = lattice(levels, [0, 1, 2])
+            values = 1.0 * (points[:, 0] == levels[-1])
+            queries = lattice(levels[0] + np.array([-1e-9, 1e-9]), [0.5])
+            found = self.predict(points, values, queries, f"--periodic x1={period}")
+            np.testing.assert_allclose(found, 0.5, 0, 1e-6)

@@ -22,12 +22,29 @@ void change_column(Matrix& matrix, Index column, const Change& change) {
 
 double logarithm(double x) { return x > 0 ? std::log(x) : missing; }
 
-/// From 0 up to, but not including, the period.
-double wrapped(double x, double period) {
-  double rest = std::fmod(x, period);
-  if (rest < 0) rest += period;
-  return rest == period || rest == 0 ? 0 : rest;
-}
+/// Takes numbers to the range from 0 up to, but not including, the period. Those that are whole
+/// periods apart must come out equal, though 360.1 is rounded more coarsely than 0.1.
+class Wrap {
+ public:
+  explicit Wrap(double period)
+      : period_(period), per_decimal_(std::pow(10, 10 - std::ceil(std::log10(period)))) {}
+
+  double operator()(double x) const {
+    double rest = std::fmod(x, period_);
+    if (rest < 0) rest += period_;
+    // That is the rounding of a number to which the period was added. A typed one gets its
+    // decimals.
+    rest = (rest + period_) - period_;
+    const double typed = std::round(rest * per_decimal_) / per_decimal_;
+    const double rounding = 0x1p-51 * std::max(std::abs(x), period_);
+    if (std::abs(typed - rest) <= rounding) rest = typed;
+    return period_ - rest <= rounding || rest == 0 ? 0 : rest;
+  }
+
+ private:
+  double period_;
+  double per_decimal_;
+};
 
 Matrix undo_logs(Matrix matrix, const std::vector<bool>& logged) {
   for (Index j = 0; j < size_of(logged); ++j) {
@@ -87,8 +104,7 @@ void AxisMap::check_extras(Extras extras) const {
 Matrix AxisMap::points(Matrix points) const {
   for (Index j = 0; j < size_of(inputs_); ++j) {
     if (inputs_[j].kind == Kind::log) change_column(points, j, logarithm);
-    if (inputs_[j].kind == Kind::periodic)
-      change_column(points, j, [&](double x) { return wrapped(x, inputs_[j].period); });
+    if (inputs_[j].kind == Kind::periodic) change_column(points, j, Wrap(inputs_[j].period));
   }
   return points;
 }
