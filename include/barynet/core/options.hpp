@@ -13,7 +13,7 @@ inline constexpr Index max_dimension = 4096;
 /// is their only list. Each has a folder of its name in the layer `basis`; `automatic` shares
 /// `grid`'s.
 #define BARYNET_FOR_EACH_BASIS(X) \
-  X(delaunay) X(nearest) X(patch) X(cover) X(kriging) X(grid) X(automatic)
+  X(delaunay) X(nearest) X(patch) X(cover) X(kriging) X(grid) X(automatic) X(natural)
 
 #define BARYNET_ENUMERATOR(name) name,
 enum class Basis { BARYNET_FOR_EACH_BASIS(BARYNET_ENUMERATOR) };
@@ -49,6 +49,16 @@ struct Period {
   bool operator==(const Period&) const = default;
 };
 
+/// Which two inputs are degrees on a sphere. Training settles `automatic`.
+struct Sphere {
+  enum class Rule { automatic, none, given };
+  Rule rule = Rule::automatic;
+  std::string longitude{};  ///< The inputs' names, under `given`
+  std::string latitude{};
+
+  bool operator==(const Sphere&) const = default;
+};
+
 /// What a query in a hole gets. `automatic` is `nan` under a reach or if the columns are a grid's.
 enum class Holes { automatic, fill, nan };
 
@@ -58,6 +68,8 @@ struct ColumnFacts {
   std::vector<std::string> inputs{};
   std::vector<std::string> targets{};
   bool is_grid = false;  ///< Whether the rows are the nodes of a grid, which may be curvilinear
+  std::string east{};    ///< The inputs whose units are degrees east and north, if any
+  std::string north{};
 
   bool operator==(const ColumnFacts&) const = default;
 };
@@ -83,8 +95,9 @@ struct ModelOptions {
   std::vector<std::string> log{};  ///< Inputs and targets to interpolate in their logarithms
   std::vector<Period> periodic{};
   std::vector<std::string> angles{};  ///< Targets that are directions in degrees
-  /// A query farther than this from every sample, in the inputs' units, is in a hole. 0 is no
-  /// limit.
+  Sphere sphere{};
+  /// A query farther than this from every sample, in the inputs' units or km on a sphere, is in a
+  /// hole. 0 is no limit.
   double reach = 0;
   Holes holes = Holes::automatic;
 

@@ -100,6 +100,24 @@ std::string write_periods(const ModelOptions& options) {
   return fmt::to_string(fmt::join(parts, ","));
 }
 
+void read_sphere(std::string_view text, ModelOptions& options) {
+  using enum Sphere::Rule;
+  const std::vector<std::string> names = list_in(text);
+  if (names.size() == 2) {
+    options.sphere = {given, names[0], names[1]};
+  } else if (const std::string word = lowercase(text); word == "auto" || word == "none") {
+    options.sphere = {word == "auto" ? automatic : none};
+  } else {
+    throw bad_input("it must be auto, none, or the names of a longitude and a latitude");
+  }
+}
+
+std::string write_sphere(const ModelOptions& options) {
+  const Sphere& sphere = options.sphere;
+  if (sphere.rule == Sphere::Rule::given) return sphere.longitude + "," + sphere.latitude;
+  return sphere.rule == Sphere::Rule::none ? "none" : "auto";
+}
+
 void read_reach(std::string_view text, ModelOptions& options) {
   options.reach = lowercase(text) == "none" ? 0 : positive_number_in(text);
 }
@@ -138,6 +156,8 @@ std::vector<Entry> make_table() {
       {"periodic", "a=P,b=Q", "inputs that wrap, and their periods", read_periods, write_periods,
        Kept::fixed, ""},
       names_entry("angles", "targets that are directions in degrees", &ModelOptions::angles),
+      {"sphere", "LON,LAT", "inputs that are degrees on a sphere; auto or none", read_sphere,
+       write_sphere, Kept::fixed, "none"},
       {"reach", "R", "a query farther from every sample is in a hole", read_reach,
        [](Options options) { return options.reach > 0 ? fmt::to_string(options.reach) : ""; },
        Kept::fixed_if_fitted, ""},
