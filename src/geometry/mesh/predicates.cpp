@@ -1,0 +1,127 @@
+#include "barynet/geometry/predicates.hpp"
+
+#include "barynet/geometry/probe.hpp"
+#include "solver/double_double.hpp"
+
+namespace barynet {
+namespace {
+
+struct Rounded {
+  double value;
+  double error;
+};
+
+Rounded exact_sum(double a, double b) {
+  const double sum = a + b;
+  const double from_b = sum - a;
+  return {sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
+Rounded exact_product(double a, double b) {
+  const double product = a * b;
+  return {product, std::fma(a, b, -product)};
+}
+
+/// An exact number, as a sum of doubles that share no bits, smallest first (Shewchuk's expansion).
+class Expansion {
+ public:
+  explicit Expansion(double value = 0) { add(value); }
+
+  [[nodiscard]] int sign() const { return parts_.empty() ? 0 : parts_.back() > 0 ? 1 : -1; }
+
+  friend Expansion operator+(Expansion a, const Expansion& b) {
+    for (const double part : b.parts_) a.add(part);
+    return a;
+  }
+  friend Expansion operator-(Expansion a, const Expansion& b) {
+    for (const double part : b.parts_) a.add(-part);
+    return a;
+  }
+  friend Expansion operator*(const Expansion& a, const Expansion& b) {
+    Expansion sum;
+    for (const double x : a.parts_) {
+      for (const double y : b.parts_) {
+        const auto [value, error] = exact_product(x, y);
+        sum.add(error);
+        sum.add(value);
+      }
+    }
+    return sum;
+  }
+
+ private:
+  void add(double carry) {
+    if (carry == 0) return;
+    std::size_t kept = 0;
+    for (const double part : parts_) {
+      const auto [value, error] = exact_sum(carry, part);
+      if (error != 0) parts_[kept++] = error;
+      carry = value;
+    }
+    parts_.resize(kept);
+    if (carry != 0) parts_.push_back(carry);
+  }
+
+  std::vector<double> parts_;
+};
+
+template <class Real>
+struct Offset {
+  Offset(const double* to, const double* from)
+      : x(Real(to[0]) - Real(from[0])), y(Real(to[1]) - Real(from[1])) {}
+
+  [[nodiscard]] Real cross(const Offset& other) const { return x * other.y - y * other.x; }
+  [[nodiscard]] Real height(const std::array<double, 2>& tilt) const {
+    const Real along = Real(tilt[0]) * x + Real(tilt[1]) * y;
+    return x * x + y * y - along * along;
+  }
+
+  Real x;
+  Real y;
+};
+
+template <class Real>
+Real lifted_volume(const Offset<Real>& u, const Offset<Real>& v, const Offset<Real>& w,
+                   const std::array<double, 2>& tilt) {
+  return u.height(tilt) * v.cross(w) + v.height(tilt) * w.cross(u) + w.height(tilt) * u.cross(v);
+}
+
+/// As a share of its terms' sizes, what a dozen operations in double-double arithmetic stay under.
+constexpr double precise_error = 0x1p-98;
+
+}  // namespace
+
+int detail::exact_orientation(const double* a, const double* b, const double* c) {
+  const Rounded ax = exact_sum(a[0], -c[0]), ay = exact_sum(a[1], -c[1]);
+  const Rounded bx = exact_sum(b[0], -c[0]), by = exact_sum(b[1], -c[1]);
+  // Points along an axis or on a lattice come here often, and need no expansion.
+  if ((ax.value == 0 || by.value == 0) && (ay.value == 0 || bx.value == 0)) return 0;
+  const Rounded left = exact_product(ax.value, by.value), right = exact_product(ay.value, bx.value);
+  const double sum = (left.value - right.value) + (left.error - right.error) +
+                     (ax.value * by.error + ax.error * by.value) -
+                     (ay.value * bx.error + ay.error * bx.value);
+  if (std::abs(sum) > precise_error * std::abs(left.value)) return sum > 0 ? 1 : -1;
+  const bool is_exact = ax.error == 0 && ay.error == 0 && bx.error == 0 && by.error == 0;
+  if (is_exact && left.value == right.value && left.error == right.error) return 0;
+  return Offset<Expansion>(a, c).cross({b, c}).sign();
+}
+
+InCircle::InCircle() { std::ranges::copy(tie_breaking_tilt(2), tilt_.begin()); }
+
+bool InCircle::near_tie(const double* a, const double* b, const double* c, const double* p) const {
+  const std::array<Offset<double>, 3> corners{{{a, p}, {b, p}, {c, p}}};
+  double sum = 0, size = 0;
+  for (int k = 0; k < 3; ++k) {
+    const Offset<double>&u = corners[(k + 1) % 3], &v = corners[(k + 2) % 3];
+    const double height = corners[k].height(tilt_);
+    sum += height * u.cross(v);
+    size += height * (std::abs(u.x * v.y) + std::abs(u.y * v.x));
+  }
+  // No term carries more than twelve roundings.
+  if (std::abs(sum) > 0x1p-49 * size) return sum > 0;
+  sum = static_cast<double>(lifted_volume<DoubleDouble>({a, p}, {b, p}, {c, p}, tilt_));
+  if (std::abs(sum) > precise_error * size) return sum > 0;
+  return lifted_volume<Expansion>({a, p}, {b, p}, {c, p}, tilt_).sign() > 0;
+}
+
+}  // namespace barynet
