@@ -45,7 +45,7 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
   }
 
   const Index d = points.columns();
-  const bool copy_all = communicator.size() == 1 ||
+  const bool copy_all = communicator.size() == 1 || copy_limit == always_copy ||
                         (total_rows_ * d * 8 <= copy_limit &&
                          copies_pay(total_rows_, d, forecast.count / communicator.size()));
   const Matrix expected = map_.apply(forecast.queries).points;

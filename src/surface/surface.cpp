@@ -8,9 +8,9 @@ namespace barynet {
 Surface::Surface(const Communicator& communicator, Matrix points, const ModelOptions& options,
                  const Forecast& forecast)
     : options_(options),
-      samples_(std::make_unique<DistributedSamples>(communicator, std::move(points),
-                                                    options.scale.multipliers, forecast,
-                                                    options.copy_limit)),
+      samples_(std::make_unique<DistributedSamples>(
+          communicator, std::move(points), options.scale.multipliers, forecast,
+          traits_of(options.basis).needs_all_samples ? always_copy : options.copy_limit)),
       field_(std::make_unique<GainField>()) {
   check_degree(samples_->map().dimension(), options.degree);
   if (options.degree > 1 && traits_of(options.basis).is_simplicial) sheet_ = Sheet::find(*samples_);

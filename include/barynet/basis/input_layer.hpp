@@ -66,6 +66,7 @@ struct BasisTraits {
                                             DistributedSamples& samples, const Matrix& gains);
   /// For a basis that is fitted to the values, and finishes the layer's pieces itself.
   const EstimatorTraits* estimator = nullptr;
+  bool needs_all_samples = false;  ///< On every rank
 };
 
 /// For a layer that depends on neither the options nor the gains.

@@ -18,6 +18,9 @@ struct Address {
   Slot slot;
 };
 
+/// As a limit on copies: every rank gets every sample, whatever that costs.
+inline constexpr Index always_copy = std::numeric_limits<Index>::max();
+
 /// The samples' points, spread over ranks and indexed. Each distinct point has one owner. A rank
 /// also holds a halo of copies, and for a while borrows guests; every one of these has a slot.
 /// A *field* is a matrix with a row for each slot, such as the channels' gains.
