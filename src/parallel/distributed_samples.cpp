@@ -154,16 +154,19 @@ Matrix DistributedSamples::merge(Matrix values, Matrix weights) const {
     }
   });
   // A running mean cannot overflow, and keeps equal values exact.
-  double total = 0;
+  std::vector<double> totals(columns);
   for (Index i = 0; i < size_of(tree.repeats); ++i) {
     const auto [slot, row] = tree.repeats[i];
     if (!owns(slot)) continue;
     if (i == 0 || tree.repeats[i - 1].slot != slot)
-      total = weighted ? weights(tree.rows[slot], 0) : 1;
+      std::ranges::fill(totals, weighted ? weights(tree.rows[slot], 0) : 1);
     const double weight = weighted ? weights(row, 0) : 1;
-    total += weight;
     for (Index j = 0; j < columns; ++j) {
-      means(slot, j) = std::lerp(means(slot, j), values(row, j), weight / total);
+      if (std::isnan(values(row, j))) continue;
+      double& mean = means(slot, j);
+      totals[j] = std::isnan(mean) ? weight : totals[j] + weight;
+      mean =
+          std::isnan(mean) ? values(row, j) : std::lerp(mean, values(row, j), weight / totals[j]);
     }
   }
   return means;

@@ -13,10 +13,12 @@ constexpr Index searches_at_once = 1024;
 /// until none is new. Every step follows from the query alone, so ties fall alike on any ranks.
 class NearSearches {
  public:
-  NearSearches(DistributedSamples& samples, bool leave_out, SparseWeights& piece)
+  NearSearches(DistributedSamples& samples, bool leave_out, SparseWeights& piece,
+               const IgnoredSamples* ignored)
       : samples_(samples),
         leave_out_(leave_out),
         piece_(piece),
+        ignored_(ignored),
         d_(samples.index().dimension()),
         solver_(NearSolver::make(samples.index())) {}
 
@@ -25,8 +27,12 @@ class NearSearches {
     begin(rows);
     while (samples_.is_whole() ? !open_.empty() : samples_.communicator().any(!open_.empty())) {
       centres_.reshape(0, d_);
-      for (const Search* search : open_) centres_.append(search->face.centre);
-      const Neighbours near = nearest_to(centres_);
+      std::vector<Index> open_rows;
+      for (const Search* search : open_) {
+        centres_.append(search->face.centre);
+        open_rows.push_back(search->row);
+      }
+      const Neighbours near = nearest_to(centres_, open_rows);
       Index next = 0;
       std::erase_if(open_, [&](Search* search) { return !refine(*search, near.of(next++)); });
     }
@@ -41,12 +47,19 @@ class NearSearches {
   };
 
   /// Enough for a face's vertices and as many that would displace them.
-  Neighbours nearest_to(MatrixView places) {
-    return nearest_samples(samples_, places, 2 * (d_ + 1) + Index{leave_out_});
+  Neighbours nearest_to(MatrixView places, std::span<const Index> rows) {
+    const Index count = 2 * (d_ + 1) + Index{leave_out_};
+    if (ignored_ == nullptr) return nearest_samples(samples_, places, count);
+    IgnoredSamples own;
+    for (const Index row : rows) {
+      std::ranges::copy(ignored_->row(row), std::back_inserter(own.items));
+      own.end_row();
+    }
+    return nearest_without(samples_, places, own, count);
   }
 
   void begin(std::span<const Index> rows) {
-    const Neighbours near = nearest_to(select_rows(piece_.points, rows));
+    const Neighbours near = nearest_to(select_rows(piece_.points, rows), rows);
     const Index last = std::min(d_ + Index{leave_out_}, near.width - 1);
     searches_.resize(std::max(rows.size(), searches_.size()));
     for (Index i = 0; i < size_of(rows); ++i) {
@@ -93,6 +106,7 @@ class NearSearches {
   DistributedSamples& samples_;
   bool leave_out_;
   SparseWeights& piece_;
+  const IgnoredSamples* ignored_;
   Index d_;
   std::unique_ptr<NearSolver> solver_;
   std::vector<Search> searches_;
@@ -103,15 +117,16 @@ class NearSearches {
 
 }  // namespace
 
-void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& piece) {
+void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& piece,
+                    const IgnoredSamples* ignored) {
   std::vector<Index> rows;
   for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
     rows.push_back(row);
   const Region* known = samples.is_whole() ? nullptr : &samples.surroundings().known;
-  if (!leave_out) share_near_faces(samples.index(), known, piece, rows);
+  if (!leave_out && ignored == nullptr) share_near_faces(samples.index(), known, piece, rows);
   const Index most = samples.is_whole() ? size_of(rows) : samples.communicator().max(size_of(rows));
   if (most == 0) return;
-  NearSearches searches(samples, leave_out, piece);
+  NearSearches searches(samples, leave_out, piece, ignored);
   const Index slices = (most + searches_at_once - 1) / searches_at_once;
   for (Index slice = 0; slice < slices; ++slice) {
     const Share share = even_share(size_of(rows), slice, slices);

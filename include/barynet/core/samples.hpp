@@ -31,7 +31,7 @@ struct SampleRows {
   }
 };
 
-/// Samples with no missing entry, for targets that share one geometry.
+/// Samples for targets that share one geometry. Values may be missing, but not coordinates.
 struct TargetGroup {
   std::vector<Index> targets;
   Samples samples;
@@ -42,7 +42,7 @@ struct TargetGroup {
   std::vector<double> loss_history{};
   /// Errors at hidden samples, and the clues to them, if those were saved. The same on every rank.
   Matrix calibration{};
-  /// If the samples form a grid, this rank's part of the nodes at which these targets are missing.
+  /// If the samples form a grid, this rank's part of the nodes that `samples` leaves out.
   Matrix empty_nodes{};
 };
 

@@ -17,6 +17,7 @@ struct Search {
   Probe probe;
   bool leave_out = false;  ///< Ignore a sample at the query itself
   bool precise = false;    ///< Double precision could not decide
+  std::vector<Slot> ignored;
 
   /// The face that holds the query or, if none does, the hull's nearest point. Empty before the
   /// first solve.
@@ -26,6 +27,10 @@ struct Search {
   bool at_sample = false;  ///< Needs no certificate
 
   void restart(Index name, std::span<const double> query, bool leave_query_out);
+  /// After `restart`: the answer is to be that of the other samples.
+  void ignore(std::span<const Slot> slots);
+  /// Whether every sample counts, so that what it finds holds for other queries too.
+  [[nodiscard]] bool sees_all() const { return !leave_out && ignored.empty(); }
   /// Returns whether any of these samples was new to the working set.
   bool admit(const SampleIndex& index, std::span<const Slot> slots);
   /// Call when a probe returned a full list with nothing new in it.

@@ -8,7 +8,7 @@ namespace barynet {
 namespace {
 
 bool is_on_facet(const Search& search) {
-  return search.probe.is_open() && !search.leave_out &&
+  return search.probe.is_open() && search.sees_all() &&
          size_of(search.vertices) == search.probe.dimension() && search.probe.dimension() > 1;
 }
 
@@ -20,6 +20,7 @@ void Search::restart(Index name, std::span<const double> query, bool leave_query
   row = name;
   leave_out = leave_query_out;
   precise = inside = at_sample = false;
+  ignored.clear();
   working.clear();
   vertices.clear();
   weights.clear();
@@ -29,12 +30,18 @@ void Search::restart(Index name, std::span<const double> query, bool leave_query
   probe.set_limit(3 * (dimension + 1));
 }
 
+void Search::ignore(std::span<const Slot> slots) {
+  ignored.assign(slots.begin(), slots.end());
+  probe.set_limit(probe.limit() + size_of(slots));
+}
+
 bool Search::admit(const SampleIndex& index, std::span<const Slot> slots) {
   const std::size_t before = working.size();
   for (const Slot slot : slots) {
     // Counting has no branch to mispredict, and the set is seldom large.
     int known = 0;
     for (const Slot other : working) known += other == slot ? 1 : 0;
+    for (const Slot other : ignored) known += other == slot ? 1 : 0;
     if (known > 0) continue;
     const double* x = index.point(slot);
     if (leave_out && std::equal(x, x + index.dimension(), probe.query())) continue;
