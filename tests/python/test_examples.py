@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.mark.parametrize("name", ["", "._drop_ins", "._model", "._studies", ".sklearn"])
+@pytest.mark.parametrize("name", ["", "._drop_ins", "._model", "._regrid", "._studies", ".sklearn"])
 def test_docstrings(name):
     failed, attempted = doctest.testmod(importlib.import_module("barynet" + name))
     assert attempted > 0 and failed == 0

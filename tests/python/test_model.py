@@ -202,3 +202,15 @@ def test_files_pass_to_and_from_the_program(random, program, tmp_path):
         written = pd.read_csv(tmp_path / "r.csv", float_precision="round_trip")[["u", "v"]]
         assert_allclose(written, model(queries), rtol=0, atol=1e-12)
         assert_allclose(written, Model.load(tmp_path / name)(queries), rtol=0, atol=1e-12)
+
+
+def test_the_sphere_is_named_numbered_or_none(random):
+    points = random.uniform(-60, 60, (50, 2))
+    frame = pd.DataFrame(points, columns=["b", "a"])
+    for given, sphere, resolved in [(points, (1, 0), "x2,x1"), (frame, (-1, 0), "a,b"),
+                                    (frame, ("b", "a"), "b,a"), (frame, None, "none")]:
+        assert barynet.Model(given, points[:, 0], sphere=sphere).options["sphere"] == resolved
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        barynet.Model(points, points[:, 0], sphere=(0, 2))
+    with pytest.raises(TypeError, match="two columns"):
+        barynet.Model(points, points[:, 0], sphere=True)

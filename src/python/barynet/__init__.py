@@ -1,7 +1,8 @@
 """Scattered-data prediction with error bounds, in 1 to 1,000 dimensions.
 
 `griddata`, `LinearNDInterpolator` and `NearestNDInterpolator` replace SciPy's. `Model` adds higher
-degrees, gradients, intervals and saved files, and `barynet.sklearn` has two estimators.
+degrees, gradients, intervals and saved files, `regrid` serves xarray, and `barynet.sklearn` has
+two estimators.
 
 >>> import barynet
 >>> model = barynet.Model([[0, 0], [1, 0], [0, 1]], [1.0, 2.0, 3.0])
@@ -15,10 +16,11 @@ from types import ModuleType
 from . import _core
 from ._drop_ins import LinearNDInterpolator, NearestNDInterpolator, griddata
 from ._model import Model, Prediction
+from ._regrid import regrid
 from ._studies import Validation, suggest, tune, validate, weights
 
 __all__ = ["LinearNDInterpolator", "Model", "NearestNDInterpolator", "Prediction", "Validation",
-           "griddata", "suggest", "tune", "validate", "weights", "with_mpi"]
+           "griddata", "regrid", "suggest", "tune", "validate", "weights", "with_mpi"]
 __version__ = _core.version
 
 #: Whether this build has MPI and PETSc, which `comm` and `channels` need.

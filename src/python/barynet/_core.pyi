@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 _Array = NDArray[Any]
 _Options = dict[str, str]
-_Named = tuple[_Options, list[str], list[str]]
+_Named = tuple[_Options, list[str], list[str], bool, str, str]
 _Cells = Sequence[_Array | list[str]]
 
 version: str

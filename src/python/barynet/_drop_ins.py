@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, Shape, numbers, point_rows, stacked, value_rows
-from ._keywords import ABSENT, make_run, option_text
+from ._keywords import ABSENT, Options, make_run, option_text
 
 
 def _unmasked(data: Any, what: str) -> Any:
@@ -46,10 +46,10 @@ class _Interpolator:
             self._multipliers /= np.where(spans > 0, spans, 1)
 
     def _model(self, columns: Array, degree: int, outside: str) -> _core.Model:
-        options = dict(basis="delaunay", degree=str(degree), outside=outside,
+        options = dict(basis="delaunay", degree=str(degree), outside=outside, sphere="none",
                        scale=option_text(self._multipliers.tolist()))
         samples = [self.points, columns, ABSENT, ABSENT, ABSENT]
-        return _core.Model(make_run(), samples, (options, [], []))
+        return _core.Model(make_run(), samples, Options(options))
 
     def _rows(self, arguments: tuple[Any, ...]) -> tuple[Array, Shape]:
         given = arguments[0] if len(arguments) == 1 else arguments

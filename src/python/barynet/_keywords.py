@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,19 @@ _RUN_KEYWORDS = ["threads", "comm", "progress"]
 _KEYWORDS = {*(name.replace("-", "_") for name in _DEFAULTS), "sample_weights", "groups",
              *_RUN_KEYWORDS}
 ABSENT = np.empty((0, 0))
+
+
+class Options(NamedTuple):
+    """Options as text, and what is known of the columns that they refer to."""
+
+    texts: dict[str, str]
+    inputs: list[str] = []
+    targets: list[str] = []
+    #: Whether the points are the nodes of a grid, which may be curvilinear.
+    is_grid: bool = False
+    #: The inputs whose units are degrees east and north, if any.
+    east: str = ""
+    north: str = ""
 
 
 def option_text(value: Any) -> str:
@@ -96,19 +109,46 @@ def queries_by_name(queries: Any, inputs: list[str]) -> Any:
                      "position, pass their to_numpy()")
 
 
+def _sphere_names(sphere: Any, inputs: list[str]) -> Any:
+    """Puts names in the place of columns' numbers."""
+    if sphere is None or isinstance(sphere, str):
+        return "none" if sphere is None else sphere
+    if np.ndim(sphere) != 1 or len(sphere) != 2:
+        raise TypeError("sphere: expected 'auto', None, or the names or numbers of two columns, "
+                        f"the longitude's first, not {sphere!r}")
+    for column in sphere:
+        if not isinstance(column, str) and not (hasattr(column, "__index__")
+                                                and -len(inputs) <= column < len(inputs)):
+            raise ValueError(f"sphere: the points' columns run from 0 to {len(inputs) - 1}, so "
+                             f"none is {column!r}")
+    return [column if isinstance(column, str) else inputs[column] for column in sphere]
+
+
+def option_texts(keywords: dict[str, Any], inputs: list[str], dimension: int) -> dict[str, str]:
+    """None leaves an option at its default, but for `sphere` it means that there is none."""
+    texts = {name: option_text(value) for name, value in keywords.items() if value is not None}
+    if "sphere" in keywords:
+        names = inputs or [f"x{k + 1}" for k in range(dimension)]
+        texts["sphere"] = option_text(_sphere_names(keywords["sphere"], names))
+    return texts
+
+
 class Problem:
     """The samples and keywords of one call."""
 
-    def __init__(self, points: Any, values: Any, keywords: dict[str, Any]) -> None:
+    def __init__(self, points: Any, values: Any, keywords: dict[str, Any], **facts: Any) -> None:
+        """`facts` are members of `Options` that the arrays themselves do not tell."""
         if unknown := keywords.keys() - _KEYWORDS:
             raise TypeError(f"unknown option {min(unknown)!r}; the options are "
                             + ", ".join(sorted(_KEYWORDS)))
-        given = {name: value for name, value in keywords.items() if value is not None}
+        given = {name: value for name, value in keywords.items()
+                 if value is not None or name == "sphere"}
 
         self.notes: list[str] = []
         self.run_keywords = {name: given.pop(name) for name in _RUN_KEYWORDS if name in given}
         self.run = make_run(**self.run_keywords, notes=self.notes)
-        self.inputs, self.targets = column_names(points), column_names(values)
+        self.inputs: list[str] = facts.pop("inputs", column_names(points))
+        self.targets = column_names(values)
         self.points, self.point_shape = point_rows(points)
         rows, self.layout = value_rows(values, self.point_shape)
 
@@ -120,8 +160,8 @@ class Problem:
         if not np.isscalar(given.get("channels", 0)):
             self.channels = self.query_rows(given.pop("channels"))
         self.samples = [self.points, rows, weights, self.channels, groups]
-        texts = {name: option_text(value) for name, value in given.items()}
-        self.options = texts, self.inputs, [] if self.layout.is_complex else self.targets
+        self.options = Options(option_texts(given, self.inputs, self.points.shape[1]), self.inputs,
+                               [] if self.layout.is_complex else self.targets, **facts)
 
     def query_rows(self, queries: Any) -> Array:
         return query_rows((queries_by_name(queries, self.inputs),), self.points.shape[1])[0]

@@ -27,8 +27,9 @@ template <class Options>
   return options;
 }
 
-/// A model's options, and the names by which they refer to its inputs and targets, if any.
-using NamedTexts = std::tuple<OptionTexts, std::vector<std::string>, std::vector<std::string>>;
+/// A model's options, and the members of their `ColumnFacts`.
+using NamedTexts = std::tuple<OptionTexts, std::vector<std::string>, std::vector<std::string>, bool,
+                              std::string, std::string>;
 [[nodiscard]] ModelOptions model_options(const NamedTexts& named);
 [[nodiscard]] OptionTexts write_options(const ModelOptions& options);
 

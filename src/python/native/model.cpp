@@ -27,7 +27,7 @@ class SharedModel {
   }
 
   [[nodiscard]] py::array values(const Doubles& queries) const {
-    return to_array(predict(queries, {}).values);
+    return to_array(predict(queries, {.status = false}).values);
   }
 
   /// With `fill` where a query is not in the hull.

@@ -36,9 +36,9 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
 }  // namespace
 
 ModelOptions model_options(const NamedTexts& named) {
-  const auto& [texts, inputs, targets] = named;
+  const auto& [texts, inputs, targets, is_grid, east, north] = named;
   auto options = read_options<ModelOptions>(texts);
-  options.columns = {inputs, targets};
+  options.columns = {inputs, targets, is_grid, east, north};
   return options;
 }
 
