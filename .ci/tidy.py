@@ -16,6 +16,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 # The folder of jobs/test.sh lists every source.
 BUILD = Path("build-test" if Path("build-test").exists() else "build")
@@ -28,12 +29,27 @@ NAME_CLASH = re.compile(r"error: .*(redefinition|ambiguous|conflict|cannot be ov
 Flags = tuple[str, ...]
 
 
-def flags_by_source() -> dict[Path, Flags]:
-    flags = {}
+class Unit(NamedTuple):
+    """Sources with equal units are checked together."""
+
+    flags: Flags
+    #: The file that the build compiles, if the sources must not join others.
+    main_file: Path | None
+
+
+def units_by_source() -> dict[Path, Unit]:
+    units = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        flags[Path(entry["file"]).resolve()] = tuple(words[1:words.index("-o")])
-    return flags
+        flags, file = tuple(words[1:words.index("-o")]), Path(entry["file"]).resolve()
+        text = file.read_text() if file.exists() else ""
+        if file.parent.name == "Unity":
+            for name in re.findall(r'#include "(.*)"', text):
+                units[Path(name).resolve()] = Unit(flags, file)
+        else:
+            includes_itself = "foreach_target.h" in text
+            units[file] = Unit(flags, file if includes_itself else None)
+    return units
 
 
 def sources_to_check(files: list[Path], known: list[Path]) -> list[Path]:
@@ -68,19 +84,18 @@ def passes(sources: list[Path], flags: Flags) -> bool:
 
 
 def main() -> int:
-    flags = flags_by_source()
-    sources = sources_to_check([Path(name).resolve() for name in sys.argv[1:]], list(flags))
-    unbuilt = [source for source in sources if source not in flags]
+    known = units_by_source()
+    sources = sources_to_check([Path(name).resolve() for name in sys.argv[1:]], list(known))
+    unbuilt = [source for source in sources if source not in known]
     for source in unbuilt:
         print(f"{source}: no target in {BUILD}/ compiles it; add one, or run cmake again")
 
-    units: dict[tuple[Flags, Path | None], list[Path]] = defaultdict(list)
+    units: dict[Unit, list[Path]] = defaultdict(list)
     for source in sources:
-        if source in flags:
-            includes_itself = "foreach_target.h" in source.read_text()
-            units[flags[source], source if includes_itself else None].append(source)
+        if source in known:
+            units[known[source]].append(source)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, units.values(), [key[0] for key in units]))
+        results = list(pool.map(passes, units.values(), [unit.flags for unit in units]))
     return 0 if all(results) and not unbuilt else 1
 
 

@@ -15,6 +15,27 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 11)
   target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/ranges.h")
 endif()
 
+# barynet_unite(TARGET) compiles each of its folders as one unit, since most of a file's time goes on
+# headers. So the files of a folder cannot share a file-local name.
+function(barynet_unite target)
+  if(NOT BARYNET_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    get_filename_component(source ${source} ABSOLUTE)
+    file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    string(REGEX MATCH "^[a-z0-9_]+/" folder ${path})
+    string(MAKE_C_IDENTIFIER "${folder}files" group)
+    # Highway's kernels include themselves, once for each instruction set.
+    file(STRINGS ${source} includes_itself REGEX "foreach_target\\.h")
+    if(NOT includes_itself)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # barynet_layer(NAME [PUBLIC libraries...] [PRIVATE libraries...] [SOURCES files...]) builds those
 # files, or else the whole folder src/NAME.
 # Each layer sees the public headers through a folder that holds only its own, so including a
@@ -34,6 +55,10 @@ function(barynet_layer name)
   target_include_directories(barynet_${name}
     PUBLIC ${headers} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(barynet_${name} PUBLIC ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
+  # A numerical layer's speed was tuned file by file, and one unit would inline differently.
+  if(BARYNET_UNITY STREQUAL all OR name MATCHES "^(io|study)$")
+    barynet_unite(barynet_${name})
+  endif()
 endfunction()
 
 # barynet_use_simd(NAME) lets a layer write Highway kernels. Each is built for AVX-512, AVX2

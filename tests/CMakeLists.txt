@@ -22,6 +22,7 @@ function(barynet_test layer)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   set(program test_${layer})
   add_executable(${program} ${sources})
+  barynet_unite(${program})
   target_compile_options(${program} PRIVATE -O1)
   target_include_directories(${program}
     PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src/${layer})

@@ -1,6 +1,9 @@
 # The program is the layer: nothing links it, and its MPI wrappers must be in the executable.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(barynet ${sources})
+barynet_unite(barynet)
+# It defines MPI's functions, whose names are macros after PETSc's headers.
+set_source_files_properties(runtime/usage_meter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(barynet PRIVATE .)
 target_compile_definitions(barynet PRIVATE BARYNET_VERSION="${PROJECT_VERSION}")
 # No kernel lives here, and -O1 halves the time to compile.

@@ -7,7 +7,7 @@ namespace barynet {
 namespace {
 
 /// Bounds the memory that the searches take.
-constexpr Index searches_at_once = 1024;
+constexpr Index faces_at_once = 1024;
 
 /// Solves each query on a few samples, to which those nearest to its ball's centre are then added,
 /// until none is new. Every step follows from the query alone, so ties fall alike on any ranks.
@@ -127,7 +127,7 @@ void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& 
   const Index most = samples.is_whole() ? size_of(rows) : samples.communicator().max(size_of(rows));
   if (most == 0) return;
   NearSearches searches(samples, leave_out, piece, ignored);
-  const Index slices = (most + searches_at_once - 1) / searches_at_once;
+  const Index slices = (most + faces_at_once - 1) / faces_at_once;
   for (Index slice = 0; slice < slices; ++slice) {
     const Share share = even_share(size_of(rows), slice, slices);
     searches.answer(std::span(rows).subspan(share.first, share.count));

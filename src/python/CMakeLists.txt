@@ -32,6 +32,7 @@ set_target_properties(python_package PROPERTIES OUTPUT_NAME _core)
 target_compile_definitions(python_package PRIVATE BARYNET_VERSION="${PROJECT_VERSION}")
 target_compile_options(python_package PRIVATE -O1)
 target_link_libraries(python_package PRIVATE barynet::io barynet::study barynet::mpi)
+barynet_unite(python_package)
 add_to_package(python_package)
 
 # Loading PETSc takes longer than all the rest of the import, so it has a library of its own.

@@ -8,24 +8,25 @@
 namespace barynet::testing {
 namespace {
 
-constexpr double turn = 2 * std::numbers::pi;
+constexpr double full_turn = 2 * std::numbers::pi;
 
 /// The point at two parameters in [0, 1], moved outwards along the normal.
 using Shape = std::function<std::vector<double>(double u, double v, double off)>;
 
 std::vector<double> sphere(double u, double v, double off) {
   const double ring = (1 + off) * 2 * std::sqrt(v * (1 - v));
-  return {ring * std::cos(turn * u), ring * std::sin(turn * u), (1 + off) * (2 * v - 1)};
+  return {ring * std::cos(full_turn * u), ring * std::sin(full_turn * u), (1 + off) * (2 * v - 1)};
 }
 std::vector<double> cylinder(double u, double v, double off) {
-  return {(1 + off) * std::cos(turn * u), (1 + off) * std::sin(turn * u), 3 * v};
+  return {(1 + off) * std::cos(full_turn * u), (1 + off) * std::sin(full_turn * u), 3 * v};
 }
 std::vector<double> torus(double u, double v, double off) {
-  const double ring = 1 + (0.4 + off) * std::cos(turn * v);
-  return {ring * std::cos(turn * u), ring * std::sin(turn * u), (0.4 + off) * std::sin(turn * v)};
+  const double ring = 1 + (0.4 + off) * std::cos(full_turn * v);
+  return {ring * std::cos(full_turn * u), ring * std::sin(full_turn * u),
+          (0.4 + off) * std::sin(full_turn * v)};
 }
 std::vector<double> circle(double u, double /*v*/, double off) {
-  return {(1 + off) * std::cos(turn * u), (1 + off) * std::sin(turn * u)};
+  return {(1 + off) * std::cos(full_turn * u), (1 + off) * std::sin(full_turn * u)};
 }
 std::vector<double> helix(double u, double /*v*/, double off) {
   return cylinder(2 * u, u / 2, off);
@@ -54,7 +55,7 @@ Matrix mesh(Index round, Index along) {
   });
 }
 
-double wave(std::span<const double> x) {
+double swell(std::span<const double> x) {
   return std::sin(2 * x[0] + x[1]) * std::cos(1.5 * x.back()) + x[1] * x[1];
 }
 
@@ -69,14 +70,14 @@ double rms_difference(MatrixView a, MatrixView b) {
   return std::sqrt(squares / static_cast<double>(a.rows()));
 }
 
-/// Against the wave at the queries' places on the shape.
+/// Against the swell at the queries' places on the shape.
 double error_on(const Shape& shape, MatrixView parameters, int degree, double off = 0) {
   Random random(1);
   const Matrix places = uniform_points(random, 250, 2);
   const Matrix points = on(shape, parameters);
-  const Prediction found = predict_on(MPI_COMM_WORLD, points, evaluate(wave, points),
+  const Prediction found = predict_on(MPI_COMM_WORLD, points, evaluate(swell, points),
                                       on(shape, places, off), of_degree(degree));
-  return rms_difference(found.values, evaluate(wave, on(shape, places)));
+  return rms_difference(found.values, evaluate(swell, on(shape, places)));
 }
 
 TEST(CurvedSurface, EveryDegreeKeepsItsOrder) {
@@ -140,8 +141,8 @@ TEST(CurvedSurface, IsExactAtSamplesAndForAffineTargetsInsideTheHull) {
       EXPECT_NEAR(found.values(i, 0), affine(queries.row(i)), 1e-9);
     }
     const MatrixView some = points.view().slice(0, 50);
-    const Matrix waves = evaluate(wave, points);
-    EXPECT_LT(largest_error(predict_on(MPI_COMM_WORLD, points, waves, some, options), wave, some),
+    const Matrix swells = evaluate(swell, points);
+    EXPECT_LT(largest_error(predict_on(MPI_COMM_WORLD, points, swells, some, options), swell, some),
               1e-13);
     options.outside = Outside::extrapolate;
     EXPECT_LT(largest_error(predict_on(MPI_COMM_WORLD, points, values, queries, options), affine,
@@ -154,7 +155,7 @@ TEST(CurvedSurface, DoesNotDependOnRanksOrRowOrder) {
   Random random(4);
   for (const Matrix& points :
        {on(torus, uniform_points(random, 1500, 2)), on(torus, mesh(150, 12))})
-    predict_checked(points, evaluate(wave, points), around(torus, random), of_degree(3), 1e-10);
+    predict_checked(points, evaluate(swell, points), around(torus, random), of_degree(3), 1e-10);
 }
 
 TEST(CurvedSurface, GradientsAreTheDerivativesOfTheValues) {
@@ -163,7 +164,7 @@ TEST(CurvedSurface, GradientsAreTheDerivativesOfTheValues) {
   for (const Shape shape : {torus, circle, helix}) {
     const Matrix points = on(shape, uniform_points(random, 1200, 2));
     const Matrix values = tabulate(points.rows(), 2, [&](Index i, Index j) {
-      return wave(points.row(i)) + (j == 0 ? 0 : 0.2 * normal(random));
+      return swell(points.row(i)) + (j == 0 ? 0 : 0.2 * normal(random));
     });
     const Matrix queries = around(shape, random);
     const Index d = queries.columns();
@@ -198,7 +199,7 @@ TEST(CurvedSurface, TheSidesOfAThinWingStayApart) {
   };
   const auto pressures = [&](MatrixView parameters) {
     return tabulate(parameters.rows(), 1, [&](Index i, Index) {
-      return wave(wing(parameters(i, 0), parameters(i, 1), 0)) + (parameters(i, 0) < 0.5 ? 1 : 0);
+      return swell(wing(parameters(i, 0), parameters(i, 1), 0)) + (parameters(i, 0) < 0.5 ? 1 : 0);
     });
   };
   Random random(6);
@@ -219,7 +220,7 @@ TEST(CurvedSurface, TheSidesOfAThinWingStayApart) {
 
 TEST(CurvedSurface, ASampleThatIsLeftOutDoesNotServeItself) {
   const Matrix points = on(torus, spiral(1500));
-  const Matrix values = evaluate(wave, points);
+  const Matrix values = evaluate(swell, points);
   Matrix spiked = values;
   spiked(700, 0) += 100;
   const auto left_out = [&](MatrixView given) {
@@ -239,7 +240,7 @@ TEST(CurvedSurface, AStoredMapMatchesTheModelAndConservesForce) {
   const MatrixView points = own_rows(world, all_points);
   const MatrixView queries = own_rows(world, all_queries);
   const MatrixView forces = own_rows(world, all_forces);
-  const Matrix values = evaluate(wave, points);
+  const Matrix values = evaluate(swell, points);
   for (const int degree : {1, 3}) {
     const Model model(world, points, values, of_degree(degree));
     const Prediction direct = model.predict(queries, {.weights = true});
@@ -267,7 +268,7 @@ TEST(CurvedSurface, TheLogTellsASurfaceFromACloudOrAStack) {
   };
   const auto log = [](MatrixView points) {
     Notes notes;
-    const Model model(Ranks(), points, evaluate(wave, points), of_degree(2), notes);
+    const Model model(Ranks(), points, evaluate(swell, points), of_degree(2), notes);
     return notes.text;
   };
   using ::testing::HasSubstr;

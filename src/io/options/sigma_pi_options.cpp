@@ -7,9 +7,9 @@ namespace {
 
 using sigma_pi::Options;
 using sigma_pi::RingKind;
-using Entry = NamedOption<Options>;
+using SigmaPiEntry = NamedOption<Options>;
 
-Entry network_entry() {
+SigmaPiEntry network_entry() {
   Choices<std::optional<sigma_pi::Layout>> layouts;
   for (int k = 0; const std::string_view name : sigma_pi::layout_names) {
     layouts.add(name, static_cast<sigma_pi::Layout>(k++));
@@ -17,7 +17,7 @@ Entry network_entry() {
   return choice_entry("network", "NAME", &Options::layout, layouts);
 }
 
-Entry ring_entry() {
+SigmaPiEntry ring_entry() {
   const Choices<std::optional<RingKind>> rings{{"integers", RingKind::integers},
                                                {"reals", RingKind::reals}};
   const auto read = [=](std::string_view text, Options& options) {
@@ -35,9 +35,9 @@ Entry ring_entry() {
   return {"ring", "NAME", "integers, reals, or a prime", read, write};
 }
 
-std::vector<Entry> make_table() {
-  Entry numbers = choice_entry("numbers", "MODE", &Options::raw_numbers,
-                               {{"thresholds", false}, {"raw", true}});
+std::vector<SigmaPiEntry> make_sigma_pi_table() {
+  SigmaPiEntry numbers = choice_entry("numbers", "MODE", &Options::raw_numbers,
+                                      {{"thresholds", false}, {"raw", true}});
   numbers.help = "numeric inputs as thresholds, or raw";
   return {
       network_entry(),
@@ -61,8 +61,8 @@ std::vector<Entry> make_table() {
 
 }  // namespace
 
-const std::vector<Entry>& sigma_pi_option_table() {
-  static const std::vector<Entry> table = make_table();
+const std::vector<SigmaPiEntry>& sigma_pi_option_table() {
+  static const std::vector<SigmaPiEntry> table = make_sigma_pi_table();
   return table;
 }
 
