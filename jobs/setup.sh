@@ -5,7 +5,7 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build pkgconf
   libopenmpi-dev openmpi-bin libpetsc-real-dev libhdf5-openmpi-dev libopenblas-dev
   libboost-program-options-dev libeigen3-dev libhwy-dev libfmt-dev libmuparser-dev
-  libfast-float-dev libnetcdf-mpi-dev libutf8proc-dev zlib1g-dev
+  libfast-float-dev libnetcdf-mpi-dev libutf8proc-dev zlib1g-dev libgeotiff-dev libproj-dev
   python3-dev python3-numpy pybind11-dev
 )
 TEST_PACKAGES=(

@@ -25,6 +25,7 @@ class Barynet(CMakePackage):
         depends_on("petsc@3.18:+mpi+double~complex")
         depends_on("hdf5@1.10.7:+mpi")
         depends_on("netcdf-c+mpi")
+        depends_on("libgeotiff@1.6:+proj")
     with when("~mpi"):
         depends_on("hdf5@1.10.7:~mpi")
         depends_on("netcdf-c~mpi")

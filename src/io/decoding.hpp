@@ -38,6 +38,8 @@ class Decoding {
   void apply(std::span<double> numbers) const;
   /// `apply` changes no number of a smaller size than this.
   [[nodiscard]] double plain_below() const;
+  /// Whether a float holds every value.
+  [[nodiscard]] bool gives_singles() const { return unpacks_to_single_; }
 
  private:
   [[nodiscard]] std::optional<double> as_stored(double number) const;

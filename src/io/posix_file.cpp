@@ -21,6 +21,7 @@ namespace {
 
 int flags_for(SequentialFile::Opening opening) {
   if (opening == SequentialFile::Opening::created) return O_CREAT | O_EXCL;
+  if (opening == SequentialFile::Opening::appended) return O_APPEND;
   return opening == SequentialFile::Opening::emptied ? O_TRUNC : 0;
 }
 

@@ -52,7 +52,7 @@ class InputFile {
 /// A file or standard output, written in order by one rank.
 class SequentialFile {
  public:
-  enum class Opening { created, existing, emptied };
+  enum class Opening { created, existing, emptied, appended };
 
   /// An empty path is standard output. Messages call the file `name`.
   SequentialFile(const std::string& path, const std::string& name,

@@ -59,6 +59,14 @@ std::string Table::label(Index column) const {
   return name.empty() ? fmt::format("column {}", column + 1) : name;
 }
 
+void Table::read_steps(std::span<const Index> columns, Rows rows, Matrix& steps) const {
+  const Matrix numbers = read_numbers(columns, rows);
+  steps.reshape(size_of(columns), rows.count);
+  for (Index i = 0; i < rows.count; ++i) {
+    for (Index k = 0; k < size_of(columns); ++k) steps(k, i) = numbers(i, k);
+  }
+}
+
 std::vector<Index> Table::find(const std::string& name) {
   std::vector<Index> found;
   const auto [first, last] = by_name_.equal_range(lowercase(name));

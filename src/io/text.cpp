@@ -111,6 +111,18 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    if (std::string_view("<>&\"").find(c) != std::string_view::npos) {
+      escaped += fmt::format("&#{};", static_cast<int>(c));
+    } else {
+      escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
 std::uint64_t text_digest(std::string_view text) {
   std::uint64_t digest = 0;
   for (const unsigned char byte : text) digest = mix(digest ^ byte);

@@ -6,10 +6,22 @@
 #include <array>
 #include <cmath>
 
+#include "barynet/core/digits.hpp"
 #include "barynet/core/error.hpp"
 #include "barynet/geometry/dimension.hpp"
 
 namespace barynet {
+namespace {
+
+/// In cells. A coordinate that was stored as a float may miss a cell's edge by this much.
+constexpr double edge_tolerance = 1e-3;
+/// Ocean and land models end short of a pole, but beyond this latitude.
+constexpr double polar_cap = 60;
+
+/// Without the rounding that would make 3 × 0.1 read 0.30000000000000004.
+double tidy(double x) { return rounded_to_digits(x, 15); }
+
+}  // namespace
 
 Grid::Grid(std::vector<Index> counts, Box bounds, std::vector<bool> logged)
     : counts_(std::move(counts)),
@@ -56,6 +68,12 @@ double Grid::coordinate(Index axis, Index k) const {
   return end ? bounds_.upper[axis] : bounds_.lower[axis] + static_cast<double>(k) * steps_[axis];
 }
 
+std::vector<double> Grid::axis(Index number) const {
+  std::vector<double> coordinates(counts_[number]);
+  for (Index k = 0; k < counts_[number]; ++k) coordinates[k] = coordinate(number, k);
+  return coordinates;
+}
+
 // A line at a time, along which only the last coordinate changes.
 Matrix Grid::points(Index first, Index count, Index stride) const {
   const Index d = size_of(counts_);
@@ -85,6 +103,48 @@ Matrix Grid::points(Index first, Index count, Index stride) const {
     points(done - 1, last) = coordinate(last, k + (length - 1) * stride);
   }
   return points;
+}
+
+Box centres_covering(const Box& box, std::span<const double> cells) {
+  Box centres;
+  for (Index j = 0; j < box.dimension(); ++j) {
+    const double first = std::floor(box.lower[j] / cells[j] + edge_tolerance);
+    const double end = std::max(std::ceil(box.upper[j] / cells[j] - edge_tolerance), first + 1);
+    if (!(std::max(-first, end) <= max_points))
+      throw bad_input(fmt::format("{} is too small beside the samples' coordinates", cells[j]));
+    centres.lower.push_back(tidy((first + 0.5) * cells[j]));
+    centres.upper.push_back(tidy((end - 0.5) * cells[j]));
+  }
+  return centres;
+}
+
+Box centres_on_sphere(Box box, std::span<const double> cells, Index east, Index north) {
+  Box centres = centres_covering(box, cells);
+  const auto fill = [&](Index j, double middle, double span) {
+    const double half = (std::max(std::round(span / cells[j]), 1.0) - 1) * cells[j] / 2;
+    centres.lower[j] = tidy(middle - half);
+    centres.upper[j] = tidy(middle + half);
+  };
+  const bool goes_round = centres.upper[east] - centres.lower[east] > 360 - 1.5 * cells[east];
+  if (goes_round) fill(east, 180 * std::round(box.lower[east] / 180) + 180, 360);
+  if (goes_round && box.lower[north] <= -polar_cap && box.upper[north] >= polar_cap)
+    fill(north, 0, 180);
+  if (centres.lower[north] < -90) centres.lower[north] += cells[north];
+  if (centres.upper[north] > 90) centres.upper[north] -= cells[north];
+  if (centres.lower[north] > centres.upper[north])
+    centres.lower[north] = centres.upper[north] = (box.lower[north] + box.upper[north]) / 2;
+  return centres;
+}
+
+std::vector<Index> fit_steps(Box& bounds, std::span<const double> steps) {
+  std::vector<Index> counts;
+  for (Index j = 0; j < bounds.dimension(); ++j) {
+    const double exact = (bounds.upper[j] - bounds.lower[j]) / steps[j];
+    const double whole = std::min<double>(std::floor(exact + edge_tolerance), max_points);
+    counts.push_back(1 + static_cast<Index>(whole));
+    if (exact - whole > edge_tolerance) bounds.upper[j] = tidy(bounds.lower[j] + whole * steps[j]);
+  }
+  return counts;
 }
 
 }  // namespace barynet

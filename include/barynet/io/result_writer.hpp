@@ -35,6 +35,8 @@ struct ResultLayout {
   bool xdmf = false;
   Index label_bytes = 0;      ///< The longest class label's, if there are any.
   std::vector<Index> grid{};  ///< The queries on each axis, if they form a grid.
+  bool status = false;        ///< A table always has these two, and a map if they are asked for.
+  bool bound = false;
 };
 
 /// Predicted classes, a column for each target. In CSV they stand in for the values.

@@ -76,6 +76,11 @@ struct ReadingHints {
   bool one_comma_column = false;  ///< The samples have one input, and decimal commas.
 };
 
+/// Whether a column is in degrees east or north.
+enum class Heading { none, east, north };
+
+struct NetcdfOrigin;
+
 /// Columns of a text, HDF5 or netCDF file. Any rank can read any rows without communicating, so a
 /// caller wraps its reads in `Communicator::together`. Columns count from 0.
 class Table {
@@ -107,6 +112,8 @@ class Table {
   [[nodiscard]] virtual Index count_rows(std::span<const Index> columns) const = 0;
   /// Missing cells are NaN. Anything else that is not a finite number is an error.
   [[nodiscard]] virtual Matrix read_numbers(std::span<const Index> columns, Rows rows) const = 0;
+  /// The same with a row of `steps` for each column, which is how a file keeps its time steps.
+  virtual void read_steps(std::span<const Index> columns, Rows rows, Matrix& steps) const;
   /// Cells without their quotes and padding. A decimal comma becomes a point.
   [[nodiscard]] virtual TextCells read_text(std::span<const Index> columns, Rows rows) const;
 
@@ -114,6 +121,9 @@ class Table {
   [[nodiscard]] virtual bool is_grid(Index /*inputs*/) const { return false; }
   /// Whether it says that the column is a direction in degrees.
   [[nodiscard]] virtual bool is_direction(Index /*column*/) const { return false; }
+  [[nodiscard]] virtual Heading heading(Index /*column*/) const { return Heading::none; }
+  /// Where in a netCDF file the columns lie. Null for any other kind.
+  [[nodiscard]] virtual const NetcdfOrigin* origin() const { return nullptr; }
 
  protected:
   explicit Table(std::string name) : name_(std::move(name)) {}

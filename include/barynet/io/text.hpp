@@ -21,6 +21,8 @@ namespace barynet {
 [[nodiscard]] bool is_utf8_text(std::string_view text);
 /// With the replacement character for each byte that is not UTF-8.
 [[nodiscard]] std::string printable(std::string_view text);
+/// Printable, on one line, and with XML's own characters as references.
+[[nodiscard]] std::string xml_escaped(std::string_view text);
 /// The same on every machine. It shows accidents, not forgeries.
 [[nodiscard]] std::uint64_t text_digest(std::string_view text);
 

@@ -7,6 +7,7 @@
 #include "method.hpp"
 #include "options/option_values.hpp"
 #include "prediction_report.hpp"
+#include "result_file.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/runtime.hpp"
 #include "training_run.hpp"
@@ -14,24 +15,22 @@
 namespace barynet {
 namespace {
 
-/// Calls `make_network` only once the output has been accepted.
-void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns, Index samples,
-                    const AxisMap& map, const std::function<Trained()>& make_network) {
-  const Communicator& world = job.world();
-  ResultLayout layout = requested_outputs(job.settings());
-  map.check_extras(layout.extras);
-  queries.set_axes(map);
-  layout.queries = queries.size();
-  layout.samples = samples;
-  layout.inputs = columns.input_names;
-  layout.targets = columns.target_names;
-  layout.echoed = queries.echoed();
-  if (job.settings().has(option::grid))
-    layout.grid = grid_counts(job.settings(), size_of(layout.inputs));
-  ResultWriter result(world, job.destination(), layout);
+constexpr Option map_output{"output", "FILE", ".csv, .h5, .nc or .tif; - is standard output", "-",
+                            Option::Kind::output};
+constexpr Option map_extras{"write", "a,b",
+                            "extras: gradients, interval, weights, xdmf, status, bound"};
 
+/// Calls `make_network` only once the output has been accepted.
+void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns, Index sample_rows,
+                    const SampleFile* samples, const AxisMap& map,
+                    const std::function<Trained()>& make_network) {
+  const Communicator& world = job.world();
+  map.check_extras(requested_outputs(job.settings()).extras);
+  queries.set_axes(map);
+  ResultFile result(job, queries, columns, sample_rows, samples);
   Trained trained = make_network();
-  if (queries.needs_bounds()) queries.set_bounds({trained.box.lower, trained.box.upper});
+  result.begin(trained);
+  const ResultLayout& layout = result.layout();
   const Model model =
       Model::for_prediction(world, std::move(trained), job.console(),
                             world.size() > 1 ? queries.subsample(world) : Matrix(), queries.size());
@@ -48,7 +47,7 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
     // The file's pages can then take the place of the search's.
     if (queries.size() <= at_once * world.size()) release_freed_memory();
     report.add(batch, prediction);
-    result.append(batch, prediction);
+    result.append(rows, batch, prediction);
   };
   for_each_batch(job, "predict", queries.size(), at_once, answer, order);
 
@@ -87,7 +86,7 @@ void predict_from_model(Job& job) {
   Trained trained = read_with_given_options(job, file);
   job.console().note(fmt::format("model: inputs {}; targets {}", listed(file.columns().input_names),
                                  listed(file.columns().target_names)));
-  answer_queries(job, *queries, file.columns(), trained.rows, AxisMap(trained.options),
+  answer_queries(job, *queries, file.columns(), trained.rows, nullptr, AxisMap(trained.options),
                  [&] { return std::move(trained); });
 }
 
@@ -102,7 +101,7 @@ void run_predict(Job& job) {
   const SampleFile& samples = inputs.first;
   options = options_for(job, samples, std::move(options));
   TrainingRun training;
-  answer_queries(job, *inputs.second, samples.columns, samples.rows, AxisMap(options),
+  answer_queries(job, *inputs.second, samples.columns, samples.rows, &samples, AxisMap(options),
                  [&] { return training.train(job, samples, options); });
   training.finish();
 }
@@ -110,14 +109,14 @@ void run_predict(Job& job) {
 }  // namespace
 
 Command predict_command() {
-  return {
-      "predict", "values at query points, from samples or a model",
-      "barynet predict --samples wells.csv --grid 400x300 --output map.csv",
-      options_of(option::sample_group,
-                 std::array{option::model, option::queries, option::grid, option::bounds,
-                            option::output, option::write, option::overwrite, option::copy_limit},
-                 option::model_group(), option::training_group),
-      run_predict};
+  return {"predict", "values at query points, from samples or a model",
+          "barynet predict --samples wells.csv --grid 400x300 --output map.csv",
+          options_of(option::sample_group,
+                     std::array{option::model, option::queries, option::grid, option::cell,
+                                option::bounds, map_output, option::crs, map_extras,
+                                option::overwrite, option::copy_limit},
+                     option::model_group(), option::training_group),
+          run_predict};
 }
 
 }  // namespace barynet

@@ -86,16 +86,17 @@ void run_validate(Job& job) {
 }  // namespace
 
 Command validate_command() {
-  return {"validate", "the error on samples left out of training",
-          "barynet validate --samples wells.csv --degree 2",
-          options_of(option::sample_group,
-                     std::array{Option{"output", "FILE", "the left-out predictions, .h5 or .csv",
-                                       "", Option::Kind::output},
-                                option::write, option::overwrite, option::copy_limit,
-                                option::method, option::channels, option::sample_weights,
-                                option::groups, option::queries, option::grid, option::bounds},
-                     option::model_group(), option::sigma_pi_group()),
-          run_validate};
+  return {
+      "validate", "the error on samples left out of training",
+      "barynet validate --samples wells.csv --degree 2",
+      options_of(option::sample_group,
+                 std::array{Option{"output", "FILE", "the left-out predictions, .h5 or .csv", "",
+                                   Option::Kind::output},
+                            option::write, option::overwrite, option::copy_limit, option::method,
+                            option::channels, option::sample_weights, option::groups,
+                            option::queries, option::grid, option::cell, option::bounds},
+                 option::model_group(), option::sigma_pi_group()),
+      run_validate};
 }
 
 }  // namespace barynet

@@ -46,7 +46,9 @@ ResultLayout requested_outputs(const Settings& settings) {
                             {{"gradients", &layout.extras.gradients},
                              {"interval", &layout.extras.interval},
                              {"weights", &layout.extras.weights},
-                             {"xdmf", &layout.xdmf}}) = true;
+                             {"xdmf", &layout.xdmf},
+                             {"status", &layout.status},
+                             {"bound", &layout.bound}}) = true;
   }
   return layout;
 }
@@ -86,6 +88,15 @@ std::vector<Index> grid_counts(const Settings& settings, Index dimension) {
     counts.push_back(settings.integer(option::grid, part, 1, max_points));
   }
   return counts;
+}
+
+std::vector<double> cell_sizes(const Settings& settings, Index dimension) {
+  std::string text = lowercase(settings.text(option::cell));
+  std::ranges::replace(text, 'x', ',');
+  std::vector<double> sizes;
+  for (const std::string& part : per_axis(settings, option::cell, split(text, ','), dimension))
+    sizes.push_back(settings.positive_number(option::cell, part));
+  return sizes;
 }
 
 Function given_function(const Settings& settings) {

@@ -18,6 +18,7 @@ namespace barynet {
 [[nodiscard]] Box given_bounds(const Settings& settings, Index dimension);
 [[nodiscard]] std::string bounds_text(const Box& bounds);
 [[nodiscard]] std::vector<Index> grid_counts(const Settings& settings, Index dimension);
+[[nodiscard]] std::vector<double> cell_sizes(const Settings& settings, Index dimension);
 
 /// From --function and --dimension, or else the number of ranges in --bounds.
 [[nodiscard]] Function given_function(const Settings& settings);

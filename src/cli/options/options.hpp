@@ -18,6 +18,7 @@ inline constexpr Option threads{"threads", "N",
 inline constexpr Option timings{"timings", "", "print the time per phase", "", Kind::flag};
 
 inline constexpr Option grid{"grid", "400x300", "queries on a regular grid instead"};
+inline constexpr Option cell{"cell", "S", "or on a grid of cells this size"};
 inline constexpr Option bounds{"bounds", "0:1,0:2", "the box to cover; one range serves all axes"};
 
 inline constexpr Option output{"output", "FILE", ".h5 or .csv; - is standard output", "-",
@@ -25,6 +26,7 @@ inline constexpr Option output{"output", "FILE", ".h5 or .csv; - is standard out
 inline constexpr Option overwrite{"overwrite", "", "replace a file that would be refused", "",
                                   Kind::flag};
 inline constexpr Option write{"write", "a,b", "extras: gradients, interval, weights, xdmf"};
+inline constexpr Option crs{"crs", "EPSG:N", "the reference system of a .nc or .tif map"};
 
 /// The options of the library's table that a model's file keeps.
 [[nodiscard]] std::vector<Option> model_group();

@@ -32,20 +32,13 @@ Direction direction_of_name(const std::string& name) {
 
 // By its attributes, as in chapter 4 of the CF conventions, or else by its name.
 Direction direction_of(const NetcdfVariable& variable) {
-  std::string units = lowercase(variable.text("units"));
-  if (units.find(" since ") != std::string::npos) return Direction::time;
-  std::erase(units, '_');
+  if (lowercase(variable.text("units")).find(" since ") != std::string::npos)
+    return Direction::time;
   const std::string standard = variable.text("standard_name");
   const std::string axis = lowercase(variable.text("axis"));
   const std::string name = lowercase(variable.name);
-  if (is_one_of(units, {"degreeseast", "degreeeast", "degreese", "degreee"}) ||
-      standard == "longitude") {
-    return Direction::longitude;
-  }
-  if (is_one_of(units, {"degreesnorth", "degreenorth", "degreesn", "degreen"}) ||
-      standard == "latitude") {
-    return Direction::latitude;
-  }
+  if (const Heading heading = heading_of(variable); heading != Heading::none)
+    return heading == Heading::east ? Direction::longitude : Direction::latitude;
   if (is_one_of(name, {"lon", "long", "longitude", "lat", "latitude"}))
     return direction_of_name(name);
   if (axis == "x" || name == "x" ||
@@ -55,10 +48,6 @@ Direction direction_of(const NetcdfVariable& variable) {
       is_one_of(standard, {"projection_y_coordinate", "grid_latitude"}))
     return Direction::y;
   return axis == "t" || name == "time" ? Direction::time : Direction::other;
-}
-
-bool is_axis_variable(const NetcdfVariable& variable) {
-  return variable.axes.size() == 1 && variable.path.ends_with("/" + variable.axes[0].name);
 }
 
 bool spans(const NetcdfVariable& variable, std::span<const NetcdfAxis> axes) {
@@ -156,7 +145,7 @@ class LayoutChooser {
     for (const NetcdfVariable& variable : file_.variables()) {
       if (!variable.is_numeric() || variable.axes.empty()) continue;
       const bool has_direction = direction_of(variable) != Direction::other;
-      if (is_axis_variable(variable) || has_direction) {
+      if (variable.is_axis() || has_direction) {
         if (!serving.contains(&variable) || !is_bounds(variable)) placing_.push_back(&variable);
       } else if (variable.is_own && !serving.contains(&variable)) {
         data_.push_back(&variable);
@@ -176,7 +165,7 @@ class LayoutChooser {
     if (main_ != nullptr) {
       for (const NetcdfAxis& axis : main_->axes) {
         std::ranges::copy_if(placing_, std::back_inserter(candidates), [&](Variable each) {
-          return is_axis_variable(*each) && each->has_axis(axis.id);
+          return each->is_axis() && each->has_axis(axis.id);
         });
       }
     }
@@ -272,6 +261,21 @@ class LayoutChooser {
 };
 
 }  // namespace
+
+Heading heading_of(const NetcdfVariable& variable) {
+  std::string units = lowercase(variable.text("units"));
+  std::erase(units, '_');
+  const std::string standard = variable.text("standard_name");
+  if (is_one_of(units, {"degreeseast", "degreeeast", "degreese", "degreee"}) ||
+      standard == "longitude") {
+    return Heading::east;
+  }
+  const bool is_north = is_one_of(units, {"degreesnorth", "degreenorth", "degreesn", "degreen"}) ||
+                        standard == "latitude";
+  return is_north ? Heading::north : Heading::none;
+}
+
+bool is_x_axis(const NetcdfVariable& variable) { return direction_of(variable) == Direction::x; }
 
 NetcdfLayout choose_layout(const NetcdfFile& file, const ColumnWishes& wishes) {
   return LayoutChooser(file, wishes).choose();

@@ -17,6 +17,11 @@ struct NetcdfLayout {
   std::vector<NetcdfAxis> row_axes;  ///< All the axes of the inputs.
 };
 
+/// By its units or its standard name.
+[[nodiscard]] Heading heading_of(const NetcdfVariable& variable);
+/// Whether it runs across a projected or rotated grid.
+[[nodiscard]] bool is_x_axis(const NetcdfVariable& variable);
+
 /// Applies the rules of docs/files.md. Has no inputs, or no targets, where it finds none.
 [[nodiscard]] NetcdfLayout choose_layout(const NetcdfFile& file, const ColumnWishes& wishes);
 

@@ -40,12 +40,36 @@ const NumericType* numeric_type(nc_type code) {
 
 using Name = std::array<char, NC_MAX_NAME + 1>;
 
+/// Those of a group and of the groups above it.
+std::vector<int> unlimited_axes(int group) {
+  std::vector<int> axes;
+  do {
+    int count = 0;
+    nc_inq_unlimdims(group, &count, nullptr);
+    axes.resize(axes.size() + count);
+    nc_inq_unlimdims(group, nullptr, axes.data() + axes.size() - count);
+  } while (nc_inq_grp_parent(group, &group) == NC_NOERR);
+  return axes;
+}
+
 }  // namespace
 
 bool NetcdfVariable::is_numeric() const { return numeric_type(type) != nullptr; }
 
 bool NetcdfVariable::has_axis(int axis) const {
   return std::ranges::find(axes, axis, &NetcdfAxis::id) != axes.end();
+}
+
+bool NetcdfVariable::is_axis() const {
+  return axes.size() == 1 && path.ends_with("/" + axes[0].name);
+}
+
+std::vector<std::string> NetcdfVariable::attribute_names() const {
+  std::vector<std::string> names;
+  for (Name found{};
+       nc_inq_attname(group, id, static_cast<int>(names.size()), found.data()) == NC_NOERR;)
+    names.emplace_back(found.data());
+  return names;
 }
 
 StoredAttribute NetcdfVariable::attribute(const std::string& attribute_name) const {
@@ -106,6 +130,8 @@ NetcdfFile::NetcdfFile(const Location& location) : path_(location.file) {
 
 NetcdfFile::~NetcdfFile() { nc_close(id_); }
 
+NetcdfVariable NetcdfFile::root() const { return {"", "/", id_, NC_GLOBAL, NC_NAT, true, {}}; }
+
 void NetcdfFile::check(int status) const {
   if (status != NC_NOERR)
     throw bad_input(fmt::format("cannot read {}: {}", path_, nc_strerror(status)));
@@ -118,6 +144,7 @@ void NetcdfFile::list_group(int group, const std::string& prefix, bool is_own) {
   check(nc_inq_grpname_full(group, nullptr, group_path.data()));
   int count = 0;
   check(nc_inq_nvars(group, &count));
+  const std::vector<int> unlimited = unlimited_axes(group);
   for (int id = 0; id < count; ++id) {
     Name name{};
     nc_type type = NC_NAT;
@@ -129,7 +156,8 @@ void NetcdfFile::list_group(int group, const std::string& prefix, bool is_own) {
     check(nc_inq_vardimid(group, id, axes.data()));
     for (const int axis : axes) {
       check(nc_inq_dim(group, axis, name.data(), &length));
-      variable.axes.push_back({axis, name.data(), static_cast<Index>(length)});
+      variable.axes.push_back(
+          {axis, name.data(), static_cast<Index>(length), std::ranges::count(unlimited, axis) > 0});
     }
     variables_.push_back(std::move(variable));
   }
@@ -202,6 +230,21 @@ std::vector<Index> NetcdfFile::prepare(const NetcdfVariable& variable) const {
 void NetcdfFile::read(const NetcdfVariable& variable, std::span<const std::size_t> start,
                       std::span<const std::size_t> count, double* numbers) const {
   check(nc_get_vara_double(variable.group, variable.id, start.data(), count.data(), numbers));
+}
+
+std::vector<NetcdfAxis> NetcdfOrigin::other_axes(const NetcdfVariable& variable) const {
+  std::vector<NetcdfAxis> others = variable.axes;
+  std::erase_if(others, [&](const NetcdfAxis& axis) {
+    return std::ranges::count(row_axes, axis.id, &NetcdfAxis::id) > 0;
+  });
+  return others;
+}
+
+const NetcdfVariable* NetcdfOrigin::axis_variable(const NetcdfAxis& axis) const {
+  for (const NetcdfVariable& variable : file->variables()) {
+    if (variable.is_axis() && variable.has_axis(axis.id)) return &variable;
+  }
+  return nullptr;
 }
 
 }  // namespace barynet

@@ -13,6 +13,7 @@ struct NetcdfAxis {
   int id = 0;  ///< The same in every group of the file.
   std::string name;
   Index length = 0;
+  bool is_unlimited = false;
 };
 
 struct NetcdfVariable {
@@ -26,6 +27,9 @@ struct NetcdfVariable {
 
   [[nodiscard]] bool is_numeric() const;
   [[nodiscard]] bool has_axis(int axis) const;
+  /// Whether it is the coordinate variable of its one axis.
+  [[nodiscard]] bool is_axis() const;
+  [[nodiscard]] std::vector<std::string> attribute_names() const;
   [[nodiscard]] StoredAttribute attribute(const std::string& attribute_name) const;
   [[nodiscard]] std::string text(const std::string& attribute_name) const {
     return attribute(attribute_name).text;
@@ -44,6 +48,8 @@ class NetcdfFile {
 
   /// Those of the location's group, of the groups below it, and of those above it.
   [[nodiscard]] const std::vector<NetcdfVariable>& variables() const { return variables_; }
+  /// Has the file's own attributes.
+  [[nodiscard]] NetcdfVariable root() const;
   /// In any letter case, unless that is ambiguous. Null if there is none.
   [[nodiscard]] const NetcdfVariable* find(const std::string& name) const;
 
@@ -66,6 +72,18 @@ class NetcdfFile {
   std::string path_;
   int id_ = -1;
   std::vector<NetcdfVariable> variables_;
+};
+
+/// What a table's rows and columns are in its file.
+struct NetcdfOrigin {
+  const NetcdfFile* file = nullptr;
+  std::vector<NetcdfAxis> row_axes{};
+  std::vector<const NetcdfVariable*> variables{};  ///< Of each column.
+
+  /// Those that make a variable's columns.
+  [[nodiscard]] std::vector<NetcdfAxis> other_axes(const NetcdfVariable& variable) const;
+  /// Null if it has none.
+  [[nodiscard]] const NetcdfVariable* axis_variable(const NetcdfAxis& axis) const;
 };
 
 /// Throws if a classic file is shorter than its header says, where netCDF would read zeros.

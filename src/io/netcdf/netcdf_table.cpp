@@ -37,10 +37,10 @@ class NetcdfTable final : public Table {
     clear_columns();
     sources_.clear();
     owners_.clear();
-    texts_.clear();
+    origin_.variables.clear();
     const NetcdfLayout layout = choose_layout(file_, wishes);
-    row_axes_ = layout.row_axes;
-    if (count_points(row_axes_) > max_rows) {
+    origin_.row_axes = layout.row_axes;
+    if (count_points(origin_.row_axes) > max_rows) {
       throw bad_input(fmt::format("{} passes the limit of {} rows", name(), max_rows));
     }
     for (const NamedVariable& input : layout.inputs) add_variable(input, Column::Role::point);
@@ -69,8 +69,9 @@ class NetcdfTable final : public Table {
     if (variable->is_numeric() && width(*variable) == 1) {
       return add_variable({variable->name, variable}, Column::Role::none);
     }
-    if (labels_rows(*variable, row_axes_)) {
-      texts_[found.emplace_back(size_of(owners_))] = variable;
+    if (labels_rows(*variable, origin_.row_axes)) {
+      found.push_back(size_of(owners_));
+      origin_.variables.push_back(variable);
       owners_.push_back(-1);
       add_column({variable->name, Column::Kind::text, Column::Role::none, variable->name});
     }
@@ -97,42 +98,42 @@ class NetcdfTable final : public Table {
   }
 
   [[nodiscard]] bool is_grid(Index inputs) const override {
-    return inputs > 1 && size_of(row_axes_) == inputs;
+    return inputs > 1 && size_of(origin_.row_axes) == inputs;
   }
 
   [[nodiscard]] bool is_direction(Index column) const override {
-    return holds_directions(sources_[owners_[column]].reader.variable());
+    return holds_directions(*origin_.variables[column]);
   }
 
+  [[nodiscard]] Heading heading(Index column) const override {
+    return heading_of(*origin_.variables[column]);
+  }
+
+  [[nodiscard]] const NetcdfOrigin* origin() const override { return &origin_; }
+
   [[nodiscard]] Index count_rows(std::span<const Index> /*columns*/) const override {
-    return count_points(row_axes_);
+    return count_points(origin_.row_axes);
   }
 
   [[nodiscard]] Matrix read_numbers(std::span<const Index> columns, Rows rows) const override {
     Matrix numbers(rows.count, size_of(columns));
-    if (rows.count == 0) return numbers;
-    bool finite = true;
-    // Each run of a variable's columns is read in one pass.
-    for (Index k = 0, count = 1; k < size_of(columns); k += count) {
-      if (texts_.contains(columns[k])) throw fault(*texts_.at(columns[k]), "does not hold numbers");
-      const Source& source = sources_[owners_[columns[k]]];
-      const auto runs_on = [&](Index next) {
-        return next < size_of(columns) && columns[next] == columns[next - 1] + 1 &&
-               columns[next] <= source.columns.back();
-      };
-      for (count = 1; runs_on(k + count);) ++count;
-      finite &= source.reader.read(
-          rows, {numbers.data() + k, numbers.columns(), columns[k] - source.columns[0], count});
-    }
-    if (!finite) require_finite(columns, rows, numbers);
+    if (!read_into(columns, rows, numbers.data(), numbers.columns(), 1))
+      require_finite(columns, rows, numbers);
     return numbers;
+  }
+
+  void read_steps(std::span<const Index> columns, Rows rows, Matrix& steps) const override {
+    steps.reshape(size_of(columns), rows.count);
+    if (rows.stride != 1 || !read_into(columns, rows, steps.data(), 1, rows.count))
+      Table::read_steps(columns, rows, steps);
   }
 
   [[nodiscard]] TextCells read_text(std::span<const Index> columns, Rows rows) const override {
     std::vector<TextCells> parts;
     for (const Index& j : columns) {
-      parts.push_back(texts_.contains(j) ? read_texts(file_, *texts_.at(j), row_axes_, rows)
-                                         : Table::read_text({&j, 1}, rows));
+      parts.push_back(owners_[j] < 0
+                          ? read_texts(file_, *origin_.variables[j], origin_.row_axes, rows)
+                          : Table::read_text({&j, 1}, rows));
     }
     TextCells cells(size_of(columns));
     for (Index i = 0; i < rows.count; ++i) {
@@ -151,17 +152,33 @@ class NetcdfTable final : public Table {
     return bad_input(fmt::format("{}: {} {}", name(), variable.description(), problem));
   }
 
+  /// False if some value is infinite.
+  [[nodiscard]] bool read_into(std::span<const Index> columns, Rows rows, double* into,
+                               Index row_step, Index column_step) const {
+    bool finite = true;
+    // Each run of a variable's columns is read in one pass.
+    for (Index k = 0, count = 1; k < size_of(columns) && rows.count > 0; k += count) {
+      if (owners_[columns[k]] < 0)
+        throw fault(*origin_.variables[columns[k]], "does not hold numbers");
+      const Source& source = sources_[owners_[columns[k]]];
+      const auto runs_on = [&](Index next) {
+        return next < size_of(columns) && columns[next] == columns[next - 1] + 1 &&
+               columns[next] <= source.columns.back();
+      };
+      for (count = 1; runs_on(k + count);) ++count;
+      finite &= source.reader.read(rows, {into + k * column_step, row_step,
+                                          columns[k] - source.columns[0], count, column_step});
+    }
+    return finite;
+  }
+
   [[nodiscard]] bool spans_rows(const NetcdfVariable& variable) const {
-    return std::ranges::all_of(row_axes_,
+    return std::ranges::all_of(origin_.row_axes,
                                [&](const NetcdfAxis& axis) { return variable.has_axis(axis.id); });
   }
 
   [[nodiscard]] Index width(const NetcdfVariable& variable) const {
-    std::vector<NetcdfAxis> others = variable.axes;
-    std::erase_if(others, [&](const NetcdfAxis& axis) {
-      return std::ranges::count(row_axes_, axis.id, &NetcdfAxis::id) > 0;
-    });
-    return count_points(others);
+    return count_points(origin_.other_axes(variable));
   }
 
   std::vector<Index> add_variable(const NamedVariable& named, Column::Role role) {
@@ -183,10 +200,11 @@ class NetcdfTable final : public Table {
                           ? parse_time_units(variable.text("units"), variable.text("calendar"))
                           : std::nullopt;
     Source& source = sources_.emplace_back(
-        Source{VariableReader(file_, variable, row_axes_, more_missing_, time), {}});
+        Source{VariableReader(file_, variable, origin_.row_axes, more_missing_, time), {}});
     for (std::string& column_name : automatic_target_names(count, named.name)) {
       source.columns.push_back(size_of(owners_));
       owners_.push_back(size_of(sources_) - 1);
+      origin_.variables.push_back(&variable);
       add_column({std::move(column_name), time ? Column::Kind::time : Column::Kind::number, role,
                   named.name});
     }
@@ -195,10 +213,9 @@ class NetcdfTable final : public Table {
 
   NetcdfFile file_;
   std::vector<double> more_missing_;
-  std::vector<NetcdfAxis> row_axes_;
+  NetcdfOrigin origin_{&file_};
   std::deque<Source> sources_;
-  std::vector<Index> owners_;                     // Each column's source.
-  std::map<Index, const NetcdfVariable*> texts_;  // The columns that have none.
+  std::vector<Index> owners_;  // Each column's source, or -1 for text.
 };
 
 }  // namespace

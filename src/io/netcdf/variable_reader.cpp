@@ -150,7 +150,8 @@ void VariableReader::read_box(Box box, Transfer& transfer) const {
   for (Range& range : box) {
     const Index first_piece = range.first / range.piece;
     const Index pieces = (range.first + range.count - 1) / range.piece - first_piece + 1;
-    const bool stays = range.column_stride > 0 && columns <= columns_at_once;
+    const bool stays = range.column_stride > 0 && columns <= columns_at_once &&
+                       transfer.destination.column_step == 1;
     if (numbers <= piece_numbers || !range.is_stored || pieces == 1 || stays) continue;
     const Index end = range.first + range.count;
     const Index middle = (first_piece + pieces / 2) * range.piece;
@@ -169,7 +170,8 @@ void VariableReader::read_piece(const Box& box, Transfer& transfer) const {
   std::vector<std::size_t> start;
   std::vector<std::size_t> count;
   std::vector<Loop> loops;
-  Index offset = -transfer.first_row * destination.row_step - destination.first;
+  Index offset =
+      -transfer.first_row * destination.row_step - destination.first * destination.column_step;
   Index from_step = size_of(transfer.numbers);
   for (const Range& range : box) {
     if (range.is_stored) {
@@ -177,7 +179,8 @@ void VariableReader::read_piece(const Box& box, Transfer& transfer) const {
       count.push_back(range.count);
       from_step /= range.count;
     }
-    const Index into_step = range.row_stride * destination.row_step + range.column_stride;
+    const Index into_step =
+        range.row_stride * destination.row_step + range.column_stride * destination.column_step;
     offset += range.first * into_step;
     if (range.count > 1) loops.push_back({range.count, range.is_stored ? from_step : 0, into_step});
   }

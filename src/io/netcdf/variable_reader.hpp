@@ -18,12 +18,14 @@ class VariableReader {
 
   [[nodiscard]] const NetcdfVariable& variable() const { return variable_; }
 
-  /// Column `first + k` of row i goes to `into[i * row_step + k]`, for each k below `count`.
+  /// Column `first + k` of row i goes to `into[i * row_step + k * column_step]`, for each k below
+  /// `count`. Rows that have a stride need a `column_step` of 1.
   struct Destination {
     double* into;
     Index row_step;
     Index first;
     Index count;
+    Index column_step = 1;
   };
   /// False if some value is infinite.
   [[nodiscard]] bool read(Rows rows, Destination destination) const;

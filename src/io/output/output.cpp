@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "barynet/io/checksum.hpp"
+#include "barynet/io/map_writer.hpp"
 #include "barynet/io/table.hpp"
 #include "ownership.hpp"
 #include "posix_file.hpp"
@@ -173,6 +174,7 @@ void Output::commit(const RunRecord& run) {
   std::string backup;
   world_.together([&] {
     if (world_.rank() != 0) return;
+    if (has_map_extension(name())) append_seal(staged_path_, name(), kind_);
     require_replaceable();  // The user may have saved a file there meanwhile.
     if (!is_hdf5() && !csv_header_.empty()) {
       if (!destination_.overwrite && !is_expendable(name(), staged_path_)) {

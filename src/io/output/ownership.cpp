@@ -7,6 +7,7 @@
 
 #include "barynet/io/checksum.hpp"
 #include "barynet/io/limits.hpp"
+#include "barynet/io/map_writer.hpp"
 #include "barynet/io/table.hpp"
 #include "barynet/io/text.hpp"
 #include "posix_file.hpp"
@@ -26,6 +27,18 @@ bool has_intact_seal(const InputFile& file, std::string_view kind) {
   const std::string text = file.head(max_line_bytes);
   const std::size_t body = text.find('\n') + 1;
   return text.find(seal_for(kind, text.substr(body))) < body;
+}
+
+/// The seal for a file's first `size` bytes.
+std::string last_words(const InputFile& file, Index size, std::string_view kind) {
+  constexpr Index end_bytes = Index{1} << 16;
+  const Index bytes = std::min(size, end_bytes);
+  return seal_for(kind, std::to_string(size) + file.head(bytes) + file.text(size - bytes, bytes));
+}
+
+bool ends_in_seal(const InputFile& file, std::string_view kind) {
+  const Index size = file.size() - size_of(seal_for(kind, ""));
+  return size > 0 && file.text(size, file.size()) == last_words(file, size, kind);
 }
 
 /// The cells of the CSV row that starts `text`, without their quotes. None if it does not end.
@@ -123,11 +136,19 @@ std::string seal_for(std::string_view kind, std::string_view body) {
   return fmt::format("barynet {}, digest {:016x}", kind, text_digest(body));
 }
 
+void append_seal(const std::string& path, const std::string& name, std::string_view kind) {
+  const InputFile written(path);
+  SequentialFile file(path, name, SequentialFile::Opening::appended);
+  file.write(last_words(written, written.size(), kind));
+  file.close();
+}
+
 std::string reason_to_keep(const std::string& path, std::string_view kind,
                            const std::string& header) {
   const std::string foreign = fmt::format("is not a barynet {} file", kind);
   const std::string changed = foreign + " as barynet left it";
   try {
+    if (has_map_extension(path)) return ends_in_seal(InputFile(path), kind) ? "" : changed;
     if (!has_hdf5_extension(path)) {
       const InputFile file(path);
       if (has_intact_seal(file, kind)) return "";

@@ -11,6 +11,10 @@ namespace barynet {
 /// The words for a comment in the first line of a text whose other lines are `body`.
 [[nodiscard]] std::string seal_for(std::string_view kind, std::string_view body);
 
+/// Ends a closed map with a digest of its size and ends, which its readers never reach. A tool that
+/// copies or updates the map drops that, or writes past it. Messages call the file `name`.
+void append_seal(const std::string& path, const std::string& name, std::string_view kind);
+
 /// Why an existing file is not an output of this kind with nothing added, or "" if it is. `header`
 /// is the first line of a CSV that would replace it.
 [[nodiscard]] std::string reason_to_keep(const std::string& path, std::string_view kind,

@@ -16,8 +16,9 @@ ResultLayout checked_layout(ResultLayout layout, const Destination& destination)
   if (has_hdf5_extension(destination.path)) {
     layout.echoed.clear();
   } else if (layout.extras.weights || layout.xdmf) {
-    throw bad_input(fmt::format("--write {} needs an HDF5 result: give --output NAME.h5",
-                                layout.xdmf ? "xdmf" : "weights"));
+    throw bad_input(fmt::format("--write {} needs an HDF5 result: give --output NAME.h5{}",
+                                layout.xdmf ? "xdmf" : "weights",
+                                layout.xdmf ? "" : ", or NAME.nc for ESMF's layout"));
   }
   if (layout.xdmf && layout.inputs.size() != 2 && layout.inputs.size() != 3) {
     throw bad_input(fmt::format("--write xdmf needs 2 or 3 inputs, not {}", layout.inputs.size()));

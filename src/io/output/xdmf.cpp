@@ -20,18 +20,6 @@ std::filesystem::path xdmf_path(std::filesystem::path result) {
   return result.replace_extension(".xdmf");
 }
 
-std::string xml_escaped(std::string_view text) {
-  std::string escaped;
-  for (const char c : printable(text)) {
-    if (std::string_view("<>&\"").find(c) != std::string_view::npos) {
-      escaped += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
-  }
-  return escaped;
-}
-
 Destination xdmf_destination(Destination result) {
   result.path = xdmf_path(result.path);
   return result;

@@ -17,7 +17,7 @@ std::pair<SampleFile, std::unique_ptr<QuerySource>> open_inputs(Job& job) {
   Settings& settings = job.settings();
   job.console().phase("open");
   const ColumnRequest request = column_request(settings);
-  if (!settings.prefers(option::queries, option::grid)) {
+  if (!wants_query_file(settings)) {
     SampleFile samples = open_samples(job, request, nullptr);
     auto grid = grid_queries(job, samples.columns.input_names);
     return {std::move(samples), std::move(grid)};
@@ -50,7 +50,7 @@ std::pair<std::unique_ptr<Table>, QueryColumns> match_queries(Job& job, const Mo
 
 std::unique_ptr<QuerySource> open_queries_for(Job& job, const ModelFile& file) {
   Settings& settings = job.settings();
-  if (!settings.prefers(option::queries, option::grid)) {
+  if (!wants_query_file(settings)) {
     return grid_queries(job, file.columns().input_names);
   }
   auto [table, columns] = match_queries(job, file);

@@ -25,7 +25,7 @@ Box box_of_complete_rows(const Communicator& world, MatrixView points) {
 
 JudgedInputs JudgedInputs::open(Job& job) {
   const Settings& settings = job.settings();
-  if (settings.has(option::queries) || settings.has(option::grid)) {
+  if (settings.has(option::queries) || settings.has(option::grid) || settings.has(option::cell)) {
     auto [samples, queries] = open_inputs(job);
     return {std::move(samples), std::move(queries)};
   }
@@ -37,10 +37,10 @@ Matrix JudgedInputs::draw_queries(Job& job, MatrixView points, const AxisMap& ma
   const Index first = job.world().sum_before(points.rows());
   job.world().together([&] { map.check_points(points, "sample", first); });
   queries->set_axes(map);
-  if (queries->needs_bounds()) queries->set_bounds(box_of_complete_rows(job.world(), points));
+  if (queries->needs_bounds()) queries->cover(box_of_complete_rows(job.world(), points), {});
   const Index d = points.columns();
   // A grid has no row order to depend on, and may be far too large to go through.
-  if (job.settings().has(option::grid)) return queries->subsample(job.world());
+  if (!queries->counts().empty()) return queries->subsample(job.world());
   const double share =
       static_cast<double>(telling_queries(d)) / static_cast<double>(queries->size());
   Matrix drawn(0, d);

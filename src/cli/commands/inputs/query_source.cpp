@@ -5,47 +5,9 @@
 #include <numeric>
 
 #include "barynet/io/text.hpp"
-#include "options/option_values.hpp"
 
 namespace barynet {
 namespace {
-
-class GridQueries final : public QuerySource {
- public:
-  GridQueries(Job& job, const std::vector<std::string>& inputs)
-      : settings_(job.settings()), counts_(grid_counts(settings_, size_of(inputs))) {
-    size_ = Grid::size_for(counts_);
-    for (Index j = 0; j < size_of(inputs); ++j) {
-      echoed_.push_back({inputs[j], EchoedColumn::Part::points, j});
-    }
-    if (settings_.has(option::bounds)) set_bounds(given_bounds(settings_, size_of(inputs)));
-    job.console().note(fmt::format("queries: {} on a grid", size_));
-  }
-
-  /// A band of a map is as dense as the whole, and stays in cache.
-  [[nodiscard]] Index enough_rows() const override {
-    return counts_.size() == 2 ? std::max<Index>(1 << 17, 48 * counts_[1]) : size_;
-  }
-  [[nodiscard]] bool needs_bounds() const override { return !grid_; }
-  void set_bounds(const Box& bounds) override {
-    bounds_ = bounds;
-    respace();
-    settings_.resolve(option::bounds, bounds_text(bounds));
-  }
-
- private:
-  void respace() override {
-    if (bounds_.dimension() > 0) grid_.emplace(counts_, bounds_, map_.logged_inputs());
-  }
-  [[nodiscard]] QueryBatch read_rows(Rows rows) const override {
-    return {grid_->points(rows.first, rows.count, rows.stride), {}, TextCells()};
-  }
-
-  Settings& settings_;
-  std::vector<Index> counts_;
-  Box bounds_;
-  std::optional<Grid> grid_;
-};
 
 class FileQueries final : public QuerySource {
  public:
@@ -78,11 +40,17 @@ class FileQueries final : public QuerySource {
     std::vector<Index> taken;
     for (const auto& [j, column] : by_position) taken.push_back(j);
     size_ = table_->count_rows(taken);
-    if (job.settings().has(option::output) && !has_hdf5_extension(job.destination().path)) {
+    if (job.settings().has(option::output) && !has_hdf5_extension(job.destination().path) &&
+        !has_map_extension(job.destination().path)) {
       choose_echoed(by_position);
     }
     job.console().note(
         fmt::format("queries: {} rows of {}; inputs {}", size_, table_->name(), listed(labels)));
+  }
+
+  void lay_out(MapLayout& layout) override {
+    layout.queries = table_.get();
+    layout.query_inputs = numbers_[0];
   }
 
  private:
@@ -136,10 +104,6 @@ Matrix QuerySource::subsample(const Communicator& world) const {
   while (size_ > 0 && std::gcd(stride, size_) != 1) ++stride;
   const Share share = even_share((size_ + stride - 1) / stride, world.rank(), world.size());
   return read(world, {share.first * stride, share.count, stride}).points;
-}
-
-std::unique_ptr<QuerySource> grid_queries(Job& job, const std::vector<std::string>& inputs) {
-  return std::make_unique<GridQueries>(job, inputs);
 }
 
 std::unique_ptr<QuerySource> file_queries(Job& job, std::shared_ptr<Table> table,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "barynet/io/columns.hpp"
-#include "barynet/io/result_writer.hpp"
+#include "barynet/io/map_writer.hpp"
 #include "barynet/network/axis_map.hpp"
 #include "barynet/study/grid.hpp"
 #include "runtime/job.hpp"
@@ -30,7 +30,11 @@ class QuerySource {
 
   /// Whether this is a grid that waits for the samples' box.
   [[nodiscard]] virtual bool needs_bounds() const { return false; }
-  virtual void set_bounds(const Box& /*bounds*/) {}
+  virtual void cover(const Box& /*samples*/, const MapPlane& /*plane*/) {}
+  /// The points along each input, if this is a grid.
+  [[nodiscard]] virtual std::vector<Index> counts() const { return {}; }
+  /// Tells a map where the queries lie. A grid then gives its rows in the map's order.
+  virtual void lay_out(MapLayout& layout) = 0;
 
   /// Collective.
   [[nodiscard]] QueryBatch read(const Communicator& world, Rows rows) const;
@@ -47,7 +51,9 @@ class QuerySource {
   std::vector<Index> truth_targets_;
 };
 
-/// From --grid and --bounds.
+/// Whether --queries holds, rather than --grid or --cell. The others are dropped.
+[[nodiscard]] bool wants_query_file(Settings& settings);
+/// From --grid or --cell, and --bounds.
 [[nodiscard]] std::unique_ptr<QuerySource> grid_queries(Job& job,
                                                         const std::vector<std::string>& inputs);
 /// `names` says what the columns are called where the file does not. Inputs and truths that are

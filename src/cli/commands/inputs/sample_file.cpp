@@ -95,6 +95,11 @@ ModelOptions options_for(Job& job, const SampleFile& file, ModelOptions options)
   const SampleColumns& chosen = file.columns;
   options.columns = {chosen.input_names, chosen.target_names,
                      file.table->is_grid(size_of(chosen.inputs))};
+  for (Index k = size_of(chosen.inputs) - 1; k >= 0; --k) {
+    const Heading heading = file.table->heading(chosen.inputs[k]);
+    if (heading == Heading::east) options.columns.east = chosen.input_names[k];
+    if (heading == Heading::north) options.columns.north = chosen.input_names[k];
+  }
   if (const Option angles = option::model_option("angles"); !job.settings().given(angles)) {
     std::vector<std::string> variables;
     for (const Index j : chosen.targets) {

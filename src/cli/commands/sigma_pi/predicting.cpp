@@ -16,7 +16,7 @@ namespace {
 CodedQueries open_queries(Job& job, const ModelFile& file, std::span<const Column> inputs,
                           std::span<const Column> targets) {
   Settings& settings = job.settings();
-  if (!settings.prefers(option::queries, option::grid)) return {job, inputs};
+  if (!wants_query_file(settings)) return {job, inputs};
   auto [table, found] = match_queries(job, file);
   return {job, std::move(table), found, inputs, targets};
 }
