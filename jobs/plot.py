@@ -20,7 +20,7 @@ def main() -> int:
     pictures = {"convergence": draw_convergence, "surface": draw_surface, "map": draw_map}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture", choices=pictures)
-    parser.add_argument("file", type=Path, help="a sweep or a result, in HDF5, CSV or netCDF")
+    parser.add_argument("file", type=Path, help="a sweep or a result, in any of their formats")
     parser.add_argument("--output", type=Path, help=".png, .pdf or .svg (FILE-PICTURE.png)")
     parser.add_argument("--column", "--variable", help="the error or target to draw")
     parser.add_argument("--step", type=steps, default=[], metavar="I,J",

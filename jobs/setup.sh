@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
   libgtest-dev libgmock-dev gfortran
   python3-scipy python3-h5py python3-pandas python3-sklearn python3-matplotlib python3-netcdf4
-  python3-pytest python3-mpi4py python3-xarray
+  python3-pytest python3-mpi4py python3-xarray python3-tifffile
 )
 SERIAL_PACKAGES=(libhdf5-dev libnetcdf-dev)
 LINT_PACKAGES=(git clang-format clang-tidy-16 flake8 mypy shellcheck libcgal-dev)

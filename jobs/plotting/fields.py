@@ -1,5 +1,7 @@
-"""One variable over two coordinates, from a table or a netCDF file."""
+"""One variable over two coordinates, from a table, a netCDF file or a GeoTIFF."""
 
+import importlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,8 @@ import numpy as np
 from .tables import Array, Table, Unplottable, read_table, select
 
 LONGITUDES, LATITUDES = ("lon", "long", "longitude"), ("lat", "latitude")
+#: Values of GeoTIFF's keys
+GEOGRAPHIC_MODEL = PIXEL_IS_POINT = 2
 
 
 @dataclass
@@ -142,23 +146,55 @@ def netcdf_field(variables: dict[str, Any], name: str | None, steps: list[int]) 
                  ", ".join(step_label(variables, *step) for step in chosen.items()))
 
 
-def is_netcdf(path: Path) -> bool:
+def geotiff_field(page: Any, name: str | None) -> Field:
+    """One band of an image with north up."""
+    place = page.geotiff_tags or {}
+    tags = {tag.name: tag.value for tag in page.tags}
+    if "ModelPixelScaleTag" not in tags or "ModelTiepointTag" not in tags:
+        raise Unplottable("it has no corner and cell size")
+    names = [f"band{k + 1}" for k in range(page.samplesperpixel)]
+    for band, title in re.findall(r'sample="(\d+)" role="description">([^<]*)',
+                                  tags.get("GDAL_METADATA", "")):
+        names[int(band)] = title
+    if name and name not in names:
+        raise Unplottable(f"it has no band {name}, only {', '.join(names)}")
+    name = name or names[0]
+    cells = page.asarray().reshape(page.shaped)[:, 0]
+    values = np.moveaxis(cells, -1, 0).reshape(len(names), *cells.shape[1:3])[names.index(name)]
+    values = np.where(values == float(tags.get("GDAL_NODATA", "nan")), np.nan, values)
+    column, row, _, west, north = tags["ModelTiepointTag"][:5]
+    width, height = tags["ModelPixelScaleTag"][:2]
+    centre = 0 if place.get("GTRasterTypeGeoKey") == PIXEL_IS_POINT else 0.5
+    return Field(west + (np.arange(values.shape[1]) - column + centre) * width,
+                 north - (np.arange(values.shape[0]) - row + centre) * height, values,
+                 np.zeros(values.shape, dtype=bool), ["x", "y", name],
+                 place.get("GTModelTypeGeoKey") == GEOGRAPHIC_MODEL)
+
+
+def is_netcdf4(path: Path) -> bool:
     if not h5py.is_hdf5(path):
-        with path.open("rb") as file:
-            return file.read(4) in (b"CDF\x01", b"CDF\x02", b"CDF\x05")
+        return False
     with h5py.File(path) as file:
         return "_NCProperties" in file.attrs or any(
             "DIMENSION_LIST" in item.attrs for item in file.values())
 
 
-def read_field(path: Path, name: str | None, steps: list[int]) -> Field:
-    if not is_netcdf(path):
-        if steps:
-            raise Unplottable("--step is for netCDF files; here --column picks a step's column")
-        return table_field(read_table(path), name)
+def package(name: str) -> Any:
     try:
-        import netCDF4
+        return importlib.import_module(name)
     except ImportError:
-        raise Unplottable("reading netCDF needs the Python package netCDF4") from None
-    with netCDF4.Dataset(path) as file:
-        return netcdf_field(file.variables, name, steps)
+        raise Unplottable(f"its format needs the Python package {name}") from None
+
+
+def read_field(path: Path, name: str | None, steps: list[int]) -> Field:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start in (b"CDF\x01", b"CDF\x02", b"CDF\x05") or is_netcdf4(path):
+        with package("netCDF4").Dataset(path) as dataset:
+            return netcdf_field(dataset.variables, name, steps)
+    if steps:
+        raise Unplottable("--step is for netCDF files; here --column picks a step by its name")
+    if start in (b"II*\0", b"II+\0", b"MM\0*", b"MM\0+"):
+        with package("tifffile").TiffFile(path) as image:
+            return geotiff_field(image.pages[0], name)
+    return table_field(read_table(path), name)
