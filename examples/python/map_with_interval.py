@@ -1,4 +1,4 @@
-"""A map from 400 scattered readings, beside the 95% interval of each of its values."""
+"""A map from 400 scattered readings, beside the 90% interval of each of its values."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,7 +19,7 @@ covered = np.mean(np.abs(result.values - rainfall(x, y)) <= result.interval)
 print(f"The interval holds the true value at {covered:.1%} of the map.")
 
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.7), layout="constrained")
-panels = [("Rainfall, mm", result.values, "linear"), ("95% interval, ± mm", result.interval, "log")]
+panels = [("Rainfall, mm", result.values, "linear"), ("90% interval, ± mm", result.interval, "log")]
 for axis, (title, field, norm) in zip(axes, panels):
     figure.colorbar(axis.pcolormesh(x, y, field, norm=norm))
     axis.plot(*stations.T, "k.", markersize=2)

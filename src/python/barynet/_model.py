@@ -22,7 +22,7 @@ class Prediction(NamedTuple):
     bound: Array
     #: Shaped like `values`, with a last axis over the inputs. None unless asked for.
     gradients: Array | None
-    #: The half-width of each value's 95% interval. None unless asked for.
+    #: The half-width of each value's 90% interval. None unless asked for.
     interval: Array | None
 
 
