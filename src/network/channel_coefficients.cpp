@@ -7,9 +7,10 @@ namespace barynet {
 
 Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
                             const Trained& trained) {
-  const ModelOptions& options = trained.options;
-  const AxisMap map =
-      AxisMap(options, trained.box.dimension(), trained.targets).of_targets(group.targets);
+  ModelOptions options = trained.options;
+  const AxisMap map = map_of(trained)
+                          .for_network(Communicator(communicator), group.samples.points, options)
+                          .of_targets(group.targets);
   Matrix gains = map.values(group.samples.values);
   if (!group.fitted) {
     const DistributedSamples samples(Communicator(communicator), map.points(group.samples.points),

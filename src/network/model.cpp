@@ -48,9 +48,9 @@ struct Model::State {
     options = trained.options;
     check_options(options);
     reporter = &listener;
-    box = std::move(trained.box);
+    box = trained.box;
     targets = trained.targets;
-    map = AxisMap(options, box.dimension(), targets);
+    map = map_of(trained);
     if (expected_queries.columns() != box.dimension()) expected_queries = {};
     for (TargetGroup& group : trained.groups) {
       fitted = fitted || group.fitted;
@@ -122,7 +122,7 @@ void Model::set_values(MatrixView values) {
   Trained next =
       train(state.communicator,
             {source->points, Matrix(values), source->weights, {}, source->groups}, state.options);
-  AxisMap map(state.options, dimension(), next.targets);
+  AxisMap map = map_of(next);
   // Only this can still fail, and it must not do so with half of the networks changed.
   if (state.options.coefficients == Coefficients::asymptotic) {
     Matrix gains = map.values(Matrix(values));
@@ -213,7 +213,7 @@ Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) co
 Index Model::batch_size(Extras extras) const {
   // Queries about as dense as the samples fill the SIMD packets, and denser ones share simplices.
   const DistributedSamples& samples = state_->networks[0]->samples();
-  const Index d = samples.index().dimension();
+  const Index d = samples.local_dimension();
   const Index per_rank =
       samples.total_points() / (samples.is_whole() ? 1 : state_->communicator.size());
   const Index crowd = d == 2 ? 32 : d == 3 ? 128 : 16;

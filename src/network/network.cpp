@@ -25,7 +25,7 @@ void multiply_rows(MatrixView matrix, bool transposed, std::span<double> vectors
 }  // namespace
 
 Network::Network(const Communicator& communicator, TargetGroup group, const ModelOptions& options,
-                 const Forecast& forecast, Reporter& reporter, Index copies)
+                 const Forecast& forecast, Reporter& reporter, double copies)
     : reporter_(&reporter), options_(options) {
   reporter.phase("index");
   ModelOptions own = options;
@@ -35,7 +35,8 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
   Matrix room;
   surface_ = std::make_unique<Surface>(communicator, std::move(group.samples.points), own,
                                        Forecast{turned(forecast.queries, room), forecast.count});
-  const Index repeats = (samples().total_rows() - samples().total_points()) / copies;
+  const Index repeats =
+      std::llround(static_cast<double>(samples().total_rows() - samples().total_points()) / copies);
   if (repeats > 0) {
     reporter.note(
         fmt::format("merged {} repeated points: each place takes the mean of its values", repeats));
@@ -160,9 +161,10 @@ Samples Network::owned_rows() const {
 Matrix calibration_of(const Ranks& communicator, const Trained& trained, const TargetGroup& group) {
   if (group.calibration.rows() > 0 || traits_of(trained.options.basis).estimator == nullptr)
     return group.calibration;
-  const AxisMap map(trained.options, trained.box.dimension(), trained.targets);
-  const Network network(Communicator(communicator), map.of_targets(group.targets).group(group),
-                        options_of_target(trained.options, group.targets[0], trained.targets), {},
+  const Communicator ranks(communicator);
+  ModelOptions own = options_of_target(trained.options, group.targets[0], trained.targets);
+  const AxisMap map = map_of(trained).for_network(ranks, group.samples.points, own);
+  const Network network(ranks, map.of_targets(group.targets).group(group), own, {},
                         Reporter::silent());
   try {
     return Matrix(network.calibration());

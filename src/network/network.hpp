@@ -15,7 +15,7 @@ class Network {
   /// The options give the scale as multipliers. The group has this many `copies` of each of the
   /// user's rows. Collective.
   Network(const Communicator& communicator, TargetGroup group, const ModelOptions& options,
-          const Forecast& forecast, Reporter& reporter, Index copies = 1);
+          const Forecast& forecast, Reporter& reporter, double copies = 1);
 
   /// Whether the group has the same rows of the same points on every rank. Collective.
   [[nodiscard]] bool has_rows_of(const TargetGroup& group) const;

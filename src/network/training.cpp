@@ -15,18 +15,26 @@
 namespace barynet {
 namespace {
 
-std::vector<double> resolve_scale(const Communicator& communicator, const Samples& samples,
-                                  const Box& box, const AxisMap& map, const Scale& scale,
+std::vector<double> resolve_scale(const Communicator& communicator, const Samples& given,
+                                  const Trained& trained, AxisMap map, bool fewer,
                                   Reporter& reporter) {
-  const Index d = samples.points.columns();
+  const Index d = given.points.columns();
+  const Scale& scale = trained.options.scale;
+  if (map.sphere() && d == 2 && scale.rule == Scale::Rule::automatic) return {1, 1};
+  if (ModelOptions own = trained.options; d > 2 && !fewer)
+    map = map.for_network(communicator, given.points, own);
+  std::optional<Samples> mapped;
+  if (map.maps_inputs() || map.maps_targets()) mapped = map.for_fitting(communicator, given);
+  const Samples& samples = mapped ? *mapped : given;
   if (map.is_periodic() && scale.rule != Scale::Rule::none && scale.rule != Scale::Rule::given)
     return periodic_scales(communicator, samples.points, map, scale.rule);
   switch (scale.rule) {
     case Scale::Rule::none:
       return std::vector<double>(d, 1);
     case Scale::Rule::standard:
-      return standard_multipliers(map.maps_inputs() ? spreads(communicator, samples.points)
-                                                    : spreads(communicator, samples.points, box));
+      return standard_multipliers(map.maps_inputs()
+                                      ? spreads(communicator, samples.points)
+                                      : spreads(communicator, samples.points, trained.box));
     case Scale::Rule::automatic: {
       if (d == 1) return {1};
       ScaleChoice choice = choose_scales(communicator, samples.points, samples.values);
@@ -43,6 +51,25 @@ std::vector<double> resolve_scale(const Communicator& communicator, const Sample
                     fmt::join(scale.multipliers, ",")));
   }
   return scale.multipliers;
+}
+
+/// On a sphere it sees points in km: east and north on a region, and otherwise in space.
+/// Collective.
+void fit_estimator(const Communicator& communicator, const Samples& given, const AxisMap& of_model,
+                   ModelOptions& options, Reporter& reporter) {
+  ModelOptions own = options;
+  const AxisMap map = of_model.for_network(communicator, given.points, own);
+  std::optional<Samples> mapped;
+  if (map.maps_inputs() || map.maps_targets()) mapped = map.for_fitting(communicator, given);
+  if (const auto& sphere = map.sphere();
+      mapped && is_on_sphere(own) && sphere && sphere->is_region()) {
+    Matrix level(mapped->points.rows(), 2);
+    for (Index i = 0; i < level.rows(); ++i) std::copy_n(&mapped->points(i, 0), 2, &level(i, 0));
+    mapped->points = std::move(level);
+  }
+  traits_of(options.basis).estimator->fit(communicator, mapped ? *mapped : given, own, reporter);
+  own.sphere = options.sphere;
+  options = std::move(own);
 }
 
 /// Parts each group where neighbouring targets' options differ.
@@ -119,7 +146,9 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   const Index rows = ranks.sum(samples.points.rows());
   const EstimatorTraits* estimator = traits_of(options.basis).estimator;
   TargetGroup all = clean_samples(ranks, std::move(samples), estimator != nullptr, reporter);
-  Trained trained{options, global_box(ranks, all.samples.points), size_of(all.targets), {}, rows};
+  Territory territory = territory_of(ranks, all.samples.points, options, reporter);
+  Trained trained{options, std::move(territory.box), size_of(all.targets), {}, rows};
+  trained.options.sphere = territory.sphere;
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
   auto groups = group_targets(ranks, all, reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;
@@ -127,19 +156,15 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
     throw bad_input("this basis needs a channel at each sample: leave out `channels`");
   if (fewer && options.basis == Basis::automatic) trained.options.basis = Basis::delaunay;
   if (fewer) check_axes_of_fewer_channels(options);
-  const AxisMap map(options, trained.box.dimension(), trained.targets);
+  const AxisMap map = map_of(trained);
   ranks.together([&] { map.check_samples(all); });
-  std::optional<Samples> mapped;
-  if (map.maps_inputs() || map.maps_targets()) mapped = map.for_fitting(ranks, all.samples);
-  const Samples& seen = mapped ? *mapped : all.samples;
   if (estimator != nullptr) {
-    estimator->fit(ranks, seen, trained.options, reporter);
+    fit_estimator(ranks, all.samples, map, trained.options, reporter);
     groups = parted_by_options(groups, trained);
   } else {
     trained.options.scale = {Scale::Rule::given,
-                             resolve_scale(ranks, seen, trained.box, map, options.scale, reporter)};
+                             resolve_scale(ranks, all.samples, trained, map, fewer, reporter)};
   }
-  mapped.reset();
   const bool has_gaps = !fewer && is_grid_with_gaps(ranks, all, options);
   for (const std::vector<Index>& targets : groups) {
     trained.groups.push_back(take_group(all, targets, groups.size() == 1 && !has_gaps));

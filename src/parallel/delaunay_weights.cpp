@@ -164,13 +164,7 @@ void unweighted_pieces(Workspace& workspace, const QueryRun& queries, const Weig
       if (workspace.poll) workspace.poll();
     });
     const auto [first, count] = piece_of(queries, number, pieces);
-    piece.resize(count, queries.batch.columns(), 0);
-    std::ranges::copy(queries.ordered.points().slice(first, count).flat(), piece.points.data());
-    for (Index row = 0; row < count; ++row) {
-      piece.queries[row] = queries.ordered.is_sorted() ? queries.ordered.positions()[first + row]
-                                                       : static_cast<std::uint32_t>(first + row);
-    }
-    std::ranges::fill(piece.status, Status::inside);
+    queries.ordered.start_piece(first, count, 0, piece);
     sink(piece);
     samples.dismiss_guests();
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "barynet/core/threads.hpp"
+#include "barynet/geometry/spherical_mesh.hpp"
 #include "barynet/parallel/span.hpp"
 #include "halo.hpp"
 
@@ -23,29 +24,38 @@ bool copies_pay(Index samples, Index dimension, Index queries_per_rank) {
          (samples <= 1 << 20 && 16 * samples <= queries_per_rank);
 }
 
+/// With a cube about the origin for the samples' box, the map keeps that point and all the axes.
+Box cube_around(const Box& box) {
+  const double side = std::max(std::ranges::max(box.upper), -std::ranges::min(box.lower));
+  return Box{std::vector(3, 0.0), std::vector(3, 0.0)}.widened(side);
+}
+
 }  // namespace
 
 DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix points,
                                        std::span<const double> multipliers,
-                                       const Forecast& forecast, Index copy_limit)
+                                       const Forecast& forecast, Index copy_limit, bool on_sphere)
     : communicator_(communicator),
-      map_(global_box(communicator, points), multipliers),
+      is_on_sphere_(on_sphere),
+      map_(is_on_sphere_ ? cube_around(global_box(communicator, points))
+                         : global_box(communicator, points),
+           multipliers),
       total_rows_(communicator.sum(points.rows())) {
   points = map_.apply_to_samples(std::move(points));
   const auto set_extent = [&](const Box& extent) {
     surroundings_.extent = extent;
     surroundings_.resolution = map_.resolution(extent);
   };
-  set_extent(map_.extent());
+  set_extent(is_on_sphere_ ? global_box(communicator, points) : map_.extent());
   // A very narrow axis is not a flat.
-  if (!surroundings_.resolution.lopsided &&
+  if (!is_on_sphere_ && !surroundings_.resolution.lopsided &&
       confine_to_span(communicator, points, surroundings_.extent, map_)) {
     points = map_.rotate(points);
     set_extent(global_box(communicator, points));
   }
 
   const Index d = points.columns();
-  const bool copy_all = communicator.size() == 1 || copy_limit == always_copy ||
+  const bool copy_all = communicator.size() == 1 || on_sphere || copy_limit == always_copy ||
                         (total_rows_ * d * 8 <= copy_limit &&
                          copies_pay(total_rows_, d, forecast.count / communicator.size()));
   const Matrix expected = map_.apply(forecast.queries).points;
@@ -58,6 +68,12 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
 }
 
 DistributedSamples::~DistributedSamples() = default;
+
+const SphericalMesh& DistributedSamples::spherical_mesh() const {
+  const std::lock_guard lock(mesh_mutex_);
+  if (!spherical_mesh_) spherical_mesh_ = std::make_unique<SphericalMesh>(*index_);
+  return *spherical_mesh_;
+}
 
 void DistributedSamples::distribute(Matrix points, const Forecast& forecast, bool copy_all) {
   const bool alone = communicator_.size() == 1;
@@ -74,6 +90,7 @@ void DistributedSamples::distribute(Matrix points, const Forecast& forecast, boo
   surroundings_.known = halo.known;
   points.append(halo.route.forward<double>(points.flat(), points.columns()));
   communicator_.together([&] { index_.emplace(points); });
+  if (is_on_sphere_) index_->weaken_tilt();
 
   const KdTree& tree = index_->tree();
   total_points_ = communicator_.sum(static_cast<Index>(

@@ -62,6 +62,12 @@ double closest_spacing(const Communicator& communicator, MatrixView points, Inde
 
 }  // namespace
 
+Matrix Span::few_of(MatrixView points) {
+  std::vector<Index> few;
+  for (Index i = 0; i < points.rows(); i += 1 + points.rows() / 251) few.push_back(i);
+  return select_rows(points, few);
+}
+
 Span Span::of(const Communicator& communicator, MatrixView points, double tolerance) {
   const Index d = points.columns();
   Span span{Matrix(0, d), Matrix(0, d)};
@@ -95,14 +101,9 @@ bool confine_to_span(const Communicator& communicator, MatrixView mapped, const 
       4 * std::sqrt(std::inner_product(rounding.begin(), rounding.end(), rounding.begin(), 0.0)) +
       0x1p-50 * static_cast<double>(d);
 
-  // Files hold a few decimals, so a transect or a plane is seldom flat to the last bit. Left as it
-  // is, its simplices would be long slivers, chosen by that rounding.
-  const double loose = std::max(tolerance, 3e-5);
-
-  // A few samples usually show that there is no flat.
-  std::vector<Index> few;
-  for (Index i = 0; i < mapped.rows(); i += 1 + mapped.rows() / 251) few.push_back(i);
-  if (Span::of(communicator, select_rows(mapped, few), 64 * loose).axes.rows() == d) return false;
+  const double loose = std::max(tolerance, Span::flatness);
+  if (Span::of(communicator, Span::few_of(mapped), Span::margin_of_few * loose).axes.rows() == d)
+    return false;
 
   double narrowest = infinity;
   for (Index j = 0; j < d; ++j) narrowest = std::min(narrowest, extent.upper[j] - extent.lower[j]);

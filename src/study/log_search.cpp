@@ -56,7 +56,9 @@ std::array<std::vector<std::string>, 2> candidates(const Communicator& communica
   // Given multipliers are for the inputs as they are.
   for (Index j = 0; j < d && given.scale.rule != Scale::Rule::given; ++j) {
     if (!is_skewed(communicator, samples.points, shared.points, j)) continue;
-    bool blocked = map.periods()[j] > 0 || !can_be_named(names.inputs[j]);
+    const auto& sphere = map.sphere();
+    bool blocked = (sphere && (j == sphere->longitude() || j == sphere->latitude())) ||
+                   map.periods()[j] > 0 || !can_be_named(names.inputs[j]);
     for (Index i = 0; i < queries.rows(); ++i) blocked = blocked || queries(i, j) <= 0;
     if (!communicator.any(blocked)) found[0].push_back(names.inputs[j]);
   }
@@ -97,6 +99,7 @@ std::vector<std::string> choose_logs(const Communicator& communicator, const Sam
   linear.scale = given.scale;
   linear.columns = given.columns;
   linear.periodic = given.periodic;
+  linear.sphere = given.sphere;
   linear.angles = given.angles;
   linear.holes = Holes::fill;
   const Judge judge(communicator, samples, multipliers, queries);

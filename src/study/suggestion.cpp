@@ -24,7 +24,7 @@ class Candidates {
         multipliers_(std::move(multipliers)),
         state_(mix(seed)),
         points_(0, bounds_.dimension()),
-        scaled_(0, bounds_.dimension()) {
+        scaled_(surveyor.offsets(points_, bounds_.lower)) {
     for (Index j = 0; j < bounds_.dimension(); ++j)
       width_ = std::max(width_, (bounds_.upper[j] - bounds_.lower[j]) * multipliers_[j]);
     if (width_ == 0) width_ = 1;
@@ -60,7 +60,7 @@ class Candidates {
   }
 
  private:
-  void add(Matrix points) {
+  void add(MatrixView points) {
     const Buffer<Prospect> found = surveyor_.survey(points);
     points_.append(points.flat());
     for (Index i = 0; i < points.rows(); ++i) {
@@ -68,10 +68,10 @@ class Candidates {
       // With no error to go by, the widest gap is best. Within rounding of a sample is no gap.
       prospects_.push_back({std::max(found[i].error, negligible_error * clearance * clearance),
                             clearance > 1e-13 ? clearance : 0});
-      for (Index j = 0; j < points.columns(); ++j)
-        points(i, j) = (points(i, j) - bounds_.lower[j]) * multipliers_[j] / width_;
     }
-    scaled_.append(points.flat());
+    Matrix offsets = surveyor_.offsets(points, bounds_.lower);
+    for (double& x : offsets.flat()) x /= width_;
+    scaled_.append(offsets.flat());
   }
 
   Surveyor& surveyor_;
@@ -98,9 +98,10 @@ Matrix suggest(const Ranks& communicator, Samples samples, const SuggestionReque
     throw bad_input("suggestions know no periods: leave out `periodic`");
   options = keep_usable_rows(ranks, samples, options, reporter);
   const Index d = samples.points.columns();
-  const Box given = request.bounds ? *request.bounds : global_box(ranks, samples.points);
+  const Box given =
+      request.bounds ? *request.bounds : territory_of(ranks, samples.points, options).box;
   if (given.dimension() != d) throw bad_input("the bounds need one range for each input");
-  const AxisMap map(options, d, samples.values.columns());
+  const AxisMap map = AxisMap(options, d, samples.values.columns()).within(given);
   Matrix corners(MatrixView(given.lower, d));
   corners.append(given.upper);
   map.check_points(corners, "the bounds' corner", 0);

@@ -40,7 +40,12 @@ Matrix keep_largest(MatrixView points, std::vector<double>& sizes, Index count) 
 Surveyor::Surveyor(const Communicator& ranks, const Samples& samples, const ModelOptions& options)
     : ranks_(ranks),
       units_(target_units(ranks, samples.values)),
-      samples_(ranks, samples.points, options.scale.multipliers, {}, options.copy_limit),
+      in_space_(is_on_sphere(options) && samples.points.columns() == 2
+                    ? AxisMap(options, 2, samples.values.columns()).for_distances()
+                    : AxisMap()),
+      multipliers_(in_space_.sphere() ? std::vector(3, 1 / km_per_degree)
+                                      : options.scale.multipliers),
+      samples_(ranks, measured(samples.points), multipliers_, {}, options.copy_limit),
       model_(ranks, samples, options) {
   if (samples_.total_points() < 2) {
     throw bad_input("errors can only be estimated from two or more distinct samples");
@@ -52,6 +57,20 @@ Surveyor::Surveyor(const Communicator& ranks, const Samples& samples, const Mode
   }
   residuals_ = samples_.merge(Matrix(MatrixView(own_residuals_, 1)));
   samples_.fill_halo(residuals_);
+}
+
+Matrix Surveyor::measured(MatrixView places) const {
+  return in_space_.sphere() ? in_space_.points(Matrix(places)) : Matrix(places);
+}
+
+Matrix Surveyor::offsets(MatrixView places, std::span<const double> origin) const {
+  Matrix found = measured(places);
+  const Matrix start = measured({origin.data(), 1, size_of(origin)});
+  for (Index i = 0; i < found.rows(); ++i) {
+    for (Index j = 0; j < found.columns(); ++j)
+      found(i, j) = (found(i, j) - start(0, j)) * multipliers_[j];
+  }
+  return found;
 }
 
 Matrix Surveyor::worst_samples(MatrixView points, Index count) const {
@@ -80,7 +99,8 @@ Buffer<Prospect> Surveyor::survey(MatrixView places) {
   return ranks_.all_gather<Prospect>(own).items;
 }
 
-std::vector<Surveyor::Vicinity> Surveyor::vicinities(MatrixView own) {
+std::vector<Surveyor::Vicinity> Surveyor::vicinities(MatrixView places) {
+  const Matrix own = measured(places);
   const Index d = own.columns();
   const InputMap::Image image = samples_.map().apply(own);
   const Route route = samples_.route(image);
@@ -106,7 +126,7 @@ std::vector<Surveyor::Vicinity> Surveyor::vicinities(MatrixView own) {
     const auto distance_to = [&](Index first) {
       double distance = 0;
       for (Index j = 0; j < d; ++j)
-        distance = std::hypot(distance, (own(i, j) - replies(i, first + j)) * model_.scales()[j]);
+        distance = std::hypot(distance, (own(i, j) - replies(i, first + j)) * multipliers_[j]);
       return distance;
     };
     found.push_back({distance_to(0), distance_to(d), replies(i, 2 * d)});

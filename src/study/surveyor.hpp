@@ -22,18 +22,25 @@ class Surveyor {
   [[nodiscard]] Buffer<double> spacings(MatrixView places);
   [[nodiscard]] Buffer<Prospect> survey(MatrixView places);
 
+  /// From the origin to each place, in coordinates whose distances are the scaled ones.
+  [[nodiscard]] Matrix offsets(MatrixView places, std::span<const double> origin) const;
+
  private:
+  /// The places, or on a sphere their points in space.
+  [[nodiscard]] Matrix measured(MatrixView places) const;
   struct Vicinity {
     double clearance;
     double spacing;
     double residual;  ///< The mean of the nearest samples'
   };
-  [[nodiscard]] std::vector<Vicinity> vicinities(MatrixView own);
+  [[nodiscard]] std::vector<Vicinity> vicinities(MatrixView places);
   [[nodiscard]] MatrixView own_share(MatrixView places) const;
   [[nodiscard]] double size_of_errors(std::span<const double> errors) const;
 
   Communicator ranks_;
   std::vector<double> units_;
+  AxisMap in_space_;
+  std::vector<double> multipliers_;  // Of `measured` places
   DistributedSamples samples_;
   Model model_;
   std::vector<double> own_residuals_;  // Left-out errors, by this rank's rows

@@ -208,8 +208,7 @@ bool has_estimator(const ModelOptions& options) {
 ModelOptions fitted(const Communicator& ranks, const Samples& samples, Basis basis,
                     ModelOptions given) {
   given.basis = basis;
-  traits_of(basis).estimator->fit(ranks, samples, given, Reporter::silent());
-  return given;
+  return train(ranks, samples, given).options;
 }
 
 /// The best of the simplices and the bases that are fitted to the values.
@@ -280,8 +279,9 @@ std::vector<ErrorSummary> errors_at(const Communicator& ranks, const Samples& sa
 
 }  // namespace
 
-Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& given, Held held,
+Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& asked, Held held,
             Reporter& reporter, MatrixView queries) {
+  ModelOptions given = asked;
   const Communicator ranks(communicator);
   held.basis = held.basis || held.scale || held.degree || given.channels > 0 ||
                given.basis != ModelOptions().basis;
@@ -296,6 +296,9 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
   }
   const ModelOptions settled = keep_usable_rows(ranks, samples, given, reporter);
   const Index d = samples.points.columns();
+  given.sphere = settled.sphere;
+  held.scale = held.scale || (is_on_sphere(given) && d == 2);
+  held.channels = held.channels || is_on_sphere(given);
   const Index total = ranks.sum(samples.points.rows());
   if (ranks.any(queries.rows() > 0 && queries.columns() != d))
     throw bad_input(fmt::format("each query needs {} coordinates, as the samples have", d));
@@ -312,12 +315,13 @@ Tuning tune(const Ranks& communicator, Samples samples, const ModelOptions& give
   if (axes.log != given.log) multipliers = settle(axes).scale.multipliers;
 
   // The rest is searched among the mapped samples, where a logged target's errors are relative.
-  const AxisMap map(axes, d, samples.values.columns());
+  const AxisMap map =
+      AxisMap(axes, d, samples.values.columns()).within(territory_of(ranks, all.points, axes).box);
   const Index first_query = ranks.sum_before(queries.rows());
   ranks.together([&] { map.check_points(queries, "query", first_query); });
   Matrix places = map.points(Matrix(queries));
   if (!ranks.any(places.rows() > 0) && d <= most_mapped_inputs)
-    places = places_in_hull(communicator, map.points(all.points));
+    places = map.points(places_in_hull(communicator, all.points, axes));
   ModelOptions best = with_axes_of(
       axes, choose_options(ranks, map.for_fitting(ranks, samples), for_mapped_samples(axes), held,
                            multipliers, places, total, reporter));

@@ -88,29 +88,37 @@ Index telling_queries(Index dimension) {
   return std::max(fewest_places, (dimension <= 3 ? 2 : 1) * affordable_trials(dimension, 1));
 }
 
-Matrix places_in_hull(const Ranks& communicator, MatrixView points) {
+Matrix places_in_hull(const Ranks& communicator, MatrixView points, const ModelOptions& options) {
   const Communicator ranks(communicator);
-  const Samples blank{Matrix(points), Matrix(points.rows(), 1, 0)};
-  ModelOptions options;
-  options.outside = Outside::nan;
-  options.scale.rule = Scale::Rule::standard;
-  Trained trained = train(communicator, blank, options);
+  const Index inputs = ranks.max(points.columns());
+  const Territory territory = territory_of(ranks, points, options);
+  ModelOptions linear = options;
+  linear.sphere = territory.sphere;
+  const AxisMap map = AxisMap(linear, inputs, std::max<Index>(1, size_of(options.columns.targets)))
+                          .within(territory.box);
+  linear = {
+      .outside = Outside::nan, .columns = {options.columns.inputs}, .sphere = territory.sphere};
+  if (!map.sphere() || inputs > 2) linear.scale.rule = Scale::Rule::standard;
+  Trained trained =
+      train(communicator, {map.points(Matrix(points)), Matrix(points.rows(), 1, 0)}, linear);
   const Index d = trained.box.dimension();
   const Index count = telling_queries(d);
   const Share share = even_share(count, ranks.rank(), ranks.size());
   const Matrix& complete = trained.groups[0].samples.points;
   const Matrix few = shared_subsample(ranks, complete, {nullptr, complete.rows(), 0}, 4096).points;
   if (d <= most_local_dimensions) {
-    const Matrix places = PointLayout::with_count(Layout::sobol, trained.box, count, 0)
-                              .points(share.first, share.count);
+    Matrix places = PointLayout::with_count(Layout::sobol, trained.box, count, 0)
+                        .points(share.first, share.count);
+    if (const auto& sphere = map.sphere()) sphere->spread_by_area(places);
     const Prediction found = Model(communicator, std::move(trained)).predict(places);
     std::vector<Index> inside;
     for (Index i = 0; i < places.rows(); ++i) {
       if (found.status[i] == Status::inside) inside.push_back(i);
     }
-    if (ranks.sum(size_of(inside)) >= fewest_places) return select_rows(places, inside);
+    if (ranks.sum(size_of(inside)) >= fewest_places)
+      return map.user_points(select_rows(places, inside));
   }
-  return few.rows() > 0 ? mixtures(few, share) : Matrix(0, d);
+  return few.rows() > 0 ? map.user_points(mixtures(few, share)) : Matrix(0, d);
 }
 
 }  // namespace barynet

@@ -159,7 +159,7 @@ void Surface::Evaluation::in_runs(MatrixView queries,
   const ModelOptions& options = surface_.options_;
   const bool simplices_only =
       traits_of(options.basis).is_simplicial && options.degree <= 1 && !sinks_.clues;
-  const Ranges runs(queries.rows(), least_run(queries.columns(), simplices_only));
+  const Ranges runs(queries.rows(), least_run(samples_.local_dimension(), simplices_only));
   if (!samples_.is_whole() || runs.size() == 1) return answer_run({0, queries.rows()}, 0);
   poll(0);  // The other threads may take every run.
   parallel_for(runs.size(), [&](Index run, int worker) {

@@ -7,6 +7,7 @@
 #include "barynet/basis/dual_basis.hpp"
 #include "barynet/basis/feet.hpp"
 #include "barynet/geometry/near_face.hpp"
+#include "barynet/geometry/tangent_chart.hpp"
 
 namespace barynet {
 namespace {
@@ -22,12 +23,37 @@ Index first_vertex(const SparseWeights& piece, Index row) {
 
 }  // namespace
 
-Faces::Faces(const SparseWeights& piece, MatrixView points, bool gradients)
-    : piece_(piece), feet_(feet_of(piece, points)) {
+Faces::Faces(const SparseWeights& piece, const DistributedSamples& samples, bool gradients)
+    : piece_(piece),
+      on_sphere_(samples.is_on_sphere()),
+      feet_(feet_of(piece, samples.index().points())) {
   if (!gradients) return;
+  const MatrixView points = samples.index().points();
   weight_gradients_ = Matrix(rows() * piece.width, dimension(), 0);
   std::vector<double> edges(piece.width * dimension());
-  for (Index row = 0; row < rows(); ++row) find_weight_gradients(row, points, edges);
+  for (Index row = 0; row < rows(); ++row) {
+    find_weight_gradients(row, points, edges);
+    if (!on_sphere_ || is_outside(row)) continue;
+    Matrix own(weight_gradients_.view().slice(row * piece.width, piece.width));
+    for (Index k = 0; k < piece.width; ++k) follow_ray(row, points, &own(k, 0));
+    std::ranges::copy(own.flat(), &weight_gradients_(row * piece.width, 0));
+  }
+}
+
+/// On a sphere, the weights give the point at which the ray towards the query's projection meets
+/// the flat face. This turns a gradient within the face into one with respect to the query.
+void Faces::follow_ray(Index row, MatrixView points, double* gradient) const {
+  Vector3 met{};
+  for (Index k = 0; k < piece_.width; ++k)
+    met = met + piece_.weights_of(row)[k] * Vector3::at(points.row(piece_.slots_of(row)[k]).data());
+  std::array along{met.x, met.y, met.z};
+  keep_along_face(row, points, along.data());
+  const Vector3 normal = met - Vector3::at(along.data());
+  const Vector3 within = Vector3::at(gradient);
+  const double ahead = dot(met, Vector3::at(piece_.points.row(row).data()));
+  if (ahead <= 0) return;  // The face is a lone vertex
+  (squared_length(met) / ahead * (within - dot(within, met) / squared_length(normal) * normal))
+      .store(gradient);
 }
 
 Index Faces::vertices(Index row) const {
@@ -131,7 +157,7 @@ void Faces::find_slide(Index row, MatrixView points, const double* neighbour) {
 
 void Faces::follow_foot(Index row, MatrixView points, double* gradient) const {
   keep_along_face(row, points, gradient);
-  if (slides_.rows() == 0) return;
+  if (slides_.rows() == 0) return on_sphere_ ? follow_ray(row, points, gradient) : void();
   const Index d = dimension();
   const auto slide = slides_.row(row);
   const double along_arm = dot(&slide[d + 1], gradient, d);

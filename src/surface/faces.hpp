@@ -10,7 +10,7 @@ namespace barynet {
 class Faces {
  public:
   /// With `gradients`, the members from `weight_gradient` on may be used.
-  Faces(const SparseWeights& piece, MatrixView points, bool gradients);
+  Faces(const SparseWeights& piece, const DistributedSamples& samples, bool gradients);
 
   [[nodiscard]] const SparseWeights& piece() const { return piece_; }
   [[nodiscard]] Index rows() const { return piece_.rows(); }
@@ -39,8 +39,10 @@ class Faces {
  private:
   void find_slide(Index row, MatrixView points, const double* neighbour);
   void find_weight_gradients(Index row, MatrixView points, std::vector<double>& edges);
+  void follow_ray(Index row, MatrixView points, double* gradient) const;
 
   const SparseWeights& piece_;
+  bool on_sphere_;
   Matrix feet_;
   Matrix weight_gradients_;
   // A near foot is P + μ (P − m), for the query's projection P and the face's circumcentre m.

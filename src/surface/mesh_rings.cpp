@@ -66,12 +66,13 @@ bool is_flat(MatrixView points, std::span<const Slot> stencil) {
 }  // namespace
 
 void MeshRings::reshape(Stencils& stencils) {
-  const Index d = samples_.index().dimension();
+  const Index d = samples_.local_dimension();
   if (d == 1 || d > most_dimensions) return;
   std::vector<Index> flat;
   with_dimension<2, 3>(d, [&]<int D>() {
     for (Index i = 0; i < stencils.count(); ++i) {
-      if (is_flat<D>(samples_.index().points(), stencils.of(i))) flat.push_back(i);
+      const auto [points, rows] = local_points(stencils.of(i));
+      if (is_flat<D>(points, rows)) flat.push_back(i);
     }
   });
   if (!flat.empty()) {
@@ -91,6 +92,15 @@ void MeshRings::reshape(Stencils& stencils) {
   }
 }
 
+std::pair<MatrixView, std::span<const Slot>> MeshRings::local_points(std::span<const Slot> slots) {
+  if (!samples_.is_on_sphere()) return {samples_.index().points(), slots};
+  places_.reshape(size_of(slots), 2);
+  place_in_chart(samples_.index().points(), slots, places_.data());
+  while (place_rows_.size() < slots.size())
+    place_rows_.push_back(static_cast<Slot>(place_rows_.size()));
+  return {places_, std::span(place_rows_).first(slots.size())};
+}
+
 void MeshRings::forget_guests() {
   if (samples_.is_whole()) return;
   for (const Slot slot : linked_) numbers_[slot] = 0;
@@ -99,7 +109,7 @@ void MeshRings::forget_guests() {
 }
 
 bool MeshRings::gather_rings(Slot centre, Index count) {
-  const Index each = 2 * samples_.index().dimension();
+  const Index each = 2 * samples_.local_dimension();
   const Index slots = samples_.index().points().rows();
   if (size_of(numbers_) < slots) {
     numbers_.resize(slots, 0);
@@ -134,14 +144,15 @@ bool MeshRings::gather_rings(Slot centre, Index count) {
 /// ones. Each has an opposite.
 void MeshRings::link_wanted() {
   const Index d = samples_.index().dimension();
-  const auto wanted = std::span(linked_).subspan(links_.size() / (2 * d));
+  const Index pairs = samples_.local_dimension();
+  const auto wanted = std::span(linked_).subspan(links_.size() / (2 * pairs));
   const Index first = size_of(links_);
-  links_.resize(linked_.size() * 2 * d, no_neighbour);
+  links_.resize(linked_.size() * 2 * pairs, no_neighbour);
   const auto point = [&](Slot slot) { return samples_.index().point(slot); };
   Matrix across(size_of(wanted), Cone::width(d), 0);
   for (Index i = 0; i < across.rows(); ++i) std::copy_n(point(wanted[i]), d, &across(i, 0));
   Matrix rays = across;
-  for (Index axis = 0; axis < d; ++axis) {
+  for (Index axis = 0; axis < pairs; ++axis) {
     const std::vector<Slot> ahead = cone_neighbours(samples_, across);
     for (Index i = 0; i < across.rows(); ++i) {
       // With nothing ahead the new axis stays zero, and the cones that have it find nothing.
@@ -159,7 +170,7 @@ void MeshRings::link_wanted() {
     }
     const std::vector<Slot> behind = cone_neighbours(samples_, rays);
     for (Index i = 0; i < across.rows(); ++i) {
-      Slot* pair = &links_[first + 2 * (i * d + axis)];
+      Slot* pair = &links_[first + 2 * (i * pairs + axis)];
       const auto squared = [&](Slot slot) { return squared_distance(point(slot), &rays(i, 0), d); };
       pair[0] = ahead[i];
       if (behind[i] != no_neighbour &&
@@ -171,10 +182,10 @@ void MeshRings::link_wanted() {
 }
 
 void MeshRings::make_round(Index stencil, Stencils& stencils) {
-  const MatrixView points = samples_.index().points();
+  const auto [points, rows] = local_points(members_);
   const Index d = points.columns();
   Square lower{};
-  add_moments<any_dimension>(points, members_[0], members_, lower);
+  add_moments<any_dimension>(points, rows[0], rows, lower);
   if (!factor(lower, d)) return;
   // The factor's inverse makes the moments the identity.
   const auto metric = stencils.metrics.row(stencil);
@@ -184,14 +195,15 @@ void MeshRings::make_round(Index stencil, Stencils& stencils) {
     for (Index j = 0; j < d; ++j) metric[a * d + j] /= lower[a * d + a];
   }
   ranked_.clear();
-  for (const Slot member : members_) {
+  for (Index k = 0; k < size_of(rows); ++k) {
     std::array<double, most_dimensions> offset{};
-    for (Index j = 0; j < d; ++j) offset[j] = points(member, j) - points(members_[0], j);
+    for (Index j = 0; j < d; ++j) offset[j] = points(rows[k], j) - points(rows[0], j);
     double squared = 0;
     for (Index a = 0; a < d; ++a) squared += std::pow(dot(&metric[a * d], offset.data(), d), 2);
-    ranked_.push_back({squared, member});
+    ranked_.push_back({squared, members_[k]});
   }
-  std::ranges::sort(ranked_, [&](auto a, auto b) { return Shortlist::before(points, a, b); });
+  std::ranges::sort(
+      ranked_, [&](auto a, auto b) { return Shortlist::before(samples_.index().points(), a, b); });
   for (Index k = 0; k < stencils.width; ++k)
     stencils.slots[stencil * stencils.width + k] = ranked_[k].slot;
 }

@@ -24,6 +24,8 @@ class MeshRings {
   /// Sets `members_` to whole rings of at least `count` samples, or to all that the links reach.
   /// Returns false if that needs links which are not known, and lists those samples as wanted.
   bool gather_rings(Slot centre, Index count);
+  /// Some samples as rows of points, which on a sphere are places in the chart of the first.
+  std::pair<MatrixView, std::span<const Slot>> local_points(std::span<const Slot> slots);
   void link_wanted();
   void make_round(Index stencil, Stencils& stencils);
 
@@ -34,6 +36,8 @@ class MeshRings {
   std::vector<Slot> members_;
   std::vector<bool> is_member_;  // By slot; all false between calls
   std::vector<Shortlist::Entry> ranked_;
+  Matrix places_;
+  std::vector<Slot> place_rows_;  // 0, 1, 2, ...
 };
 
 }  // namespace barynet

@@ -46,7 +46,7 @@ void Refinement::apply(const SparseWeights& piece) {
     WeightRows rows(piece);
     return sinks_.weights(rows);
   }
-  const Index d = finder_.points().columns();
+  const Index d = finder_.local_dimension();
   const Index stencil =
       rules_.degree > 1 ? widest_stencil(d, rules_.degree) / 2 : Slopes::stencil(d);
   const Index per_vertex = stencil + result_.values.columns() * (wants_gradients_ ? d + 1 : 1);
@@ -63,7 +63,7 @@ void Refinement::apply(const SparseWeights& piece) {
 }
 
 void Refinement::apply_part(const SparseWeights& piece) {
-  Faces faces(piece, finder_.points(), wants_gradients_);
+  Faces faces(piece, finder_.samples(), wants_gradients_);
   WeightSums* const weights = sinks_.weights ? &weights_ : nullptr;
   if (weights != nullptr) weights->restart(piece.rows());
   if (wants_gradients_ && rules_.estimator == nullptr) start_gradients(faces);
@@ -163,7 +163,8 @@ void Refinement::start_gradients(const Faces& faces) {
   for (std::uint32_t row = 0; row < faces.rows(); ++row) {
     for (Index j = 0; j < c; ++j)
       faces.face_gradient(row, finder_.gains(), j, &gradients_(row, j * d));
-    if (!faces.is_outside(row) && faces.vertices(row) <= d) on_faces.push_back(row);
+    if (!faces.is_outside(row) && faces.vertices(row) <= finder_.local_dimension())
+      on_faces.push_back(row);
   }
   std::vector<double> along(d);
   slopes_.visit(finder_, on_faces, faces.piece(), [&](const SlopeFit& fit, auto uses) {

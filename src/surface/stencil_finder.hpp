@@ -21,6 +21,7 @@ class StencilFinder {
 
   [[nodiscard]] DistributedSamples& samples() const { return samples_; }
   [[nodiscard]] MatrixView points() const { return samples_.index().points(); }
+  [[nodiscard]] Index local_dimension() const { return samples_.local_dimension(); }
   [[nodiscard]] Matrix& gains() const { return gains_; }
   [[nodiscard]] double half_range(Index target) const {
     return range_.upper[target] / 2 - range_.lower[target] / 2;
@@ -44,6 +45,11 @@ class StencilFinder {
   /// The nearest samples to these places, which belong to these rows. Collective.
   [[nodiscard]] Neighbours near(MatrixView places, std::span<const std::uint32_t> rows,
                                 const SparseWeights& piece, Index count);
+
+  /// For stencils that `around` has found.
+  void evaluate(const PatchRequest& request, PatchResults& results) const {
+    (samples_.is_on_sphere() ? evaluate_patches_on_sphere : evaluate_patches)(request, results);
+  }
 
   /// Call this when a piece is done.
   void forget_guests() { rings_.forget_guests(); }

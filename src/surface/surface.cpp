@@ -10,10 +10,12 @@ Surface::Surface(const Communicator& communicator, Matrix points, const ModelOpt
     : options_(options),
       samples_(std::make_unique<DistributedSamples>(
           communicator, std::move(points), options.scale.multipliers, forecast,
-          traits_of(options.basis).needs_all_samples ? always_copy : options.copy_limit)),
+          traits_of(options.basis).needs_all_samples ? always_copy : options.copy_limit,
+          options.sphere.rule == Sphere::Rule::given)),
       field_(std::make_unique<GainField>()) {
-  check_degree(samples_->map().dimension(), options.degree);
-  if (options.degree > 1 && traits_of(options.basis).is_simplicial) sheet_ = Sheet::find(*samples_);
+  check_degree(samples_->local_dimension(), options.degree);
+  if (options.degree > 1 && traits_of(options.basis).is_simplicial && !samples_->is_on_sphere())
+    sheet_ = Sheet::find(*samples_);
 }
 
 Surface::~Surface() = default;
@@ -38,7 +40,7 @@ std::string Surface::description() const {
 
 Index Surface::usual_width() const {
   if (estimator_) return estimator_->width();
-  const Index d = samples_->index().dimension();
+  const Index d = samples_->local_dimension();
   return options_.degree > 1 ? widest_stencil(d, options_.degree) / 2 : d + 1;
 }
 

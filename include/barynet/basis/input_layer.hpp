@@ -67,6 +67,9 @@ struct BasisTraits {
   /// For a basis that is fitted to the values, and finishes the layer's pieces itself.
   const EstimatorTraits* estimator = nullptr;
   bool needs_all_samples = false;  ///< On every rank
+
+  /// Whether it can take samples that are on a sphere as points in space.
+  [[nodiscard]] bool works_on_sphere() const { return is_simplicial || estimator != nullptr; }
 };
 
 /// For a layer that depends on neither the options nor the gains.

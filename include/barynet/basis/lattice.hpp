@@ -8,6 +8,9 @@
 
 namespace barynet {
 
+/// A sparser grid has few whole cells, and scattered samples fail this within a few rows.
+inline constexpr Index most_nodes_per_sample = 4;
+
 /// The rectilinear grid whose nodes some points are.
 struct Lattice {
   std::vector<std::vector<double>> levels;  ///< Along each axis, ascending

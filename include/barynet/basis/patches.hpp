@@ -39,6 +39,8 @@ struct PatchRequest {
   bool weights = false;
   /// Whether `magnification` is wanted wherever some target's roughness exceeds this.
   double least_roughness = infinity;
+  /// If not empty, it takes the place of the stencils' slots as the rows of `points`.
+  std::span<const Slot> point_rows{};
 };
 
 /// A row for each use.
@@ -61,5 +63,12 @@ struct PatchResults {
 
 /// Fits each stencil's patch and evaluates it at its uses.
 void evaluate_patches(const PatchRequest& request, PatchResults& results);
+
+/// The same for 3-D points on a sphere about the origin. Each patch is fitted in its centre's
+/// `TangentChart`, which any metric refers to.
+void evaluate_patches_on_sphere(const PatchRequest& request, PatchResults& results);
+
+/// Sets `places` to those of some points of such a sphere in the chart of the first.
+void place_in_chart(MatrixView points, std::span<const Slot> slots, double* places);
 
 }  // namespace barynet

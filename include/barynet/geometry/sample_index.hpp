@@ -45,6 +45,10 @@ class SampleIndex {
   [[nodiscard]] const double* point(Slot slot) const { return points().row(slot).data(); }
   [[nodiscard]] const KdTree& tree() const { return tree_; }
   [[nodiscard]] std::span<const double> tilt() const { return tilt_; }
+  /// Near faces then turn with the samples to 10⁻¹², and their ties still split by 2¹³ roundings.
+  void weaken_tilt() {
+    for (double& entry : tilt_) entry /= 32;
+  }
 
   Slot add_guest(std::span<const double> point);
   void dismiss_guests() { tree_.points.resize_rows(held()); }

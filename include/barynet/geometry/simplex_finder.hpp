@@ -36,6 +36,8 @@ class OrderedQueries {
   [[nodiscard]] std::span<const std::uint32_t> positions() const { return sorted_.rows; }
   /// Where the largest group of at most `size` neighbours that holds this query ends, if sorted.
   [[nodiscard]] Index group_end(Index query, Index size) const;
+  /// Makes `piece` these queries, all inside, with room for `width` weights each.
+  void start_piece(Index first, Index count, Index width, SparseWeights& piece) const;
 
  private:
   MatrixView given_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "barynet/core/options.hpp"
 #include "barynet/core/prediction.hpp"
 #include "barynet/core/samples.hpp"
+#include "barynet/network/sphere.hpp"
 #include "barynet/parallel/communicator.hpp"
 
 namespace barynet {
@@ -16,7 +18,8 @@ namespace barynet {
 
 /// Takes the user's inputs and targets to those that a network interpolates, and its results back.
 /// Logarithms stand for what `log` names, periodic inputs are wrapped into one period, and an angle
-/// becomes its cosine, with its sine in a further column after all targets.
+/// becomes its cosine, with its sine in a further column after all targets. A sphere counts only
+/// once the options give it.
 class AxisMap {
  public:
   /// Changes nothing.
@@ -28,23 +31,34 @@ class AxisMap {
       : AxisMap(options, size_of(options.columns.inputs), size_of(options.columns.targets)) {}
   /// The map of these targets alone.
   [[nodiscard]] AxisMap of_targets(std::span<const Index> targets) const;
-  /// The same, but for what it does to a periodic input.
-  [[nodiscard]] AxisMap without_logs() const;
+  void take_targets(AxisMap other) { targets_ = std::move(other.targets_); }
+  /// The same, but it also brings longitudes to the range of this territory's box.
+  [[nodiscard]] AxisMap within(const Box& box) const;
+  /// From such a map, that of a network on these samples, for which it restates the options.
+  /// Scattered points on a sphere go into space. On a grid, or beside other inputs, they stay
+  /// degrees, and longitude is periodic if it goes all the way round. Collective.
+  [[nodiscard]] AxisMap for_network(const Communicator& communicator, MatrixView samples,
+                                    ModelOptions& options) const;
+  /// A map under which distances are in the user's units, or km on a sphere.
+  [[nodiscard]] AxisMap for_distances() const;
   /// Gives the columns new names, in the options that refer to them too.
   static void rename(ModelOptions& options, std::vector<std::string> inputs,
                      std::vector<std::string> targets);
 
-  [[nodiscard]] bool maps_inputs() const { return any(inputs_, Kind::log) || is_periodic(); }
+  [[nodiscard]] bool maps_inputs() const {
+    return any(inputs_, Kind::log) || is_periodic() || sphere_;
+  }
   [[nodiscard]] bool maps_targets() const { return any(targets_, Kind::log) || has_angles(); }
   [[nodiscard]] bool is_periodic() const { return any(inputs_, Kind::periodic); }
   [[nodiscard]] bool has_angles() const { return any(targets_, Kind::angle); }
+  [[nodiscard]] const std::optional<SphereAxes>& sphere() const { return sphere_; }
   [[nodiscard]] std::vector<bool> logged_inputs() const;
   [[nodiscard]] std::vector<bool> logged_targets() const;
   /// Of each input, or 0.
   [[nodiscard]] std::vector<double> periods() const;
 
-  /// These refuse numbers that have no logarithm. Row i of `points` is the `noun` with the number
-  /// `first` + i × `stride`, from 0.
+  /// These refuse numbers that have no logarithm, or are no degrees. Row i of `points` is the
+  /// `noun` with the number `first` + i × `stride`, from 0.
   void check_samples(const TargetGroup& all) const;
   void check_points(MatrixView points, std::string_view noun, Index first, Index stride = 1) const;
   /// Refuses the extras that would be wrong.
@@ -54,8 +68,8 @@ class AxisMap {
   [[nodiscard]] Matrix values(Matrix values) const;
   /// The group as its network takes it, with the `images` of its rows.
   [[nodiscard]] TargetGroup group(TargetGroup group, double margin = 1) const;
-  /// Repeats mapped rows a period up and down, as far as `margin` periods beyond the first.
-  [[nodiscard]] TargetGroup images(TargetGroup group, double margin) const;
+  /// Repeats mapped rows a period up and down, as far as so many periods beyond the first.
+  [[nodiscard]] TargetGroup images(TargetGroup group, double widest_margin) const;
   /// Mapped samples from which to choose scales and covariances. Each target keeps one column, so
   /// an angle becomes its cosine or its sine, whichever varies more. Collective.
   [[nodiscard]] Samples for_fitting(const Communicator& communicator, Samples samples) const;
@@ -71,20 +85,35 @@ class AxisMap {
   [[nodiscard]] double beside(Index target, double predicted, double truth) const;
 
  private:
-  enum class Kind { plain, log, periodic, angle };
+  enum class Kind { plain, log, periodic, angle, longitude, latitude };
   struct Axis {
     std::string name;
     Kind kind = Kind::plain;
     double period = 0;
+    double margin = 1;  ///< The most periods that its images need to reach
+  };
+  /// How a grid that goes round the sphere continues across the poles.
+  struct Poles {
+    std::vector<double> meridians;
+    double south = -infinity;  ///< The rows up to this latitude are mirrored
+    double north = infinity;
   };
   using Axes = std::vector<Axis>;
 
   [[nodiscard]] static bool any(const Axes& axes, Kind kind);
   void assign(std::string_view option, const std::string& name, Kind kind, double period = 0);
   void restore_targets(Prediction& results) const;
+  void check_point(std::span<const double> point, std::string_view noun, Index number) const;
+  /// Whether the samples form a grid. If it goes round, sets its margin and poles. Collective.
+  bool adopt_grid(const Communicator& communicator, MatrixView degrees);
+  [[nodiscard]] TargetGroup images_across_poles(TargetGroup group) const;
+  [[nodiscard]] static TargetGroup with_rows(TargetGroup group, const std::vector<Index>& rows);
 
   Axes inputs_;
   Axes targets_;
+  std::optional<SphereAxes> sphere_;
+  bool in_space_ = false;
+  Poles poles_;
 };
 
 }  // namespace barynet

@@ -7,6 +7,7 @@
 #include "barynet/core/reporter.hpp"
 #include "barynet/core/samples.hpp"
 #include "barynet/geometry/box.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/parallel/checkpoint.hpp"
 #include "barynet/parallel/ranks.hpp"
 
@@ -15,12 +16,16 @@ namespace barynet {
 /// All that a `Model` is made from, and all that a model file holds. Each group's rows may be
 /// split among the ranks in any way; the rest is the same on all.
 struct Trained {
-  ModelOptions options;  ///< With the scale given as multipliers
-  Box box;               ///< Around the samples
+  ModelOptions options;  ///< With the scale given as multipliers, and the sphere settled
+  Box box;               ///< That of the samples' `Territory`
   Index targets = 0;
   std::vector<TargetGroup> groups;
   Index rows = 0;  ///< Of the user's samples, on all ranks
 };
+
+[[nodiscard]] inline AxisMap map_of(const Trained& trained) {
+  return AxisMap(trained.options, trained.box.dimension(), trained.targets).within(trained.box);
+}
 
 /// Cleans the samples, settles the scale, and fits the channels if they are fewer than the
 /// samples. Throws `Fault::stopped` if the checkpoint asks. Collective.

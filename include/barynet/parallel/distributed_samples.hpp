@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -21,6 +22,8 @@ struct Address {
 /// As a limit on copies: every rank gets every sample, whatever that costs.
 inline constexpr Index always_copy = std::numeric_limits<Index>::max();
 
+class SphericalMesh;
+
 /// The samples' points, spread over ranks and indexed. Each distinct point has one owner. A rank
 /// also holds a halo of copies, and for a while borrows guests; every one of these has a slot.
 /// A *field* is a matrix with a row for each slot, such as the channels' gains.
@@ -28,10 +31,11 @@ class DistributedSamples {
  public:
   /// Takes this rank's rows, in the user's units and with no missing coordinate. Some rank must
   /// have one. Samples of up to `copy_limit` bytes are copied to every rank, if they have over
-  /// six dimensions or are few beside the queries. Collective.
+  /// six dimensions or are few beside the queries. Points `on_sphere` are 3-D, on a sphere about
+  /// the origin, and are always copied. Collective.
   DistributedSamples(const Communicator& communicator, Matrix points,
                      std::span<const double> multipliers, const Forecast& forecast = {},
-                     Index copy_limit = 0);
+                     Index copy_limit = 0, bool on_sphere = false);
   DistributedSamples(const DistributedSamples&) = delete;
   DistributedSamples& operator=(const DistributedSamples&) = delete;
   ~DistributedSamples();
@@ -45,6 +49,11 @@ class DistributedSamples {
   [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
   /// In search coordinates, as is every point below.
   [[nodiscard]] const SampleIndex& index() const { return *index_; }
+  [[nodiscard]] bool is_on_sphere() const { return is_on_sphere_; }
+  /// That of the space around a sample, which is 2 on a sphere.
+  [[nodiscard]] Index local_dimension() const { return is_on_sphere_ ? 2 : index_->dimension(); }
+  /// On a sphere. The first caller builds it.
+  [[nodiscard]] const SphericalMesh& spherical_mesh() const;
 
   /// Over all ranks: the rows given, and the distinct points among them.
   [[nodiscard]] Index total_rows() const { return total_rows_; }
@@ -91,6 +100,7 @@ class DistributedSamples {
   [[nodiscard]] bool reaches_elsewhere(const Probe& probe) const;
 
   Communicator communicator_;
+  bool is_on_sphere_;
   InputMap map_;
   Index total_rows_;
   Index total_points_ = 0;
@@ -103,6 +113,8 @@ class DistributedSamples {
   std::vector<Address> guest_addresses_;
   std::unordered_map<std::uint64_t, Slot> guest_slots_;
   bool guests_invited_ = false;
+  mutable std::mutex mesh_mutex_;
+  mutable std::unique_ptr<const SphericalMesh> spherical_mesh_;
 };
 
 }  // namespace barynet

@@ -13,8 +13,10 @@ namespace barynet {
 
 /// This rank's part of a few thousand places that are spread evenly over the points' hull. Where
 /// the hull fills too little of its box to be hit, they are random mixtures of d + 1 points. Rows
-/// with a missing coordinate do not count. Collective.
-[[nodiscard]] Matrix places_in_hull(const Ranks& communicator, MatrixView points);
+/// with a missing coordinate do not count. They are even in any logarithms that the options name,
+/// and by area on a sphere. Collective.
+[[nodiscard]] Matrix places_in_hull(const Ranks& communicator, MatrixView points,
+                                    const ModelOptions& options = {});
 
 /// How many queries are enough to tell where they lie.
 [[nodiscard]] Index telling_queries(Index dimension);

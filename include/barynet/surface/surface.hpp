@@ -45,7 +45,8 @@ class Surface {
     Index lowered = 0;   ///< Those of them that got less than the full degree
   };
 
-  /// The options give the scale as multipliers. Collective.
+  /// The options give the scale as multipliers. If they give a sphere, the points are those in
+  /// space. Collective.
   Surface(const Communicator& communicator, Matrix points, const ModelOptions& options,
           const Forecast& forecast = {});
   ~Surface();

@@ -28,7 +28,10 @@ class PatchFit {
     for (Index k = 0; k < request_.stencils.metrics.columns(); ++k)
       metric_[k] =
           gathered([&](Index lane) { return request_.stencils.metrics(numbers[lane], k); });
-    gather_offsets(stencils);
+    std::array<const Slot*, pack_size> rows = stencils;
+    for (Index lane = 0; lane < pack_size && !request_.point_rows.empty(); ++lane)
+      rows[lane] = &request_.point_rows[numbers[lane] * request_.stencils.width];
+    gather_offsets(rows);
     factor_polynomial();
     factor_spline();
     for (Index target = 0; target < request_.values.columns(); ++target) {

@@ -9,8 +9,6 @@
 namespace barynet {
 namespace {
 
-/// A sparser grid has few whole cells, and scattered samples fail this within a few rows.
-constexpr Index most_nodes_per_sample = 4;
 /// Every rank holds a gain for each node and target.
 constexpr Index most_gains = Index{1} << 27;
 /// Past these, one simplex and its patches are cheaper than the product.

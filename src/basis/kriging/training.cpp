@@ -97,7 +97,8 @@ struct Choice {
 /// Fits what `given` and `neighbours` leave open, to the rows that have all these targets.
 /// Collective.
 Choice choose(const Communicator& communicator, const Samples& samples,
-              std::span<const Index> targets, std::optional<Covariance> given, Index neighbours) {
+              std::span<const Index> targets, std::optional<Covariance> given, Index neighbours,
+              bool isotropic) {
   const bool known = samples.weights.columns() > 0;
   const Index count = size_of(targets);
   Matrix values(samples.points.rows(), count + Index{known});  // Then the variance of the noise
@@ -125,7 +126,7 @@ Choice choose(const Communicator& communicator, const Samples& samples,
 
   if (!given || given->lengths.empty()) {
     given = fit_covariance(rows.points, values, noise,
-                           given ? std::optional(given->family) : std::nullopt);
+                           given ? std::optional(given->family) : std::nullopt, isotropic);
   }
   if (neighbours > 0) return {*given, neighbours, false};
   const Index points = rows.is_whole ? SampleIndex(rows.points).held() : total;
@@ -174,6 +175,12 @@ void fit_kriging(const Communicator& communicator, const Samples& samples, Model
   const Index d = samples.points.columns();
   const Index c = samples.values.columns();
   std::vector<Covariance> list = parse_list(options.covariance);
+  const bool on_sphere = options.sphere.rule == Sphere::Rule::given;
+  const bool isotropic = on_sphere && d == 3;
+  for (const Covariance& covariance : list) {
+    if (isotropic && (size_of(covariance.lengths) > 1 || !covariance.angles.empty()))
+      throw bad_input("`covariance`: over so much of a sphere it has one length, and no angle");
+  }
   check_list(list, d, c);
   const auto is_open = [](const Covariance& each) { return each.lengths.empty(); };
   const bool open = list.empty() || std::ranges::any_of(list, is_open);
@@ -186,7 +193,7 @@ void fit_kriging(const Communicator& communicator, const Samples& samples, Model
           choose(communicator, samples,
                  separate ? std::vector{t} : representatives(communicator, samples.values),
                  list.empty() ? std::nullopt : std::optional(list[t % size_of(list)]),
-                 options.neighbours));
+                 options.neighbours, isotropic));
     }
     // One count serves all targets, so those with too many samples to use them all decide it.
     const Choice& widest = *std::ranges::max_element(choices, {}, [](const Choice& choice) {
@@ -201,7 +208,7 @@ void fit_kriging(const Communicator& communicator, const Samples& samples, Model
   std::vector<std::string> texts;
   for (const Covariance& covariance : list) texts.push_back(to_text(covariance));
   options.covariance = fmt::format("{}", fmt::join(texts, "/"));
-  options.scale = scale_of(list[0], d);
+  options.scale = scale_of(list[0], on_sphere ? 2 : d);
   reporter.note("covariance: " + options.covariance);
 }
 
@@ -222,6 +229,11 @@ ModelOptions kriging_of_target(const ModelOptions& options, Index target, Index 
 Matrix take_kriging_axes(ModelOptions& options) {
   const Index d = size_of(options.scale.multipliers);
   Covariance covariance = parse_covariance(options.covariance);
+  // A region's third axis points up, and its length must only keep the sphere round.
+  if (d == 3 && size_of(covariance.lengths) == 2)
+    covariance.lengths.push_back(std::sqrt(covariance.lengths[0]) *
+                                 std::sqrt(covariance.lengths[1]));
+  if (d == 3 && !covariance.angles.empty()) covariance.angles.resize(3);
   Matrix axes = metric_of(covariance, d).turn;
   covariance.angles.clear();
   options.covariance = to_text(covariance);

@@ -70,10 +70,10 @@ void PredictionReport::print(Job& job, const Model& model) const {
 }
 
 RunRecord record_with(Job& job, const Model& model) {
-  // An option that has no default is recorded as training settled it.
+  // An option that has no default, and the sphere, are recorded as training settled them.
   for (const auto& entry : model_option_table()) {
     if (const std::string text = entry.write(model.options());
-        entry.write({}).empty() && !text.empty())
+        (entry.write({}).empty() || entry.name == "sphere") && !text.empty())
       job.settings().resolve(option::model_option(entry.name), text);
   }
   RunRecord run = job.record();

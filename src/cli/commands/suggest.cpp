@@ -37,16 +37,17 @@ void run_suggest(Job& job) {
 }  // namespace
 
 Command suggest_command() {
-  return {"suggest", "places where new samples would help most",
-          "barynet suggest --samples wells.csv --count 10",
-          options_of(option::sample_group,
-                     std::array{option::sample_weights, option::groups, suggested_count,
-                                option::bounds, option::seed, option::output, option::overwrite,
-                                option::basis, option::scale, option::degree, option::outside,
-                                option::model_option("covariance"),
-                                option::model_option("neighbours"), option::model_option("log"),
-                                option::model_option("periodic"), option::model_option("angles")}),
-          run_suggest};
+  return {
+      "suggest", "places where new samples would help most",
+      "barynet suggest --samples wells.csv --count 10",
+      options_of(option::sample_group,
+                 std::array{option::sample_weights, option::groups, suggested_count, option::bounds,
+                            option::seed, option::output, option::overwrite, option::basis,
+                            option::scale, option::degree, option::outside,
+                            option::model_option("covariance"), option::model_option("neighbours"),
+                            option::model_option("log"), option::model_option("periodic"),
+                            option::model_option("angles"), option::model_option("sphere")}),
+      run_suggest};
 }
 
 }  // namespace barynet

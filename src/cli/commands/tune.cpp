@@ -16,6 +16,7 @@ const Option covariance = option::model_option("covariance");
 const Option neighbours = option::model_option("neighbours");
 const Option logged = option::model_option("log");
 const Option periodic = option::model_option("periodic");
+const Option sphere = option::model_option("sphere");
 const Option angles = option::model_option("angles");
 constexpr Index most_reported_targets = 20;
 
@@ -55,6 +56,9 @@ std::string choice_lines(const Settings& settings, const ModelOptions& chosen) {
   };
   if (settings.given(logged) || !chosen.log.empty())
     add(logged, "These are interpolated in their logarithms, so they must be above 0.");
+  text += fmt::format("\n# {}\n", is_on_sphere(chosen) ? "These inputs are degrees on a sphere."
+                                                       : "The inputs are planar.");
+  text += deck_line(sphere.name, option_text(chosen, sphere.name));
   if (settings.given(option::basis) || chosen.basis != ModelOptions().basis)
     add(option::basis, "It predicted hidden samples better than simplices did.");
   if (!chosen.covariance.empty()) {
@@ -63,9 +67,10 @@ std::string choice_lines(const Settings& settings, const ModelOptions& chosen) {
     add(option::outside, "For queries outside the samples' hull.");
     return text;
   }
-  add(option::scale, chosen.scale.rule == Scale::Rule::given
-                         ? "A multiplier for each input, in the order above."
-                         : "No other scale was clearly better.");
+  if (chosen.scale.rule != Scale::Rule::automatic || settings.given(option::scale))
+    add(option::scale, chosen.scale.rule == Scale::Rule::given
+                           ? "A multiplier for each input, in the order above."
+                           : "No other scale was clearly better.");
   add(option::degree,
       chosen.degree == 1 ? "No higher degree was clearly better." : "Of the patches.");
   add(option::outside, "For queries outside the samples' hull.");
@@ -127,18 +132,18 @@ void run_tune(Job& job) {
 }  // namespace
 
 Command tune_command() {
-  return {
-      "tune",
-      "chooses the basis and its options",
-      "barynet tune --samples wells.csv --output tuned.ini",
-      options_of(option::sample_group,
-                 std::array{option::queries, option::grid, option::cell, option::bounds,
-                            option::sample_weights, option::groups, deck_output, option::overwrite,
-                            option::basis, option::scale, option::degree, option::outside,
-                            held_channels, covariance, neighbours, logged, periodic, angles}),
-      run_tune,
-      "",
-      "Options that you give stay as given. --scale or --degree rules out kriging.\n"};
+  return {"tune",
+          "chooses the basis and its options",
+          "barynet tune --samples wells.csv --output tuned.ini",
+          options_of(
+              option::sample_group,
+              std::array{option::queries, option::grid, option::cell, option::bounds,
+                         option::sample_weights, option::groups, deck_output, option::overwrite,
+                         option::basis, option::scale, option::degree, option::outside,
+                         held_channels, covariance, neighbours, logged, periodic, angles, sphere}),
+          run_tune,
+          "",
+          "Options that you give stay as given. --scale or --degree rules out kriging.\n"};
 }
 
 }  // namespace barynet

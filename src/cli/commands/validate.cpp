@@ -46,9 +46,8 @@ void run_validate(Job& job) {
 
   Samples samples = read_samples(job, file);
   ValidationReport report(job.world(), layout.targets, samples, map);
-  const Matrix places =
-      inputs.queries ? inputs.draw_queries(job, samples.points, map)
-                     : map.user_points(places_in_hull(job.world(), map.points(samples.points)));
+  const Matrix places = inputs.queries ? inputs.draw_queries(job, samples.points, map)
+                                       : places_in_hull(job.world(), samples.points, options);
   const auto add = [&](Rows range, const auto& predict) {
     job.console().phase("read queries");
     const QueryBatch batch = rows->read(job.world(), range);

@@ -33,7 +33,8 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
   // These share a line each, so that the help fits a screen. Few users need the first.
   constexpr std::array<std::string_view, 6> of_depth{
       "layers", "coefficients", "time", "copy-limit", "checkpoint", "checkpoint-seconds"};
-  constexpr std::array<std::string_view, 5> of_axes{"log", "periodic", "angles", "reach", "holes"};
+  constexpr std::array<std::string_view, 6> of_axes{"sphere", "log",   "periodic",
+                                                    "angles", "reach", "holes"};
   constexpr std::array<std::string_view, 2> of_kriging{"neighbours", "covariance"};
   const bool folds_depth = folds && !of_sigma_pi && command.find_option(of_depth[0]) != nullptr;
   std::vector<std::string_view> rare;

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "barynet/core/hash.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
 #include "index/run_sort.hpp"
@@ -66,6 +68,18 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : g
   } else {
     sorted_ = sort_spatially(queries, largest_group);
   }
+}
+
+void OrderedQueries::start_piece(Index first, Index count, Index width,
+                                 SparseWeights& piece) const {
+  piece.resize(count, given_.columns(), width);
+  std::ranges::copy(points().slice(first, count).flat(), piece.points.data());
+  if (is_sorted()) {
+    std::ranges::copy(positions().subspan(first, count), piece.queries.begin());
+  } else {
+    std::iota(piece.queries.begin(), piece.queries.end(), first);
+  }
+  std::ranges::fill(piece.status, Status::inside);
 }
 
 Index OrderedQueries::group_end(Index query, Index size) const {

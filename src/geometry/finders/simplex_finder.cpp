@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "solver_stage.hpp"
 
 namespace barynet {
@@ -21,14 +19,7 @@ class StagedFinder final : public SimplexFinder {
             SparseWeights& found, std::vector<Deferred>& deferred) override {
     const Index d = batch_.index.dimension();
     assert(count == 0 || queries.points().columns() == d);
-    found.resize(count, d, d + 1);
-    std::ranges::copy(queries.points().slice(first, count).flat(), found.points.data());
-    if (queries.is_sorted()) {
-      std::ranges::copy(queries.positions().subspan(first, count), found.queries.begin());
-    } else {
-      std::iota(found.queries.begin(), found.queries.end(), first);
-    }
-    std::ranges::fill(found.status, Status::inside);
+    queries.start_piece(first, count, d + 1, found);
     batch_.found = &found;
     batch_.deferred = &deferred;
     batch_.leave_out = leave_out;

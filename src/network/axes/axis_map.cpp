@@ -53,43 +53,46 @@ Matrix undo_logs(Matrix matrix, const std::vector<bool>& logged) {
   return matrix;
 }
 
-template <class Axes, class Number>
-void refuse_unless_positive(MatrixView rows, const Axes& axes, const std::vector<bool>& logged,
-                            std::string_view noun, const Number& number_of) {
-  if (std::ranges::count(logged, true) == 0) return;
-  for (Index i = 0; i < rows.rows(); ++i) {
-    for (Index j = 0; j < size_of(logged); ++j) {
-      if (rows(i, j) <= 0 && logged[j]) {
-        throw bad_input(fmt::format("`log` needs numbers above 0, but '{}' is {} in {} {}",
-                                    axes[j].name, rows(i, j), noun, number_of(i) + 1));
-      }
-    }
-  }
+[[noreturn]] void refuse(std::string_view need, std::string_view name, double number,
+                         std::string_view noun, Index row) {
+  throw bad_input(fmt::format("{}, but '{}' is {} in {} {}", need, name, number, noun, row + 1));
 }
+
+constexpr std::string_view need_of_log = "`log` needs numbers above 0";
 
 }  // namespace
 
+void AxisMap::check_point(std::span<const double> point, std::string_view noun,
+                          Index number) const {
+  for (Index j = 0; j < size_of(point); ++j) {
+    if (point[j] <= 0 && inputs_[j].kind == Kind::log)
+      refuse(need_of_log, inputs_[j].name, point[j], noun, number);
+  }
+  if (!sphere_) return;
+  if (const Index j = sphere_->latitude(); !SphereAxes::is_latitude(point[j]))
+    refuse("`sphere` needs latitudes from -90 to 90", inputs_[j].name, point[j], noun, number);
+  if (const Index j = sphere_->longitude(); !SphereAxes::is_longitude(point[j]))
+    refuse("`sphere` needs longitudes in degrees", inputs_[j].name, point[j], noun, number);
+}
+
 void AxisMap::check_samples(const TargetGroup& all) const {
-  const auto row = [&](Index i) {
-    return all.rows.listed.empty() ? all.rows.first + i : all.rows.listed[i];
-  };
+  const bool logs_targets = any(targets_, Kind::log);
+  if (!any(inputs_, Kind::log) && !logs_targets && !sphere_) return;
   // Row by row, so that the first fault is the same on any number of ranks.
-  const std::vector<bool> inputs = logged_inputs();
-  const std::vector<bool> targets = logged_targets();
-  if (!any(inputs_, Kind::log) && !any(targets_, Kind::log)) return;
   for (Index i = 0; i < all.samples.points.rows(); ++i) {
-    const auto number = [&](Index) { return row(i); };
-    refuse_unless_positive(all.samples.points.view().slice(i, 1), inputs_, inputs, "sample",
-                           number);
-    refuse_unless_positive(all.samples.values.view().slice(i, 1), targets_, targets, "sample",
-                           number);
+    const Index row = all.rows.listed.empty() ? all.rows.first + i : all.rows.listed[i];
+    check_point(all.samples.points.row(i), "sample", row);
+    for (Index j = 0; j < size_of(targets_) && logs_targets; ++j) {
+      if (all.samples.values(i, j) <= 0 && targets_[j].kind == Kind::log)
+        refuse(need_of_log, targets_[j].name, all.samples.values(i, j), "sample", row);
+    }
   }
 }
 
 void AxisMap::check_points(MatrixView points, std::string_view noun, Index first,
                            Index stride) const {
-  refuse_unless_positive(points, inputs_, logged_inputs(), noun,
-                         [&](Index i) { return first + i * stride; });
+  if (!any(inputs_, Kind::log) && !sphere_) return;
+  for (Index i = 0; i < points.rows(); ++i) check_point(points.row(i), noun, first + i * stride);
 }
 
 void AxisMap::check_extras(Extras extras) const {
@@ -102,10 +105,13 @@ void AxisMap::check_extras(Extras extras) const {
 }
 
 Matrix AxisMap::points(Matrix points) const {
+  if (points.rows() == 0) points = Matrix(0, size_of(inputs_));
   for (Index j = 0; j < size_of(inputs_); ++j) {
     if (inputs_[j].kind == Kind::log) change_column(points, j, logarithm);
-    if (inputs_[j].kind == Kind::periodic) change_column(points, j, Wrap(inputs_[j].period));
+    if (inputs_[j].period > 0) change_column(points, j, Wrap(inputs_[j].period));
   }
+  if (sphere_ && in_space_) return sphere_->in_space(points);
+  if (sphere_ && inputs_[sphere_->longitude()].period == 0) sphere_->unwrap(points);
   return points;
 }
 
@@ -141,29 +147,35 @@ TargetGroup AxisMap::group(TargetGroup group, double margin) const {
 
 // Along a periodic input, a Delaunay simplex lies within half a period of its ball's centre, or
 // else some vertex's image would be in the ball. So a margin of one period holds every simplex.
-TargetGroup AxisMap::images(TargetGroup group, double margin) const {
+TargetGroup AxisMap::images(TargetGroup group, double widest_margin) const {
+  group = images_across_poles(std::move(group));
   for (Index j = 0; j < size_of(inputs_); ++j) {
     const double period = inputs_[j].period;
     if (period == 0) continue;
+    const double margin = std::min(widest_margin, inputs_[j].margin);
+    const Index column = sphere_ && in_space_ ? sphere_->column_in_space(j) : j;
     std::vector<Index> rows;
     std::vector<double> places;
     for (const double shift : {0.0, -period, period}) {
       for (Index i = 0; i < group.samples.points.rows(); ++i) {
-        const double x = group.samples.points(i, j);
+        const double x = group.samples.points(i, column);
         if (shift < 0 ? x < (1 - margin) * period : shift > 0 && x >= margin * period) continue;
         rows.push_back(i);
         places.push_back(x + shift);
       }
     }
-    const Buffer<Index> numbers = group.rows.all();
-    group.samples = select_samples(group.samples, rows);
-    group.rows.listed.clear();
-    for (Index i = 0; i < size_of(rows); ++i) {
-      group.samples.points(i, j) = places[i];
-      group.rows.listed.push_back(numbers[rows[i]]);
-    }
-    group.rows.count = size_of(rows);
+    group = with_rows(std::move(group), rows);
+    for (Index i = 0; i < size_of(rows); ++i) group.samples.points(i, column) = places[i];
   }
+  return group;
+}
+
+TargetGroup AxisMap::with_rows(TargetGroup group, const std::vector<Index>& rows) {
+  const Buffer<Index> numbers = group.rows.all();
+  group.samples = select_samples(group.samples, rows);
+  group.rows.listed.clear();
+  for (const Index row : rows) group.rows.listed.push_back(numbers[row]);
+  group.rows.count = size_of(rows);
   return group;
 }
 

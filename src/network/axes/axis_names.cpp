@@ -1,5 +1,7 @@
 // Which columns the options of an `AxisMap` refer to.
 
+#include "axis_names.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,11 +25,6 @@ std::vector<std::string> numbered(std::string_view stem, Index count) {
 
 bool is_same(std::string_view column, std::string_view name) { return column == name; }
 
-bool is_same_in_any_case(std::string_view column, std::string_view name) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  return std::ranges::equal(column, name, {}, lower, lower);
-}
-
 /// As are the time steps of a variable.
 bool is_numbered_after(std::string_view column, std::string_view name) {
   return column.size() > name.size() && column.starts_with(name) &&
@@ -35,6 +32,11 @@ bool is_numbered_after(std::string_view column, std::string_view name) {
 }
 
 }  // namespace
+
+bool is_same_in_any_case(std::string_view column, std::string_view name) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(column, name, {}, lower, lower);
+}
 
 ColumnFacts named_columns(const ModelOptions& options, Index inputs, Index targets) {
   ColumnFacts columns = options.columns;
@@ -58,6 +60,16 @@ AxisMap::AxisMap(const ModelOptions& options, Index inputs, Index targets) {
     }
     assign("periodic", name, Kind::periodic, length);
   }
+  if (is_on_sphere(options)) {
+    assign("sphere", options.sphere.longitude, Kind::longitude);
+    assign("sphere", options.sphere.latitude, Kind::latitude);
+    const auto only = [&](Kind kind) {
+      if (std::ranges::count(inputs_, kind, &Axis::kind) > 1)
+        throw bad_input("`sphere` must name one longitude and one latitude");
+      return std::ranges::find(inputs_, kind, &Axis::kind) - inputs_.begin();
+    };
+    sphere_.emplace(only(Kind::longitude), only(Kind::latitude));
+  }
   if (std::ranges::count(inputs_, Kind::periodic, &Axis::kind) > most_periodic_inputs) {
     throw bad_input(fmt::format("`periodic` takes up to {} inputs, since each triples the samples",
                                 most_periodic_inputs));
@@ -67,7 +79,7 @@ AxisMap::AxisMap(const ModelOptions& options, Index inputs, Index targets) {
 void AxisMap::assign(std::string_view option, const std::string& name, Kind kind, double period) {
   std::vector<Axis*> allowed;
   for (Axes* axes : {&inputs_, &targets_}) {
-    if (kind == (axes == &inputs_ ? Kind::angle : Kind::periodic)) continue;
+    if (kind != Kind::log && (kind == Kind::angle) != (axes == &targets_)) continue;
     for (Axis& axis : *axes) allowed.push_back(&axis);
   }
   for (const auto matches : {is_same, is_same_in_any_case, is_numbered_after}) {
@@ -75,8 +87,10 @@ void AxisMap::assign(std::string_view option, const std::string& name, Kind kind
     for (Axis* axis : allowed) {
       if (!matches(axis->name, name)) continue;
       if (axis->kind != Kind::plain && (axis->kind != kind || axis->period != period)) {
-        throw bad_input(fmt::format(
-            "'{}' can have only one of `log`, `angles` and a period in `periodic`", axis->name));
+        throw bad_input(
+            fmt::format("'{}' can have only one of `log`, `angles`, a period in `periodic` and a "
+                        "place in `sphere`",
+                        axis->name));
       }
       axis->kind = kind;
       axis->period = period;
@@ -90,20 +104,24 @@ void AxisMap::assign(std::string_view option, const std::string& name, Kind kind
     names.resize(most_listed_names);
     names.emplace_back("...");
   }
-  const char* wanted = kind == Kind::log ? "inputs and targets" : "targets";
+  const char* wanted = kind == Kind::angle ? "targets" : "inputs";
   throw bad_input(fmt::format("`{}` names '{}', which is none of the {}: {}", option, name,
-                              kind == Kind::periodic ? "inputs" : wanted, fmt::join(names, ", ")));
+                              kind == Kind::log ? "inputs and targets" : wanted,
+                              fmt::join(names, ", ")));
 }
 
 AxisMap AxisMap::of_targets(std::span<const Index> targets) const {
-  AxisMap part;
-  part.inputs_ = inputs_;
+  AxisMap part = *this;
+  part.targets_.clear();
   for (const Index target : targets) part.targets_.push_back(targets_[target]);
   return part;
 }
 
-AxisMap AxisMap::without_logs() const {
+AxisMap AxisMap::for_distances() const {
   AxisMap plain = *this;
+  plain.in_space_ = sphere_.has_value();
+  plain.poles_ = {};
+  if (sphere_) plain.inputs_[sphere_->longitude()].period = 0;
   for (Axes* axes : {&plain.inputs_, &plain.targets_}) {
     for (Axis& axis : *axes) {
       if (axis.kind == Kind::log) axis.kind = Kind::plain;
@@ -123,6 +141,8 @@ void AxisMap::rename(ModelOptions& options, std::vector<std::string> inputs,
     if (name.find(',') != std::string::npos) {
       throw bad_input(fmt::format("an option refers to '{}', so it can have no comma", name));
     }
+    if (axis.kind == Kind::longitude) return void(options.sphere.longitude = name);
+    if (axis.kind == Kind::latitude) return void(options.sphere.latitude = name);
     if (axis.kind == Kind::periodic) return options.periodic.push_back({name, axis.period});
     (axis.kind == Kind::log ? options.log : options.angles).push_back(name);
   };

@@ -84,6 +84,7 @@ void AxisMap::restore_targets(Prediction& results) const {
 
 void AxisMap::restore(MatrixView queries, Prediction& results) const {
   if (maps_targets()) restore_targets(results);
+  if (sphere_ && in_space_) sphere_->to_degrees(queries, results.gradients);
   const Index d = size_of(inputs_);
   for (Index j = 0; j < d; ++j) {
     if (inputs_[j].kind != Kind::log) continue;
@@ -94,6 +95,10 @@ void AxisMap::restore(MatrixView queries, Prediction& results) const {
   }
   // The bound is for a surface that is linear in the user's units.
   if (maps_targets() || any(inputs_, Kind::log)) std::ranges::fill(results.bound, missing);
+  // Degrees of longitude are no longer than those of latitude, so the bound still holds.
+  if (sphere_ && !in_space_) {
+    for (double& bound : results.bound) bound *= km_per_degree * km_per_degree;
+  }
 }
 
 double AxisMap::beside(Index target, double predicted, double truth) const {

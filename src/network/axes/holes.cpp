@@ -9,9 +9,14 @@ namespace barynet {
 namespace {
 
 /// Samples still form a grid if they lack up to half of its nodes.
-constexpr Index most_nodes_per_sample = 2;
+constexpr Index most_nodes_per_row = 2;
 /// Distances this close are equal, so that rounding puts no query on a hole's edge into it.
 constexpr double edge_tolerance = 1e-9;
+
+/// The straight distance between the ends of an arc, in km.
+double chord_of(double arc) {
+  return 2 * sphere_radius * std::sin(std::min(arc / sphere_radius, std::numbers::pi) / 2);
+}
 
 }  // namespace
 
@@ -20,7 +25,7 @@ bool is_grid_with_gaps(const Communicator& communicator, const TargetGroup& all,
   if (!communicator.any(!all_finite(all.samples.values.flat()))) return false;
   const MatrixView points = all.samples.points;
   return options.columns.is_grid ||
-         Lattice::of(communicator, points, most_nodes_per_sample * communicator.sum(points.rows()));
+         Lattice::of(communicator, points, most_nodes_per_row * communicator.sum(points.rows()));
 }
 
 Matrix empty_nodes(const Samples& samples, Index target) {
@@ -40,7 +45,7 @@ bool leaves_holes(const ModelOptions& options) {
 HoleFinder::Nearest::Nearest(const Communicator& communicator, MatrixView points, AxisMap map,
                              std::vector<double> multipliers)
     : map_(std::move(map)), multipliers_(std::move(multipliers)) {
-  TargetGroup group{std::vector<Index>(points.columns()),
+  TargetGroup group{std::vector<Index>(multipliers_.size()),
                     {map_.points(Matrix(points)), {}},
                     {0, points.rows(), {}}};
   group = map_.images(std::move(group), 0.5);
@@ -70,11 +75,12 @@ std::vector<double> HoleFinder::Nearest::distances(MatrixView queries, bool leav
 
 HoleFinder::HoleFinder(const Communicator& communicator, const TargetGroup& group,
                        const AxisMap& map, const ModelOptions& options)
-    : reach_(options.reach) {
+    : reach_(map.sphere() ? chord_of(options.reach) : options.reach) {
   const MatrixView points = group.samples.points;
   if (reach_ > 0) {
-    in_user_units_.emplace(communicator, points, map.without_logs(),
-                           std::vector<double>(points.columns(), 1));
+    in_user_units_.emplace(
+        communicator, points, map.for_distances(),
+        std::vector<double>(points.columns() + Index{map.sphere().has_value()}, 1));
   }
   const Matrix& nodes = group.empty_nodes;
   if (!communicator.any(nodes.rows() > 0)) return;

@@ -27,23 +27,28 @@ double norm(const Communicator& communicator, MatrixView matrix, std::span<const
 MappedNetwork::MappedNetwork(const Communicator& communicator, TargetGroup group,
                              const AxisMap& map, const ModelOptions& options,
                              const Forecast& forecast, Reporter& reporter)
-    : communicator_(communicator) {
+    : communicator_(communicator), options_(options) {
   if (group.fitted) check_axes_of_fewer_channels(options);
-  if (leaves_holes(options)) holes_.emplace(communicator, group, map, options);
+  ModelOptions own = options;
+  if (group.fitted) own.channels = communicator.sum(group.samples.points.rows());
+  map_ = map.for_network(communicator, group.samples.points, own);
+  if (leaves_holes(options)) holes_.emplace(communicator, group, map_, own);
   Forecast mapped = forecast;
   Matrix expected;
-  if (map.maps_inputs() && forecast.queries.rows() > 0) {
-    expected = map.points(Matrix(forecast.queries));
+  if (map_.maps_inputs() && forecast.queries.rows() > 0) {
+    expected = map_.points(Matrix(forecast.queries));
     mapped.queries = expected;
   }
-  Index copies = 1;
-  for (const double period : map.periods()) copies *= period > 0 ? 3 : 1;
-  network_ = std::make_unique<Network>(communicator, adopt(std::move(group), map), options, mapped,
-                                       reporter, copies);
+  const Index rows = communicator.sum(group.samples.points.rows());
+  group = adopt(std::move(group), map);
+  const double copies = static_cast<double>(communicator.sum(group.samples.points.rows())) /
+                        static_cast<double>(rows);
+  network_ =
+      std::make_unique<Network>(communicator, std::move(group), own, mapped, reporter, copies);
 }
 
 TargetGroup MappedNetwork::adopt(TargetGroup group, const AxisMap& map) {
-  map_ = map.of_targets(group.targets);
+  map_.take_targets(map.of_targets(group.targets));
   targets_ = group.targets;
   with_fewer_images_.reset();
   if (map_.is_periodic()) periodic_rows_ = group;
@@ -64,8 +69,9 @@ const Network& MappedNetwork::network_for_leaving_out() const {
   if (!map_.is_periodic()) return *network_;
   const std::lock_guard lock(mutex_);
   if (!with_fewer_images_) {
-    with_fewer_images_ = std::make_unique<Network>(communicator_, map_.group(periodic_rows_, 0.5),
-                                                   options(), Forecast{}, Reporter::silent());
+    with_fewer_images_ =
+        std::make_unique<Network>(communicator_, map_.group(periodic_rows_, 0.5),
+                                  network_->options(), Forecast{}, Reporter::silent());
   }
   return *with_fewer_images_;
 }

@@ -18,7 +18,7 @@ class MappedNetwork {
   [[nodiscard]] Prediction predict(MatrixView queries, Extras extras, bool leave_out = false) const;
   [[nodiscard]] std::vector<double> expected_rmse(MatrixView queries) const;
 
-  [[nodiscard]] const ModelOptions& options() const { return network_->options(); }
+  [[nodiscard]] const ModelOptions& options() const { return options_; }
   [[nodiscard]] const std::vector<Index>& targets() const { return targets_; }
   [[nodiscard]] const DistributedSamples& samples() const { return network_->samples(); }
   [[nodiscard]] Index usual_width() const { return network_->usual_width(); }
@@ -39,6 +39,7 @@ class MappedNetwork {
   [[nodiscard]] const Network& network_for_leaving_out() const;
 
   Communicator communicator_;
+  ModelOptions options_;
   AxisMap map_;
   std::vector<Index> targets_;
   std::optional<HoleFinder> holes_;

@@ -52,9 +52,8 @@ py::tuple validate(const Run& run, const SampleArrays& arrays, const NamedTexts&
     Matrix table = error_table(ranks, found.values, samples.values, map);
     std::vector<double> rmse(model.targets(), missing);
     if (can_estimate_errors(options)) {
-      rmse = model.expected_rmse(
-          queries ? drawn_queries(ranks, given)
-                  : map.user_points(places_in_hull(ranks, map.points(samples.points))));
+      rmse = model.expected_rmse(queries ? drawn_queries(ranks, given)
+                                         : places_in_hull(ranks, samples.points, options));
     }
     return std::tuple(std::move(found), std::move(table), std::move(rmse));
   });

@@ -41,7 +41,7 @@ Index widest_stencil(Index dimension, int degree) {
 Index PatchBlend::raise(const Faces& faces, std::vector<std::uint32_t> rows,
                         const Outputs& outputs) {
   const Communicator communicator = finder_.samples().peers();
-  const Index d = faces.dimension();
+  const Index d = finder_.local_dimension();
   const auto goes_on = [&](int degree) {
     return static_cast<double>(finder_.available()) > patch_terms(d, degree) &&
            communicator.any(!open_.empty());
@@ -118,7 +118,7 @@ void PatchBlend::use_vertices(const Faces& faces) {
 void PatchBlend::use_nearest(const Faces& faces) {
   const Index d = faces.dimension();
   const Matrix feet = select_rows(faces.feet(), open_);
-  const Neighbours near = finder_.near(feet, open_, faces.piece(), d + 2);
+  const Neighbours near = finder_.near(feet, open_, faces.piece(), finder_.local_dimension() + 2);
   const Index count = near.width - 1;
   uses_.clear();
   shares_.resize(feet.rows() * count);
@@ -157,9 +157,9 @@ void PatchBlend::use_nearest(const Faces& faces) {
 
 void PatchBlend::blend(const Faces& faces, const Outputs& outputs, int degree, Round round) {
   const Index d = faces.dimension();
-  const Stencils stencils =
-      finder_.around(uses_, faces.piece(), round.widening * stencil_size(d, degree),
-                     StencilFinder::Shape::as_the_mesh);
+  const Stencils stencils = finder_.around(
+      uses_, faces.piece(), round.widening * stencil_size(finder_.local_dimension(), degree),
+      StencilFinder::Shape::as_the_mesh);
   queries_.reshape(size_of(uses_), d);
   with_dimension<2, 3>(d, [&]<int D>() {
     const Dimension<D> length(d);
@@ -169,7 +169,7 @@ void PatchBlend::blend(const Faces& faces, const Outputs& outputs, int degree, R
       for (Index j = 0; j < length; ++j) *next++ = feet[use.row * length + j];
     }
   });
-  evaluate_patches(
+  finder_.evaluate(
       {degree, round.leverage, finder_.points(), finder_.gains(), stencils, queries_, gradients_,
        outputs.weights != nullptr, limited_ ? Limiter::least_roughness : infinity},
       patches_);

@@ -52,14 +52,14 @@ void fit_planes(StencilFinder& finder, const SparseWeights& piece, std::span<con
       if (piece.weights[place] != 0) uses.push_back({row, piece.slots[place], place});
     }
   }
-  Stencils stencils =
-      finder.around(uses, piece, stencil_size(d, 1), StencilFinder::Shape::as_the_mesh);
+  Stencils stencils = finder.around(uses, piece, stencil_size(finder.local_dimension(), 1),
+                                    StencilFinder::Shape::as_the_mesh);
   // The planes are fitted, but evaluated nowhere.
   const Buffer<Index> starts =
       std::exchange(stencils.starts, Buffer<Index>(stencils.starts.size(), 0));
   PatchResults planes;
   const MatrixView points = finder.points();
-  evaluate_patches({1, 1, points, finder.gains(), stencils, {}}, planes);
+  finder.evaluate({1, 1, points, finder.gains(), stencils, {}}, planes);
   for (Index i = 0; i < stencils.count(); ++i) {
     const double* centre = points.row(stencils.of(i)[0]).data();
     double squared = 0;
@@ -84,7 +84,7 @@ Matrix find_clues(StencilFinder& finder, const Faces& faces) {
   Matrix clues(faces.rows(), clue::column(targets), 0);
   const std::vector<double> totals = measure_faces(finder, faces, clues);
   // In high dimension planes are dear, and a face has enough vertices for their scatter to serve.
-  const Index d = faces.dimension();
+  const Index d = finder.local_dimension();
   const bool planes = d <= most_local_dimensions && finder.samples().total_points() > d + 3;
   if (planes) fit_planes(finder, faces.piece(), totals, clues);
   for (Index row = 0; row < faces.rows(); ++row) {

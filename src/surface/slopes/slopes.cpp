@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "barynet/basis/dual_basis.hpp"
+#include "barynet/geometry/tangent_chart.hpp"
 
 namespace barynet {
 namespace {
@@ -149,7 +150,7 @@ std::vector<Slot> Slopes::corner_slots(StencilFinder& finder) {
 
 void Slopes::visit(StencilFinder& finder, std::span<const std::uint32_t> rows,
                    const SparseWeights& piece, const Visitor& visitor) {
-  const Index d = finder.points().columns();
+  const Index d = finder.local_dimension();
   Buffer<Use> uses;
   for (const std::uint32_t row : rows) {
     for (Index place = row * piece.width; place < (row + 1) * piece.width; ++place) {
@@ -176,6 +177,9 @@ void Slopes::visit(StencilFinder& finder, std::span<const std::uint32_t> rows,
         if (!finder.is_left_out(corner, piece, run[0].row)) fit.slots.push_back(corner);
       }
       fit.near = stencils.width;
+      std::optional<TangentChart> chart;
+      if (finder.samples().is_on_sphere())
+        fit.axes = chart.emplace(Vector3::at(finder.points().row(fit.slots[0]).data())).axes();
       if (fit_around(finder.points(), fit) || round == 2) {
         visitor(fit, run);
       } else {

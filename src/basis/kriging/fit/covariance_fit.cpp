@@ -80,11 +80,21 @@ Standardised standardise(const Matrix& matrix, Index most) {
   return result;
 }
 
+void share_one_spread(Standardised& inputs) {
+  double squares = 0;
+  for (const double spread : inputs.spreads) squares += spread * spread;
+  const double shared = std::sqrt(squares / static_cast<double>(inputs.spreads.size()));
+  for (Index k = 0; k < inputs.rows.columns(); ++k) {
+    const double factor = std::exchange(inputs.spreads[k], shared) / shared;
+    for (Index i = 0; i < inputs.rows.rows(); ++i) inputs.rows(i, k) *= factor;
+  }
+}
+
 /// Finds the likeliest family, lengths and rotation.
 class CovarianceSearch {
  public:
-  CovarianceSearch(FitRows rows, std::optional<Family> family)
-      : rows_(std::move(rows)), d_(rows_.points.columns()) {
+  CovarianceSearch(FitRows rows, std::optional<Family> family, bool isotropic)
+      : isotropic_(isotropic), rows_(std::move(rows)), d_(rows_.points.columns()) {
     const Index count = rows_.points.rows() <= 2 * pilot_rows ? rows_.points.rows() : pilot_rows;
     pilot_.points = Matrix(rows_.points.view().slice(0, count));
     pilot_.values = Matrix(rows_.values.view().slice(0, count));
@@ -94,10 +104,11 @@ class CovarianceSearch {
   }
 
   Guess run() {
-    const Guess round{families_[0], std::vector<double>(d_), {}};
+    Guess round{families_[0], std::vector<double>(d_), {}};
+    round.is_isotropic = isotropic_;
     find_neighbours(round);
     const Guess straight = search(round);
-    if (d_ != 2 && d_ != 3) return straight;
+    if (isotropic_ || (d_ != 2 && d_ != 3)) return straight;
     Guess turned = straight;
     turned.shears.resize(d_ * (d_ - 1) / 2);
     const double rival = straight.score + price_of_rotation(turned);
@@ -184,6 +195,7 @@ class CovarianceSearch {
     return best;
   }
 
+  bool isotropic_;
   FitRows rows_;
   FitRows pilot_;
   Index d_;
@@ -194,9 +206,10 @@ class CovarianceSearch {
 }  // namespace
 
 Covariance fit_covariance(MatrixView points, MatrixView values, std::span<const double> known_noise,
-                          std::optional<Family> family) {
+                          std::optional<Family> family, bool isotropic) {
   const std::vector<Index> order = hashed_order(points, values, known_noise);
   Standardised inputs = standardise(select_rows(points, order), points.columns());
+  if (isotropic) share_one_spread(inputs);
   Standardised targets = standardise(select_rows(values, order), most_targets);
   const Index d = size_of(inputs.columns);
   // A variance must stay in range. Only the nugget's share of it decides the surface.
@@ -211,7 +224,7 @@ Covariance fit_covariance(MatrixView points, MatrixView values, std::span<const 
       for (Index t = 0; t < rows.values.columns(); ++t)
         rows.values(i, t) *= targets.spreads[t] / targets.spreads[0];
     }
-    guess = CovarianceSearch(std::move(rows), family).run();
+    guess = CovarianceSearch(std::move(rows), family, isotropic).run();
   }
 
   // No sample says how a constant input matters, so it gets a length that makes it count for
@@ -236,6 +249,7 @@ Covariance fit_covariance(MatrixView points, MatrixView values, std::span<const 
   covariance.nugget =
       rounded_to_digits(std::exp(guess.log_nugget) * covariance.sill, printed_digits);
   set_axes(covariance, metric);
+  if (isotropic) covariance.lengths = {std::ranges::min(covariance.lengths)};
   for (double& length : covariance.lengths) length = rounded_to_digits(length, printed_digits);
   for (double& angle : covariance.angles) angle = rounded_to_digits(angle, printed_digits);
   return covariance;

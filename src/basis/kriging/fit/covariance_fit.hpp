@@ -12,6 +12,6 @@ namespace barynet {
 /// row, to which the nugget is added.
 [[nodiscard]] Covariance fit_covariance(MatrixView points, MatrixView values,
                                         std::span<const double> known_noise = {},
-                                        std::optional<Family> family = {});
+                                        std::optional<Family> family = {}, bool isotropic = false);
 
 }  // namespace barynet

@@ -92,6 +92,16 @@ void add_prior(Guess& guess, Slope& slope) {
   slope.information.topLeftCorner(d, d) += precision;
 }
 
+/// Leaves the part of the slope along which the first `d` parameters all change alike.
+void tie_lengths(Index d, Slope& slope) {
+  MatrixXd mean = MatrixXd::Identity(slope.gradient.size(), slope.gradient.size());
+  mean.topLeftCorner(d, d).fill(1 / static_cast<double>(d));
+  slope.gradient = mean * slope.gradient;
+  // Curvature across that line keeps rounding from leaving it.
+  slope.information =
+      mean * slope.information * mean + MatrixXd::Identity(mean.rows(), mean.rows()) - mean;
+}
+
 /// Sets the guess's score and, unless noise is known, its best sill.
 Slope judge(const FitRows& rows, Guess& guess) {
   const bool free_sills = rows.known_noise.empty();
@@ -130,6 +140,7 @@ Slope judge(const FitRows& rows, Guess& guess) {
   Slope slope{along_parameters(guess, hypothesis, gradient),
               along_parameters(guess, hypothesis, half)};
   add_prior(guess, slope);
+  if (guess.is_isotropic) tie_lengths(size_of(guess.log_factors), slope);
   return slope;
 }
 

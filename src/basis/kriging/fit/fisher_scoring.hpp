@@ -16,7 +16,8 @@ struct Guess {
   /// Of the first target. Only known noise makes it a parameter; otherwise it follows from the
   /// rest.
   double log_sill = 0;
-  double score = -infinity;  ///< The log-likelihood, plus a weak prior's
+  double score = -infinity;   ///< The log-likelihood, plus a weak prior's
+  bool is_isotropic = false;  ///< Whether all the factors move together
 
   [[nodiscard]] Metric metric() const;
 };

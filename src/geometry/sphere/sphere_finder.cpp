@@ -1,0 +1,133 @@
+#include "sphere_finder.hpp"
+
+#include "cap_solver.hpp"
+
+namespace barynet {
+namespace {
+
+using Id = SphericalMesh::Id;
+
+/// A query this many triangles' widths from the last starts from the tree instead.
+constexpr double longest_walk = 6;
+/// Without a mesh, the samples are few or lie along a circle. So many then hold a query's face.
+constexpr Index unmeshed_candidates = 16;
+
+class SphereFinder final : public SimplexFinder {
+ public:
+  SphereFinder(const SampleIndex& index, const SphericalMesh& mesh)
+      : index_(index), mesh_(mesh), solver_(mesh) {}
+
+  void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
+            SparseWeights& found, std::vector<Deferred>& /*deferred*/) override {
+    queries.start_piece(first, count, 4, found);
+    squared_reach_ = -1;
+    hull_face_.count = 0;
+    for (Index row = 0; row < count; ++row) {
+      const double* point = found.points.row(row).data();
+      const Vector3 query = (1 / length(Vector3::at(point))) * Vector3::at(point);
+      write(!mesh_.has_triangles() ? among_nearest(point, query, leave_out)
+            : leave_out            ? without_own_sample(point, query)
+                                   : face_of(point, query),
+            row, found);
+    }
+  }
+
+  Stages& stages() override { return stages_; }
+
+ private:
+  void write(const SphericalFace& face, Index row, SparseWeights& found) const {
+    std::array<double, 3> weights{};
+    for (int k = 0; k < face.count; ++k)
+      weights[k] = face.multiples[k] * mesh_.nearness(face.vertices[k]);
+    // Only a needle between twins can leave nothing.
+    if (weights[0] + weights[1] + weights[2] == 0) weights[0] = 1;
+    const double total = weights[0] + weights[1] + weights[2];
+    for (int k = 0; k < 4; ++k) {
+      found.slots[4 * row + k] = mesh_.slot_of(face.vertices[k < face.count ? k : 0]);
+      found.weights[4 * row + k] = k < 3 ? weights[k] / total : 0;
+    }
+    if (!face.inside) found.status[row] = Status::outside;
+  }
+
+  SphericalFace locate(const double* point, Vector3 query) {
+    if (!(squared_length(query - last_query_) <= squared_reach_))
+      triangle_ = mesh_.triangle_near(point);
+    const auto multiples = mesh_.walk(query, triangle_);
+    const std::array<Id, 3>& vertices = mesh_.triangles()[triangle_].vertices;
+    last_query_ = query;
+    squared_reach_ = longest_walk * longest_walk *
+                     (squared_length(mesh_.direction(vertices[0]) - query) +
+                      squared_length(mesh_.direction(vertices[1]) - query));
+    return {3, vertices, multiples.value_or(std::array<double, 3>{}), multiples.has_value()};
+  }
+
+  SphericalFace face_of(const double* point, Vector3 query) {
+    const SphericalFace face = locate(point, query);
+    if (face.inside) return face;
+    hull_face_ = descend(query, hull_face_.count > 0 ? hull_face_ : face);
+    // From the far side, the hull has more than one point that is nearer than those beside it.
+    if (hull_face_.is_remote) hull_face_ = descend(query, {1, {nearest(point, 1, false)[0]}});
+    return hull_face_;
+  }
+
+  /// The hull is convex, so a face that its vertices' neighbours do not improve on is the nearest.
+  SphericalFace descend(Vector3 query, SphericalFace face) {
+    for (Index step = 0; step < index_.held(); ++step) {
+      const std::span<const Id> old(face.vertices.data(), face.count);
+      candidates_.assign(old.begin(), old.end());
+      for (const Id vertex : old) mesh_.append_neighbours(vertex, candidates_);
+      const SphericalFace next = solver_.solve(query, candidates_);
+      const auto is_old = [&](Id vertex) { return std::ranges::count(old, vertex) > 0; };
+      if (next.inside || next.is_remote ||
+          std::all_of(next.vertices.begin(), next.vertices.begin() + next.count, is_old))
+        return next;
+      face = next;
+    }
+    return face;
+  }
+
+  /// A sample's neighbours fill the hole that it leaves.
+  SphericalFace without_own_sample(const double* point, Vector3 query) {
+    const SphericalFace face = locate(point, query);
+    candidates_.clear();
+    for (const Id vertex : face.vertices) {
+      if (std::equal(point, point + 3, index_.point(mesh_.slot_of(vertex))))
+        mesh_.append_neighbours(vertex, candidates_);
+    }
+    return candidates_.empty() ? among_nearest(point, query, true)
+                               : solver_.solve(query, candidates_);
+  }
+
+  SphericalFace among_nearest(const double* point, Vector3 query, bool leave_out) {
+    return solver_.solve(query, nearest(point, unmeshed_candidates, leave_out));
+  }
+
+  std::span<const Id> nearest(const double* point, Index count, bool leave_out) {
+    const Neighbours near = index_.nearest({point, 1, 3}, count);
+    candidates_.clear();
+    for (const Slot slot : near.of(0).subspan(leave_out ? 1 : 0))
+      candidates_.push_back(mesh_.vertex_of(slot));
+    return candidates_;
+  }
+
+  const SampleIndex& index_;
+  const SphericalMesh& mesh_;
+  CapSolver solver_;
+  Stages stages_;
+  std::vector<Id> candidates_;
+
+  // Where the last queries ended, and the next ones start.
+  Id triangle_ = 0;
+  Vector3 last_query_{};
+  double squared_reach_ = -1;
+  SphericalFace hull_face_;
+};
+
+}  // namespace
+
+std::unique_ptr<SimplexFinder> make_sphere_finder(const SampleIndex& index,
+                                                  const SphericalMesh& mesh) {
+  return std::make_unique<SphereFinder>(index, mesh);
+}
+
+}  // namespace barynet
