@@ -46,6 +46,7 @@ class RunSearch {
   void run() {
     const Index pieces = count_pieces(samples_, queries_.share.count);
     const auto finders = workspace_.finders();
+    for (const auto& finder : finders) finder->finds_hull_faces = !near_;
     std::vector<Found> wave(std::min<Index>(thread_count(), pieces));
     for (Index first = 0; first < pieces; first += size_of(wave)) {
       const Index count = std::min(size_of(wave), pieces - first);

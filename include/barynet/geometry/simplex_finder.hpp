@@ -65,6 +65,9 @@ class SimplexFinder {
   virtual void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
                     SparseWeights& found, std::vector<Deferred>& deferred) = 0;
   [[nodiscard]] virtual Stages& stages() = 0;
+
+  /// If not, an outside query may get any face, as the caller will give it its near one.
+  bool finds_hull_faces = true;
 };
 
 /// Writes a finished search's face and status to a row.

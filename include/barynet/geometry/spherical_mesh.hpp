@@ -46,6 +46,14 @@ class SphericalMesh {
   /// multiples of its vertices that sum to it, up to a factor. If there is none, the walk ends at
   /// the hull.
   [[nodiscard]] std::optional<std::array<double, 3>> walk(Vector3 query, Id& triangle) const;
+  /// Where a walk has ended.
+  struct Stop {
+    Id triangle;
+    bool inside;
+    std::array<double, 3> multiples;
+  };
+  /// Walks to each of the index's points, in turn, from where the one before has stopped.
+  void walk_along(MatrixView points, std::span<Stop> stops) const;
   /// Appends the vertices that share a triangle inside the hull with this one.
   void append_neighbours(Id vertex, std::vector<Id>& found) const;
 
@@ -59,7 +67,10 @@ class SphericalMesh {
     double nearness;
   };
 
-  void project();
+  [[nodiscard]] Matrix project();
+  /// How far inside each edge of a triangle a unit vector lies, times the edge's length.
+  [[nodiscard]] std::array<double, 3> sides(Vector3 query,
+                                            const Triangulation::Triangle& triangle) const;
   void mark_far_side();
   /// Calls `visit(triangle, corner)` around a vertex, until it returns true.
   template <class Visit>
@@ -69,9 +80,8 @@ class SphericalMesh {
   Id pole_ = 0;
   Id last_;
   Buffer<Vertex> vertices_;
-  Matrix plane_;
-  std::optional<Triangulation> triangles_;
-  std::vector<std::uint8_t> behind_;  // By triangle
+  std::optional<Triangulation> triangles_;  // Without its points, which only its building needs
+  std::vector<std::uint8_t> behind_;        // By triangle
   Id any_inside_ = Triangulation::none;
 };
 

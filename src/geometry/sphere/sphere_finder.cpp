@@ -7,10 +7,12 @@ namespace {
 
 using Id = SphericalMesh::Id;
 
-/// A query this many triangles' widths from the last starts from the tree instead.
-constexpr double longest_walk = 6;
 /// Without a mesh, the samples are few or lie along a circle. So many then hold a query's face.
 constexpr Index unmeshed_candidates = 16;
+
+Vector3 direction_of(const double* point) {
+  return (1 / length(Vector3::at(point))) * Vector3::at(point);
+}
 
 class SphereFinder final : public SimplexFinder {
  public:
@@ -20,14 +22,20 @@ class SphereFinder final : public SimplexFinder {
   void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
             SparseWeights& found, std::vector<Deferred>& /*deferred*/) override {
     queries.start_piece(first, count, 4, found);
-    squared_reach_ = -1;
+    stops_.resize(count);
+    if (mesh_.has_triangles()) mesh_.walk_along(found.points, stops_);
     hull_face_.count = 0;
     for (Index row = 0; row < count; ++row) {
       const double* point = found.points.row(row).data();
-      const Vector3 query = (1 / length(Vector3::at(point))) * Vector3::at(point);
-      write(!mesh_.has_triangles() ? among_nearest(point, query, leave_out)
-            : leave_out            ? without_own_sample(point, query)
-                                   : face_of(point, query),
+      if (!mesh_.has_triangles()) {
+        write(among_nearest(point, leave_out), row, found);
+        continue;
+      }
+      const auto& [triangle, inside, multiples] = stops_[row];
+      const SphericalFace face{3, mesh_.triangles()[triangle].vertices, multiples, inside};
+      write(leave_out                     ? without_own_sample(point, face)
+            : inside || !finds_hull_faces ? face
+                                          : on_hull(point, face),
             row, found);
     }
   }
@@ -39,7 +47,7 @@ class SphereFinder final : public SimplexFinder {
     std::array<double, 3> weights{};
     for (int k = 0; k < face.count; ++k)
       weights[k] = face.multiples[k] * mesh_.nearness(face.vertices[k]);
-    // Only a needle between twins can leave nothing.
+    // Only a needle between twins, or a face that is not wanted, leaves nothing.
     if (weights[0] + weights[1] + weights[2] == 0) weights[0] = 1;
     const double total = weights[0] + weights[1] + weights[2];
     for (int k = 0; k < 4; ++k) {
@@ -49,21 +57,8 @@ class SphereFinder final : public SimplexFinder {
     if (!face.inside) found.status[row] = Status::outside;
   }
 
-  SphericalFace locate(const double* point, Vector3 query) {
-    if (!(squared_length(query - last_query_) <= squared_reach_))
-      triangle_ = mesh_.triangle_near(point);
-    const auto multiples = mesh_.walk(query, triangle_);
-    const std::array<Id, 3>& vertices = mesh_.triangles()[triangle_].vertices;
-    last_query_ = query;
-    squared_reach_ = longest_walk * longest_walk *
-                     (squared_length(mesh_.direction(vertices[0]) - query) +
-                      squared_length(mesh_.direction(vertices[1]) - query));
-    return {3, vertices, multiples.value_or(std::array<double, 3>{}), multiples.has_value()};
-  }
-
-  SphericalFace face_of(const double* point, Vector3 query) {
-    const SphericalFace face = locate(point, query);
-    if (face.inside) return face;
+  SphericalFace on_hull(const double* point, const SphericalFace& face) {
+    const Vector3 query = direction_of(point);
     hull_face_ = descend(query, hull_face_.count > 0 ? hull_face_ : face);
     // From the far side, the hull has more than one point that is nearer than those beside it.
     if (hull_face_.is_remote) hull_face_ = descend(query, {1, {nearest(point, 1, false)[0]}});
@@ -87,19 +82,18 @@ class SphereFinder final : public SimplexFinder {
   }
 
   /// A sample's neighbours fill the hole that it leaves.
-  SphericalFace without_own_sample(const double* point, Vector3 query) {
-    const SphericalFace face = locate(point, query);
+  SphericalFace without_own_sample(const double* point, const SphericalFace& face) {
     candidates_.clear();
     for (const Id vertex : face.vertices) {
       if (std::equal(point, point + 3, index_.point(mesh_.slot_of(vertex))))
         mesh_.append_neighbours(vertex, candidates_);
     }
-    return candidates_.empty() ? among_nearest(point, query, true)
-                               : solver_.solve(query, candidates_);
+    return candidates_.empty() ? among_nearest(point, true)
+                               : solver_.solve(direction_of(point), candidates_);
   }
 
-  SphericalFace among_nearest(const double* point, Vector3 query, bool leave_out) {
-    return solver_.solve(query, nearest(point, unmeshed_candidates, leave_out));
+  SphericalFace among_nearest(const double* point, bool leave_out) {
+    return solver_.solve(direction_of(point), nearest(point, unmeshed_candidates, leave_out));
   }
 
   std::span<const Id> nearest(const double* point, Index count, bool leave_out) {
@@ -115,12 +109,8 @@ class SphereFinder final : public SimplexFinder {
   CapSolver solver_;
   Stages stages_;
   std::vector<Id> candidates_;
-
-  // Where the last queries ended, and the next ones start.
-  Id triangle_ = 0;
-  Vector3 last_query_{};
-  double squared_reach_ = -1;
-  SphericalFace hull_face_;
+  Buffer<SphericalMesh::Stop> stops_;
+  SphericalFace hull_face_;  // The last outside query's, from which the next starts
 };
 
 }  // namespace

@@ -11,18 +11,24 @@ namespace {
 /// rounding, have a hemisphere for their circle. Closer ones may just be twins.
 constexpr double least_telling_edge = 1e-6;
 
+/// Short walks mispredict most of their branches and wait for memory. So this many go in step, each
+/// along its own part of the queries.
+constexpr Index walkers = 4;
+/// After so many steps, the tree gives a nearer start.
+constexpr int longest_quick_walk = 10;
+
 /// The volume that a triangle's vertices span with the origin, and the squares of its edges.
 struct Shape {
-  double volume;
-  double shortest;
-  double longest;
+  Vector3 a, b, c;
+  double volume = dot(a, cross(b - a, c - a));
 
-  Shape(Vector3 a, Vector3 b, Vector3 c) : volume(dot(a, cross(b - a, c - a))) {
-    std::tie(shortest, longest) =
-        std::minmax({squared_length(b - a), squared_length(c - b), squared_length(a - c)});
+  [[nodiscard]] std::array<double, 3> edges() const {
+    return {squared_length(b - a), squared_length(c - b), squared_length(a - c)};
   }
   [[nodiscard]] bool is_flat() const {
-    return volume * volume <= SphericalMesh::rounding * SphericalMesh::rounding * longest;
+    constexpr double rounding = SphericalMesh::rounding;
+    return std::abs(volume) <= 2 * rounding &&
+           volume * volume <= rounding * rounding * std::ranges::max(edges());
   }
 };
 
@@ -37,12 +43,11 @@ SphericalMesh::SphericalMesh(const SampleIndex& index)
   for (Slot slot = 1; slot <= last_; ++slot) {
     if (std::ranges::lexicographical_compare(points.row(pole_), points.row(slot))) pole_ = slot;
   }
-  project();
-  triangles_.emplace(plane_);
+  triangles_.emplace(project());
   mark_far_side();
 }
 
-void SphericalMesh::project() {
+Matrix SphericalMesh::project() {
   const auto vertex_at = [&](Slot slot) {
     const Vector3 point = Vector3::at(index_.point(slot));
     const double nearness = 1 / length(point);
@@ -50,7 +55,7 @@ void SphericalMesh::project() {
   };
   const Vector3 pole = (vertices_[last_] = vertex_at(pole_)).direction;
   const TangentChart chart(pole);
-  plane_ = Matrix(last_, 2);
+  Matrix plane(last_, 2);
   parallel_ranges(last_, streaming_grain, [&](Index first, Index last) {
     for (Index vertex = first; vertex < last; ++vertex) {
       const Vector3 to =
@@ -58,10 +63,11 @@ void SphericalMesh::project() {
       const auto [u, v] = chart.offset(to);
       // An inversion about the pole. It is a reflection too, which the sign undoes.
       const double stretch = 1 / std::max(squared_length(to - pole), rounding * rounding / 1024);
-      plane_(vertex, 0) = stretch * u;
-      plane_(vertex, 1) = -stretch * v;
+      plane(vertex, 0) = stretch * u;
+      plane(vertex, 1) = -stretch * v;
     }
   });
+  return plane;
 }
 
 // Flat triangles belong to the far side only if they adjoin it. Elsewhere they are twins' needles.
@@ -69,13 +75,13 @@ void SphericalMesh::mark_far_side() {
   const Triangulation& mesh = *triangles_;
   const auto shape_of = [&](Id triangle) {
     const auto [a, b, c] = mesh[triangle].vertices;
-    return Shape(direction(a), direction(b), direction(c));
+    return Shape{direction(a), direction(b), direction(c)};
   };
   behind_.assign(mesh.size(), 0);
   std::vector<Id> open;
   for (Id triangle = 0; triangle < mesh.size(); ++triangle) {
     const Shape shape = shape_of(triangle);
-    if (shape.is_flat() ? shape.shortest > least_telling_edge * least_telling_edge
+    if (shape.is_flat() ? std::ranges::min(shape.edges()) > least_telling_edge * least_telling_edge
                         : shape.volume < 0) {
       behind_[triangle] = 1;
       open.push_back(triangle);
@@ -125,34 +131,98 @@ SphericalMesh::Id SphericalMesh::triangle_near(const double* point) const {
   return found;
 }
 
+// As products of differences, they keep their digits in the smallest triangles.
+inline std::array<double, 3> SphericalMesh::sides(Vector3 query,
+                                                  const Triangulation::Triangle& triangle) const {
+  const Vector3 a = direction(triangle.vertices[0]);
+  const Vector3 b = direction(triangle.vertices[1]);
+  const Vector3 c = direction(triangle.vertices[2]);
+  const Vector3 across_a = cross(query, a - query);
+  return {dot(cross(query, b - query), c - b), dot(across_a, a - c), dot(across_a, b - a)};
+}
+
 std::optional<std::array<double, 3>> SphericalMesh::walk(Vector3 query, Id& triangle) const {
   const Triangulation& mesh = *triangles_;
   // In a Delaunay triangulation, such a walk never meets a triangle twice.
   for (Index step = 0; step < mesh.size(); ++step) {
     const Triangulation::Triangle& here = mesh[triangle];
-    const Vector3 a = direction(here.vertices[0]);
-    const Vector3 b = direction(here.vertices[1]);
-    const Vector3 c = direction(here.vertices[2]);
-    // As products of differences, these keep their digits in the smallest triangles.
-    const std::array edges{c - b, a - c, b - a};
-    std::array sides{dot(query, cross(b - query, edges[0])), dot(query, cross(c - query, edges[1])),
-                     dot(query, cross(a - query, edges[2]))};
-    if (std::min({sides[0], sides[1], sides[2]}) >= 0) return sides;
+    std::array found = sides(query, here);
     int exit = -1;
     double farthest = 0;
     for (int corner = 0; corner < 3; ++corner) {
-      double& side = sides[corner];
-      if (side < farthest && side * side > rounding * rounding * squared_length(edges[corner])) {
+      double& side = found[corner];
+      if (side >= 0) continue;
+      const Vector3 edge = direction(here.vertices[Triangulation::next(corner)]) -
+                           direction(here.vertices[Triangulation::previous(corner)]);
+      if (side < farthest && side * side > rounding * rounding * squared_length(edge)) {
         farthest = side;
         exit = corner;
       }
-      side = std::max(side, 0.0);
+      side = 0;
     }
-    if (exit < 0) return sides;
+    if (exit < 0) return found;
     if (!is_inside(here.neighbour(exit))) return std::nullopt;
     triangle = here.neighbour(exit);
   }
   return std::nullopt;
+}
+
+void SphericalMesh::walk_along(MatrixView points, std::span<Stop> stops) const {
+  struct Walker {
+    Index row;
+    Index end;
+    Id triangle;
+    int steps;
+  };
+  std::array<Walker, walkers> all{};
+  for (Index k = 0; k < walkers; ++k) {
+    const Index first = points.rows() * k / walkers;
+    const Index end = points.rows() * (k + 1) / walkers;
+    all[k] = {first, end, first < end ? triangle_near(points.row(first).data()) : 0, 0};
+  }
+  Buffer<Vector3> queries(points.rows());
+  for (Index row = 0; row < points.rows(); ++row) {
+    const Vector3 point = Vector3::at(points.row(row).data());
+    queries[row] = (1 / length(point)) * point;
+  }
+  const auto finish_with_care = [&](Walker& walker) {
+    const Vector3 query = queries[walker.row];
+    if (walker.steps >= longest_quick_walk) {
+      const Id other = triangle_near(points.row(walker.row).data());
+      const auto distance = [&](Id triangle) {
+        const auto [a, b, c] = triangles()[triangle].vertices;
+        return std::min({squared_length(direction(a) - query), squared_length(direction(b) - query),
+                         squared_length(direction(c) - query)});
+      };
+      // Among long triangles, a sample that is a little nearer may be many more steps away.
+      if (4 * distance(other) < distance(walker.triangle)) walker.triangle = other;
+    }
+    const auto multiples = walk(query, walker.triangle);
+    stops[walker.row++] = {walker.triangle, multiples.has_value(),
+                           multiples.value_or(std::array<double, 3>{})};
+    walker.steps = 0;
+  };
+  for (bool busy = true; busy;) {
+    busy = false;
+    for (Walker& walker : all) {
+      if (walker.row == walker.end) continue;
+      busy = true;
+      const Triangulation::Triangle& here = triangles()[walker.triangle];
+      const std::array found = sides(queries[walker.row], here);
+      const double lesser = std::min(found[0], found[1]);
+      const int exit = std::max(int{found[1] < found[0]}, 2 * int{found[2] < lesser});
+      const Id beyond = std::min(lesser, found[2]) < 0;
+      const Id next = walker.triangle + beyond * (here.neighbour(exit) - walker.triangle);
+      if (!is_inside(next) || walker.steps >= longest_quick_walk) [[unlikely]] {
+        finish_with_care(walker);
+        continue;
+      }
+      stops[walker.row] = {next, true, found};
+      walker.triangle = next;
+      walker.steps = static_cast<int>(beyond) * (walker.steps + 1);
+      walker.row += 1 - beyond;
+    }
+  }
 }
 
 void SphericalMesh::append_neighbours(Id vertex, std::vector<Id>& found) const {

@@ -62,8 +62,8 @@ constexpr std::string_view need_of_log = "`log` needs numbers above 0";
 
 }  // namespace
 
-void AxisMap::check_point(std::span<const double> point, std::string_view noun,
-                          Index number) const {
+inline void AxisMap::check_point(std::span<const double> point, std::string_view noun,
+                                 Index number) const {
   for (Index j = 0; j < size_of(point); ++j) {
     if (point[j] <= 0 && inputs_[j].kind == Kind::log)
       refuse(need_of_log, inputs_[j].name, point[j], noun, number);

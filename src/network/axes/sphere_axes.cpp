@@ -17,13 +17,18 @@ constexpr double widest_region = 60;
 
 double nearest_whole(double x) { return x + 0x1.8p52 - 0x1.8p52; }
 
-/// The Taylor series of sin x / x, or with `First` 1 of cos x, in x². It is exact up to 45°.
-template <int First, int Terms = 9>
+/// The Taylor series in x² of cos x or, with `Power` 1, of sin x / x. It is exact up to 45°.
+template <int Power>
 double series(double squared) {
-  if constexpr (Terms == 1) {
-    return 1;
+  constexpr double coefficient = [] {
+    double factorial = 1;
+    for (int k = 2; k <= Power; ++k) factorial *= k;
+    return 1 / factorial;
+  }();
+  if constexpr (Power >= 16) {
+    return coefficient;
   } else {
-    return 1 - squared * (1.0 / (First * (First + 1))) * series<First + 2, Terms - 1>(squared);
+    return coefficient - squared * series<Power + 2>(squared);
   }
 }
 
@@ -42,8 +47,8 @@ struct SinesAndCosines {
       const double typed = nearest_whole(coarse * 1e7) * 1e-7;
       const double rounding = 0x1p-52 * (std::abs(sines[i]) + 360);
       const double x = (std::abs(typed - coarse) <= rounding ? typed : coarse) * radians_per_degree;
-      const double sine = x * series<2>(x * x);
-      const double cosine = series<1>(x * x);
+      const double sine = x * series<1>(x * x);
+      const double cosine = series<0>(x * x);
       const double turn = quarters - 4 * nearest_whole(quarters / 4);  // From −2 to 2
       const double along = 1 - std::abs(turn);
       const double across = turn * (2 - std::abs(turn));
