@@ -152,7 +152,8 @@ void delaunay_weights(Workspace& workspace, const QueryRun& queries, const Weigh
 void delaunay_weights(DistributedSamples& samples, MatrixView queries, const WeightSink& sink,
                       SearchRules rules) {
   Workspace workspace(samples);
-  const OrderedQueries ordered(samples.index(), queries);
+  const OrderedQueries ordered(samples.index(), queries,
+                               rules.leave_out ? nullptr : samples.surroundings().meshes.get());
   delaunay_weights(workspace, {queries, ordered, {0, queries.rows()}}, sink, rules);
 }
 

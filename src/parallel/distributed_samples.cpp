@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "barynet/core/threads.hpp"
+#include "barynet/geometry/mesh_source.hpp"
 #include "barynet/geometry/spherical_mesh.hpp"
 #include "barynet/parallel/span.hpp"
 #include "halo.hpp"
@@ -64,6 +65,10 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
     surroundings_.reaches_elsewhere = [this](const Probe& probe) {
       return reaches_elsewhere(probe);
     };
+  }
+  if (d == 2) {
+    surroundings_.meshes =
+        std::make_shared<MeshSource>(*index_, surroundings_, forecast.count / communicator.size());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "barynet/core/cancellation.hpp"
 #include "barynet/core/threads.hpp"
+#include "barynet/geometry/mesh.hpp"
 #include "output_layer.hpp"
 
 namespace barynet {
@@ -9,6 +10,8 @@ namespace {
 
 /// The queries that a shortcut takes at a time.
 constexpr Index direct_run = 4096;
+/// Those that a mesh takes between two polls.
+constexpr Index mesh_run = 1 << 16;
 
 /// The fewest queries that are worth a thread. A simplex alone takes a tenth of a microsecond in
 /// low dimension, a fit ten times that, and both grow with about the cube of the dimension.
@@ -139,7 +142,18 @@ void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::
                                        bool leave_out) {
   LayerRequest layer = request_.layer;
   layer.leave_out = leave_out;
-  in_runs(queries, [&](const QueryRun& run, Worker& worker) {
+  const bool plain = rows.empty() && !leave_out && is_plain();
+  // The others may need no triangle at all.
+  const bool searches = layer.status || surface_.options_.degree > 0;
+  std::vector<std::uint32_t> rest;
+  std::mutex mutex;
+  const auto answer_run = [&](const QueryRun& run, Worker& worker) {
+    if (plain && run.ordered.mesh() != nullptr && !run.ordered.is_sorted()) {
+      const std::vector<std::uint32_t> left = answer_on_mesh(run, worker);
+      const std::lock_guard lock(mutex);
+      rest.insert(rest.end(), left.begin(), left.end());
+      return;
+    }
     worker.workspace->stencils.set_leave_out(leave_out);
     const auto sink = [&](SparseWeights& piece) {
       for (Index i = 0; i < piece.rows() && !rows.empty(); ++i)
@@ -147,12 +161,44 @@ void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::
       take(piece, worker);
     };
     surface_.layer_->weigh(worker.workspace->search, run, layer, sink);
-  });
+  };
+  in_runs(queries, answer_run,
+          searches && !leave_out ? samples_.surroundings().meshes.get() : nullptr);
+  if (!std::ranges::is_sorted(rest)) std::ranges::sort(rest);
+  if (!rest.empty()) answer_alike(select_rows(queries, rest), rest, false);
+}
+
+bool Surface::Evaluation::is_plain() const {
+  const ModelOptions& options = surface_.options_;
+  return samples_.is_whole() && traits_of(options.basis).is_simplicial && options.degree == 1 &&
+         bounded_ && result_.values.columns() == 1 && !request_.gradients && !sinks_.weights &&
+         !sinks_.clues && off_span_.empty() && !samples_.map().axis_units().empty();
+}
+
+std::vector<std::uint32_t> Surface::Evaluation::answer_on_mesh(const QueryRun& run,
+                                                               Worker& worker) {
+  const std::vector<double> units = samples_.map().axis_units();
+  const LinearField field{surface_.field_->gains.data(),
+                          {units[0], units[1]},
+                          result_.values.data(),
+                          result_.bound.data()};
+  std::vector<std::uint32_t> all, left;
+  Mesh::Cursor cursor{};
+  const Index end = run.share.first + run.share.count;
+  for (Index first = run.share.first; first < end; first += mesh_run) {
+    worker.workspace->search.poll();
+    const Index last = std::min(end, first + mesh_run);
+    run.ordered.mesh()->interpolate(run.batch, first, last, field, cursor, left);
+    answered_ += last - first - size_of(left);
+    all.insert(all.end(), left.begin(), left.end());
+  }
+  return all;
 }
 
 void Surface::Evaluation::in_runs(MatrixView queries,
-                                  const std::function<void(const QueryRun&, Worker&)>& work) {
-  const OrderedQueries ordered(samples_.index(), queries);
+                                  const std::function<void(const QueryRun&, Worker&)>& work,
+                                  MeshSource* meshes) {
+  const OrderedQueries ordered(samples_.index(), queries, meshes);
   const auto answer_run = [&](Share share, int number) {
     work({queries, ordered, share}, start_worker(number));
   };

@@ -46,8 +46,13 @@ class Surface::Evaluation {
   void answer_sheet_first(MatrixView queries);
   /// The queries stand at these `rows` of the batch or, without any, are the batch.
   void answer_alike(MatrixView queries, std::span<const std::uint32_t> rows, bool leave_out);
+  /// Whether one target's linear interpolant and its bound are all that is wanted inside the hull.
+  [[nodiscard]] bool is_plain() const;
+  /// For a plain request. Returns the rows that the run's mesh leaves.
+  [[nodiscard]] std::vector<std::uint32_t> answer_on_mesh(const QueryRun& run, Worker& worker);
   /// Shares these queries among the threads.
-  void in_runs(MatrixView queries, const std::function<void(const QueryRun&, Worker&)>& work);
+  void in_runs(MatrixView queries, const std::function<void(const QueryRun&, Worker&)>& work,
+               MeshSource* meshes = nullptr);
   /// Reports progress, and throws if the work is cancelled.
   void poll(int worker);
   Worker& start_worker(int number);

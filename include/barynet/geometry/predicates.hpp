@@ -22,6 +22,10 @@ namespace detail {
   return detail::exact_orientation(a, b, c);
 }
 
+/// (a − b) × (c − d), as if found in twice the precision and then rounded.
+[[nodiscard]] double precise_cross(const double* a, const double* b, const double* c,
+                                   const double* d);
+
 /// The test for an empty circle, in the slightly sheared metric of `tie_breaking_tilt`.
 class InCircle {
  public:

@@ -10,6 +10,9 @@
 
 namespace barynet {
 
+class Mesh;
+class MeshSource;
+
 /// What one rank knows of the samples that it does not hold.
 struct Surroundings {
   Box extent;    ///< Around all samples
@@ -17,6 +20,7 @@ struct Surroundings {
   Resolution resolution;
   /// Whether a probe's region may hold a sample that this rank lacks. Empty if it lacks none.
   std::function<bool(const Probe&)> reaches_elsewhere;
+  std::shared_ptr<MeshSource> meshes{};  ///< In the plane; else null
 };
 
 /// The squared step that most queries stay within from the one before, as a share of the squared
@@ -26,8 +30,10 @@ struct Surroundings {
 /// A batch of queries in an order that keeps neighbours together.
 class OrderedQueries {
  public:
-  /// The queries must outlive this.
-  OrderedQueries(const SampleIndex& index, MatrixView queries);
+  /// The queries must outlive this. With `meshes`, it takes a mesh for them if that pays.
+  OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes = nullptr);
+
+  [[nodiscard]] const Mesh* mesh() const { return mesh_.get(); }
 
   [[nodiscard]] MatrixView points() const { return is_sorted() ? sorted_.points.view() : given_; }
   /// Whether they had to be moved. A grid's own order is good enough.
@@ -42,6 +48,7 @@ class OrderedQueries {
  private:
   MatrixView given_;
   KdTree sorted_;
+  std::shared_ptr<const Mesh> mesh_;
 };
 
 /// A query that one rank cannot answer alone.

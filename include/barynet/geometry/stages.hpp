@@ -10,6 +10,7 @@ namespace barynet {
 /// The ways in which a finder answers a query, as docs/search.md describes them.
 enum class Stage {
   intervals,
+  mesh,
   tiles,
   packets,
   double_packets,
@@ -21,10 +22,9 @@ enum class Stage {
   single_lane,
   solver
 };
-inline constexpr std::array<std::string_view, 11> stage_names = {
-    "intervals",     "tiles", "packets", "double_packets", "stretched_packets",
-    "wider_packets", "runs",  "walk",    "cones",          "single_lane",
-    "solver"};
+inline constexpr std::array<std::string_view, 12> stage_names = {
+    "intervals",     "mesh", "tiles", "packets", "double_packets", "stretched_packets",
+    "wider_packets", "runs", "walk",  "cones",   "single_lane",    "solver"};
 
 /// Which stages a finder uses, and how many queries each has answered. Any but the solver may be
 /// skipped before the first query, which changes only the speed.

@@ -41,6 +41,7 @@ class Triangulation {
   /// Counts the ghost's triangles too. Zero if all points are on one line.
   [[nodiscard]] Index size() const { return size_of(triangles_); }
   [[nodiscard]] const Triangle& operator[](Id triangle) const { return triangles_[triangle]; }
+  [[nodiscard]] std::span<const Triangle> triangles() const { return triangles_; }
   [[nodiscard]] Id ghost() const { return static_cast<Id>(points_.rows()); }
   [[nodiscard]] bool is_finite(Id triangle) const {
     const auto& [a, b, c] = triangles_[triangle].vertices;
@@ -50,9 +51,21 @@ class Triangulation {
   [[nodiscard]] Id triangle_of(Id vertex) const { return triangle_of_[vertex]; }
   [[nodiscard]] const double* point(Id vertex) const { return points_.data() + 2 * Index{vertex}; }
 
+  /// Calls `visit(triangle, neighbour)` for each of a vertex's triangles and edges in turn.
+  template <class Visit>
+  void for_each_around(Id vertex, const Visit& visit) const {
+    Id triangle = triangle_of_[vertex];
+    do {
+      const int after = next(triangles_[triangle].corner_of(vertex));
+      visit(triangle, triangles_[triangle].vertices[after]);
+      triangle = triangles_[triangle].neighbour(after);
+    } while (triangle != triangle_of_[vertex]);
+  }
+
   /// Walks from `start` to a finite triangle that holds the point, edges included, or else to a
-  /// ghost's triangle whose edge on the hull the point is strictly beyond.
-  [[nodiscard]] Id locate(const double* point, Id start) const;
+  /// ghost's triangle whose edge on the hull the point is strictly beyond. Gives `none` if it
+  /// runs out of steps.
+  [[nodiscard]] Id locate(const double* point, Id start, Index steps = none) const;
 
  private:
   class Builder;

@@ -7,6 +7,9 @@
 
 namespace barynet {
 
+/// The tilt that breaks ties shears a long simplex by this much.
+inline constexpr double twin_distance = tilt_squared_norm;
+
 /// A query within rounding of a face is put on it. Where a vertex has a *twin*, a sample that a
 /// ball as wide as the samples' box hardly tells from it, that can pass over whole simplices, and
 /// the answer depends on the way to it. A search from the nearest samples, in the precise

@@ -10,6 +10,7 @@ class GroupScheduler final : public Shortcuts {
  public:
   GroupScheduler(Batch& batch, SolverStage& solver)
       : batch_(batch),
+        mesh_(batch),
         kernels_{make_kernel(false), make_kernel(true)},
         estimate_(batch.stages),
         singles_(batch, solver, estimate_, kernels_[0].get()),
@@ -33,7 +34,7 @@ class GroupScheduler final : public Shortcuts {
   // A tile's first round takes under half its searches, since their simplices are the large ones.
   static constexpr double first_round_divisor = 2.2;
   // A tile's last packets hold few queries, and so need more samples around their smaller boxes.
-  static constexpr double tile_widening = D == 2 ? 1.5 : 1.2;
+  static constexpr double tile_widening = 1.2;
 
   [[nodiscard]] std::unique_ptr<PacketKernel> make_kernel(bool single_precision) const {
     return make_packet_kernel(batch_.index, batch_.surroundings.extent, batch_.surroundings.known,
@@ -42,11 +43,18 @@ class GroupScheduler final : public Shortcuts {
 
   void answer_all(const OrderedQueries& queries, Index first) override {
     const Index rows = batch_.found->rows();
-    if (!queries.is_sorted()) {
-      singles_.begin_group(rows >= most_lanes ? Order::grid : Order::scattered);
-      return singles_.answer_in_order(0, rows);
-    }
-    for (Index start = 0, end = 0; start < rows; start = end) {
+    for (Index start = 0, end = 0; start < rows; mesh_.count_queries(end - start), start = end) {
+      if (mesh_.answer_rest(queries.mesh(), start)) {
+        singles_.begin_group(Order::grid);
+        for (const Index row : mesh_.left()) singles_.answer_singly(row);
+        return;
+      }
+      if (!queries.is_sorted()) {
+        end = rows;
+        singles_.begin_group(rows >= most_lanes ? Order::grid : Order::scattered);
+        singles_.answer_in_order(start, end);
+        continue;
+      }
       if (way_ == Way::tiles && !can_tile()) way_ = Way::packets;
       if (!kernels_[0] || !batch_.stages.uses(Stage::packets)) way_ = Way::singly;
       end = std::min(rows, queries.group_end(first + start, group_size()) - first);
@@ -146,6 +154,7 @@ class GroupScheduler final : public Shortcuts {
   }
 
   Batch& batch_;
+  MeshStage mesh_;
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;
   NeighbourhoodEstimate<D> estimate_;
   SingleStages<D> singles_;

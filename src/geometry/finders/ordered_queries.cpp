@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "barynet/core/hash.hpp"
-#include "barynet/geometry/simplex_finder.hpp"
+#include "barynet/geometry/mesh_source.hpp"
 #include "index/run_sort.hpp"
 #include "packets/packet_kernel.hpp"
 
@@ -48,7 +48,8 @@ double usual_step(const SampleIndex& index, MatrixView queries) {
   return sample_steps(index, queries).relative;
 }
 
-OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : given_(queries) {
+OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes)
+    : given_(queries), mesh_(meshes != nullptr ? meshes->for_batch(queries) : nullptr) {
   const Index d = queries.columns();
   const Index count = queries.rows();
   if (count < most_lanes || index.held() == 0 || d < 2 || d > most_local_dimensions) return;
@@ -58,12 +59,14 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries) : g
   constexpr Index sparse = 256;
   if (count <= few && sparse * count < index.held()) return;
   const auto [median_step, step] = count > few ? sample_steps(index, queries) : Steps{};
+  // A mesh is as quickly crossed along a path as along any sorted order.
+  if (mesh_ && step < 4) return;
   // With 20, 14 or 8 steps to the spacing, a grid meets so few simplices that each can be found
   // on its own.
   const double fine_grid = d == 2 ? 400 : d == 3 ? 200 : 64;
   if (step * fine_grid < 1) return;
   if (d <= 3 && step < 1) {
-    const bool fills_tiles = 16 * step < 1;  // Four steps to the spacing
+    const bool fills_tiles = d == 3 && 16 * step < 1;  // Four steps to the spacing
     sorted_ = sort_in_runs(queries, median_step, fills_tiles ? 2 * largest_group : largest_group);
   } else {
     sorted_ = sort_spatially(queries, largest_group);

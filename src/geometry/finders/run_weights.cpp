@@ -13,8 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
-template <int D>
 Index weigh_run(const SimplexView& simplex, SparseWeights& found, Index row, Index last) {
+  constexpr int D = 3;
   const hn::CappedTag<double, 8> tag;
   constexpr Index lanes = hn::MaxLanes(tag);
   hn::Vec<decltype(tag)> origin[D], inverse[D][D];
@@ -23,7 +23,7 @@ Index weigh_run(const SimplexView& simplex, SparseWeights& found, Index row, Ind
     for (int k = 0; k < D; ++k) inverse[k][j] = hn::Set(tag, simplex.inverse[k * D + j]);
   }
   const auto error = hn::Set(tag, simplex.error);
-  std::array<Slot, 4> vertices{};  // Written whole, in one store, which may spill into the next row
+  std::array<Slot, D + 1> vertices{};
   std::copy_n(simplex.vertices, D + 1, vertices.begin());
   const double* queries = found.points.data();
   double* weights = found.weights.data();
@@ -41,9 +41,7 @@ Index weigh_run(const SimplexView& simplex, SparseWeights& found, Index row, Ind
       own[0] = own[0] - own[k + 1];
       lowest = hn::Min(lowest, own[k + 1]);
     }
-    double* out = weights + row * (D + 1);
-    if constexpr (D == 2) hn::StoreInterleaved3(own[0], own[1], own[2], tag, out);
-    if constexpr (D == 3) hn::StoreInterleaved4(own[0], own[1], own[2], own[3], tag, out);
+    hn::StoreInterleaved4(own[0], own[1], own[2], own[3], tag, weights + row * (D + 1));
     for (Index lane = 0; lane < lanes; ++lane) {
       std::memcpy(slots + (row + lane) * (D + 1), vertices.data(), sizeof vertices);
     }
@@ -53,9 +51,7 @@ Index weigh_run(const SimplexView& simplex, SparseWeights& found, Index row, Ind
   return row;
 }
 
-RunWeigher run_weigher(Index dimension) {
-  return dimension == 2 ? weigh_run<2> : dimension == 3 ? weigh_run<3> : nullptr;
-}
+RunWeigher run_weigher(Index dimension) { return dimension == 3 ? weigh_run : nullptr; }
 
 }  // namespace barynet::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

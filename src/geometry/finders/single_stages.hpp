@@ -86,8 +86,9 @@ class SingleStages {
 
   /// Even with its other lanes idle, the kernel fills a gap in the cache faster than a search.
   bool answer_in_one_lane(Index row) {
-    // Above four dimensions, too many samples would be gathered for one query.
-    if (D > 4 || !batch_.stages.uses(Stage::single_lane)) return false;
+    // Above four dimensions, too many samples would be gathered for one query. In two, such
+    // queries go to a mesh.
+    if (D == 2 || D > 4 || !batch_.stages.uses(Stage::single_lane)) return false;
     if (!(order_ != Order::rejects && uses_cache() && kernel_ && typical_ball_ > 0) ||
         lane_failures_ > most_lane_failures)
       return false;

@@ -1,5 +1,7 @@
 #include "solver_stage.hpp"
 
+#include "index/tree_pricer.hpp"
+
 namespace barynet {
 
 void record(const Search& search, Index row, SparseWeights& found) {
@@ -28,9 +30,12 @@ const Search* SolverStage::answer(Index row, std::span<const Slot> guess) {
     batch_.defer(row);
     return nullptr;
   }
+  if (mesh_.answer_singly(row)) return nullptr;
   Search* search = begin(row, searches_[0]);
   search->admit(batch_.index, guess);
+  const Index leaves = leaves_priced();
   solver_.settle({&search, 1});
+  mesh_.count_search(leaves_priced() - leaves);
   if (conclude(row, *search)) return search;
   void_centre_.assign(query, query + d);
   if (search->vertices.empty()) return nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "barynet/geometry/twin_check.hpp"
-#include "batch.hpp"
+#include "mesh_stage.hpp"
 
 namespace barynet {
 
@@ -9,7 +9,10 @@ namespace barynet {
 class SolverStage {
  public:
   explicit SolverStage(Batch& batch)
-      : batch_(batch), solver_(batch.index, batch.surroundings.resolution), twins_(batch.index) {}
+      : batch_(batch),
+        solver_(batch.index, batch.surroundings.resolution),
+        twins_(batch.index),
+        mesh_(batch) {}
 
   void begin_batch() { void_squared_ = 0; }
   void answer_all();
@@ -30,6 +33,7 @@ class SolverStage {
   Batch& batch_;
   LocalSolver solver_;
   TwinCheck twins_;
+  MeshStage mesh_;
   std::vector<Search> searches_{1};
   std::vector<double> void_centre_;
   double void_squared_ = 0;

@@ -105,7 +105,7 @@ class LaneTile final : public Tile {
   static constexpr hn::CappedTag<float, 16> narrow{};
   static constexpr hn::RebindToSigned<decltype(narrow)> whole{};
   // A few tiles' worth: the next tile mostly borders on the last ones.
-  static constexpr Index remembered = D == 2 ? 256 : 1024;
+  static constexpr Index remembered = 1024;
   static constexpr std::int32_t open = -1;
   static constexpr std::int32_t done = -2;
   // 64 roundings of a float, so that a query on a face is claimed. `finish` catches a false claim.
@@ -213,7 +213,6 @@ class LaneTile final : public Tile {
 };
 
 Tile* new_tile(const SampleIndex& index) {
-  if (index.dimension() == 2) return new LaneTile<2>(index);
   return index.dimension() == 3 ? new LaneTile<3>(index) : nullptr;
 }
 

@@ -26,6 +26,7 @@ class ProbeScorer {
   }
 
   void scan(Slot first, Slot last, Shortlist& best) const {
+    ++leaves_priced();
     for (auto rest = sift(first, last, best.cutoff()); rest != 0; rest &= rest - 1) {
       const Slot slot = first + std::countr_zero(rest);
       best.offer(probe_.priority<Open>(tree_.points.data() + slot * d_, tilt_, d_), slot);

@@ -8,4 +8,10 @@ namespace barynet {
 /// Offers the list every sample of the probe's region that could get on it.
 void price_in_tree(const KdTree& tree, const Probe& probe, const double* tilt, Shortlist& best);
 
+/// How many leaves this thread's pricing has looked into.
+inline Index& leaves_priced() {
+  thread_local Index count = 0;
+  return count;
+}
+
 }  // namespace barynet

@@ -91,18 +91,25 @@ constexpr double precise_error = 0x1p-98;
 
 }  // namespace
 
+double precise_cross(const double* a, const double* b, const double* c, const double* d) {
+  const Rounded ux = exact_sum(a[0], -b[0]), uy = exact_sum(a[1], -b[1]);
+  const Rounded vx = exact_sum(c[0], -d[0]), vy = exact_sum(c[1], -d[1]);
+  const Rounded left = exact_product(ux.value, vy.value), right = exact_product(uy.value, vx.value);
+  return (left.value - right.value) +
+         ((left.error - right.error) + (ux.value * vy.error + ux.error * vy.value) -
+          (uy.value * vx.error + uy.error * vx.value));
+}
+
 int detail::exact_orientation(const double* a, const double* b, const double* c) {
-  const Rounded ax = exact_sum(a[0], -c[0]), ay = exact_sum(a[1], -c[1]);
-  const Rounded bx = exact_sum(b[0], -c[0]), by = exact_sum(b[1], -c[1]);
   // Points along an axis or on a lattice come here often, and need no expansion.
-  if ((ax.value == 0 || by.value == 0) && (ay.value == 0 || bx.value == 0)) return 0;
-  const Rounded left = exact_product(ax.value, by.value), right = exact_product(ay.value, bx.value);
-  const double sum = (left.value - right.value) + (left.error - right.error) +
-                     (ax.value * by.error + ax.error * by.value) -
-                     (ay.value * bx.error + ay.error * bx.value);
-  if (std::abs(sum) > precise_error * std::abs(left.value)) return sum > 0 ? 1 : -1;
-  const bool is_exact = ax.error == 0 && ay.error == 0 && bx.error == 0 && by.error == 0;
-  if (is_exact && left.value == right.value && left.error == right.error) return 0;
+  if ((a[0] == c[0] || b[1] == c[1]) && (a[1] == c[1] || b[0] == c[0])) return 0;
+  const double area = precise_cross(a, c, b, c);
+  if (std::abs(area) > precise_error * std::abs((a[0] - c[0]) * (b[1] - c[1])))
+    return area > 0 ? 1 : -1;
+  const auto is_exact = [&](const double* x) {
+    return exact_sum(x[0], -c[0]).error == 0 && exact_sum(x[1], -c[1]).error == 0;
+  };
+  if (area == 0 && is_exact(a) && is_exact(b)) return 0;
   return Offset<Expansion>(a, c).cross({b, c}).sign();
 }
 

@@ -193,13 +193,18 @@ Triangulation::Triangulation(MatrixView points) : points_(points) {
   Builder(*this).build();
 }
 
-Id Triangulation::locate(const double* p, Id start) const {
-  if (!is_finite(start)) start = triangles_[start].neighbour(triangles_[start].corner_of(ghost()));
+Id Triangulation::locate(const double* p, Id start, Index steps) const {
+  if (!is_finite(start)) {
+    const int far = triangles_[start].corner_of(ghost());
+    const auto& ends = triangles_[start].vertices;
+    if (orientation(point(ends[next(far)]), point(ends[previous(far)]), p) > 0) return start;
+    start = triangles_[start].neighbour(far);
+  }
   const Triangle* here = &triangles_[start];
   Id link = 4 * start;
   if (orientation(point(here->vertices[1]), point(here->vertices[2]), p) < 0) link = here->links[0];
   // Crossing any edge that hides the point cannot cycle in a Delaunay triangulation.
-  while (true) {
+  for (; steps > 0; --steps) {
     here = &triangles_[link >> 2];
     const auto far = static_cast<int>(link & 3);
     if (here->vertices[far] == ghost()) return link >> 2;
@@ -209,6 +214,7 @@ Id Triangulation::locate(const double* p, Id start) const {
     if (!(left | right)) return link >> 2;
     link = here->links[left ? previous(far) : next(far)];
   }
+  return none;
 }
 
 }  // namespace barynet

@@ -5,9 +5,6 @@
 namespace barynet {
 namespace {
 
-/// The tilt that breaks ties shears a long simplex by this much.
-constexpr double twin_distance = tilt_squared_norm;
-
 /// The first position from `first` on that holds a zero, or the size. Quick where few do.
 Index next_zero(std::span<const double> weights, Index first) {
   constexpr Index block = 64;

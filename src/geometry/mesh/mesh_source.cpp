@@ -1,0 +1,124 @@
+#include "barynet/geometry/mesh_source.hpp"
+
+#include "barynet/core/threads.hpp"
+
+namespace barynet {
+namespace {
+
+// In nanoseconds on one core; only their ratios matter.
+constexpr Index cost_of_sample = 300;
+constexpr Index cost_of_mesh = 20'000;
+constexpr Index saving_on_query = 80;  // Beside a lane of a packet
+constexpr Index cost_of_search = 1500;
+constexpr Index cost_of_leaf = 60;
+constexpr Index cost_of_leaving_out = 4000;
+
+constexpr Index cost_of(Index samples) { return cost_of_mesh + cost_of_sample * samples; }
+
+/// Calls `visit(first, last)`, in ascending order, on runs of slots that hold all the samples in a
+/// box of the plane, and the others of their leaves.
+template <class Visit>
+void for_each_run_in(const KdTree& tree, const Box& box, const Visit& visit, Index node = 0) {
+  const double *lower = tree.lower(node), *upper = tree.upper(node);
+  for (Index j = 0; j < 2; ++j) {
+    if (upper[j] < box.lower[j] || lower[j] > box.upper[j]) return;
+  }
+  const auto [first, last, right] = tree.nodes[node];
+  if (right == 0 || (box.contains(lower) && box.contains(upper))) return visit(first, last);
+  for_each_run_in(tree, box, visit, node + 1);
+  for_each_run_in(tree, box, visit, right);
+}
+
+}  // namespace
+
+std::shared_ptr<const Mesh> MeshSource::build(const Box& part) const {
+  Buffer<Slot> slots;
+  const Box& extent = surroundings_.extent;
+  if (!surroundings_.reaches_elsewhere && part.contains(extent.lower.data()) &&
+      part.contains(extent.upper.data()))
+    return std::make_shared<const Mesh>(index_.points(), surroundings_.resolution, slots, nullptr);
+  for_each_run_in(index_.tree(), part, [&](Slot first, Slot last) {
+    for (Slot slot = first; slot < last; ++slot) {
+      if (part.contains(index_.point(slot))) slots.push_back(slot);
+    }
+  });
+  Region known;
+  for (const Box& box : surroundings_.known.boxes) known.boxes.push_back(box.intersection(part));
+  return std::make_shared<const Mesh>(index_.points(), surroundings_.resolution, std::move(slots),
+                                      &known);
+}
+
+bool MeshSource::is_usable() const {
+  return index_.held() >= 3 && index_.held() <= Triangulation::max_points &&
+         !surroundings_.resolution.lopsided;
+}
+
+const Mesh& MeshSource::whole() {
+  std::call_once(building_, [&] {
+    whole_ = build(Box::everything(2));
+    is_built_ = true;
+  });
+  return *whole_;
+}
+
+const Mesh* MeshSource::whole_if_due() {
+  if (is_built_) return whole_.get();
+  const Index cost = cost_of(index_.held()), lost = lost_, counted = counted_;
+  // The first searches, along a grid's edge, say little of the rest.
+  if (8 * lost < cost || !is_usable()) return nullptr;
+  const double ahead = static_cast<double>(expected_ - counted) / static_cast<double>(counted + 1);
+  const bool pays =
+      static_cast<double>(lost) * ahead > static_cast<double>(cost) || lost > 2 * cost;
+  return pays ? &whole() : nullptr;
+}
+
+void MeshSource::count_queries(Index count) {
+  counted_ += count;
+  lost_ += count * saving_on_query / threads_;
+}
+
+void MeshSource::count_search(Index leaves, bool leave_out) {
+  const Index cost = cost_of_search + cost_of_leaf * leaves;
+  lost_ += std::max<Index>(0, cost - (leave_out ? cost_of_leaving_out : 0)) / threads_;
+}
+
+/// With room for the circles of the triangles that hold them.
+Box MeshSource::box_around(MatrixView queries) const {
+  // Among scattered samples, one circle in a thousand reaches past a query's 40 nearest.
+  constexpr Index neighbours = 40, trials = 5;
+  Matrix places(0, 2);
+  for (Index k = 0; k < trials; ++k)
+    places.append(queries.row(k * (queries.rows() - 1) / (trials - 1)));
+  const Neighbours near = index_.nearest(places, neighbours);
+  return Box::around(queries).widened(std::sqrt(std::ranges::max(near.squared_distances)));
+}
+
+std::shared_ptr<const Mesh> MeshSource::for_batch(MatrixView queries) {
+  const Index count = queries.rows();
+  threads_ = thread_count();
+  const Index before = begun_.fetch_add(count);
+  expected_ = std::max(expected_.load(), before + count);
+  const Index saving = count * saving_on_query / threads_;
+  if (!is_usable()) return nullptr;
+  if (is_built_) return whole_;
+  if (saving < cost_of_mesh) return nullptr;
+
+  const Box part = box_around(queries);
+  Index samples = 0;
+  for_each_run_in(index_.tree(), part, [&](Slot first, Slot last) { samples += last - first; });
+  const auto batches = static_cast<double>(expected_ - before) / static_cast<double>(count);
+  const Index loss = std::min(saving, cost_of(samples));
+  // A part cannot answer outside the hull, nor in the large circles beside it.
+  const Index least = loss == saving ? loss : std::min(saving, 2 * loss);
+  if (static_cast<double>(least) * batches >= static_cast<double>(cost_of(index_.held())) ||
+      whole_if_due() != nullptr) {
+    static_cast<void>(whole());
+    return whole_;
+  }
+  if (loss == saving) return nullptr;
+  counted_ += count;
+  lost_ += loss;
+  return build(part);
+}
+
+}  // namespace barynet
