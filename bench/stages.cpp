@@ -5,7 +5,7 @@
 #include <ctime>
 #include <string>
 
-#include "barynet/geometry/simplex_finder.hpp"
+#include "barynet/geometry/mesh_source.hpp"
 #include "support/point_sets.hpp"
 
 namespace barynet::testing {
@@ -63,10 +63,12 @@ std::vector<Workload> workloads() {
 double search(const SampleIndex& index, MatrixView queries, Stages& stages, double limit) {
   const Index d = index.dimension();
   const std::vector<double> rounding(d, 0x1p-50);
-  const Surroundings surroundings{Box::around(index.points()),
-                                  {{Box::everything(d)}},
-                                  {rounding, std::vector<double>(d, 0)},
-                                  {}};
+  Surroundings surroundings{Box::around(index.points()),
+                            {{Box::everything(d)}},
+                            {rounding, std::vector<double>(d, 0)},
+                            {}};
+  if (d == 2 && stages.uses(Stage::mesh))
+    surroundings.meshes = std::make_shared<MeshSource>(index, surroundings, queries.rows());
   const auto seconds = [start = std::clock()] {
     return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   };
@@ -77,7 +79,7 @@ double search(const SampleIndex& index, MatrixView queries, Stages& stages, doub
   const Index batch = 1 << 20, piece = (1 << (d <= 3 ? 14 : 16)) / (d + 1);
   for (Index start = 0; start < queries.rows(); start += batch) {
     const Index count = std::min(batch, queries.rows() - start);
-    const OrderedQueries ordered(index, queries.slice(start, count));
+    const OrderedQueries ordered(index, queries.slice(start, count), surroundings.meshes.get());
     for (Index first = 0; first < count; first += piece) {
       finder->find(ordered, first, std::min(piece, count - first), false, found, deferred);
       if (first / piece % 16 == 0 && seconds() > limit) return infinity;

@@ -50,6 +50,7 @@ def delaunay_sparse_command(tools: Tools) -> list[str]:
 # CGAL's spatial sorts can split at the middle or the median; each case takes the faster.
 CGAL = Peer("CGAL", lambda tools: [*cgal_command(tools), "middle"])
 CGAL_MEDIAN = Peer("CGAL (median)", lambda tools: [*cgal_command(tools), "median"])
+CGAL_NATURAL = Peer("CGAL (natural)", lambda tools: [*cgal_command(tools), "natural"])
 DELAUNAY_SPARSE = Peer("DelaunaySparse", delaunay_sparse_command)
 NUMPY = python_peer("numpy.interp", "numpy_interp.py")
 SCIPY = python_peer("SciPy", "scipy_linear.py")

@@ -50,6 +50,34 @@ def survey_lines(random: Generator, count: int, dimension: int) -> np.ndarray:
     return np.column_stack([random.random(count), random.choice(lines, count)])
 
 
+def scan_lines(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """A lidar's zigzag in the plane, with pulses three times as close as its lines, and jitter."""
+    pulses = (3 * count) ** 0.5
+    time = np.arange(count)
+    track = np.column_stack([np.abs(time / pulses % 2 - 1), time / count])
+    return track + random.normal(0, 0.1 / pulses, (count, dimension))
+
+
+def polar(angles: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    return 0.5 + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def circle(random: Generator, count: int, dimension: int) -> np.ndarray:
+    return polar(random.uniform(0, 2 * np.pi, count), np.full(count, 0.5))
+
+
+def ring(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """A polar mesh of twenty circles around a hole."""
+    spoke, level = np.divmod(np.arange(count), 20)
+    return polar(spoke * (40 * np.pi / count), 0.25 + level / 76)
+
+
+def contours(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """Twenty wavy closed curves, each inside the next."""
+    angles = random.uniform(0, 2 * np.pi, count)
+    return polar(angles, random.integers(1, 21, count) / 42 * (1 + 0.05 * np.sin(5 * angles)))
+
+
 def in_cube(random: Generator, count: int, samples: np.ndarray) -> np.ndarray:
     return uniform(random, count, samples.shape[1])
 

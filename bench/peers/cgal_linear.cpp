@@ -1,6 +1,7 @@
 // Linear interpolation on CGAL's Delaunay triangulation in 2-D and 3-D; NaN outside the hull.
-// Usage: cgal_linear (middle | median) SAMPLES.h5 (QUERIES.h5 | 400x300) OUTPUT.h5
+// Usage: cgal_linear (middle | median | natural) SAMPLES.h5 (QUERIES.h5 | 400x300) OUTPUT.h5
 // The first word is where the Hilbert sorts split. On clusters only the median gives short walks.
+// `natural` splits at the middle, and takes Sibson's weights in 2-D.
 
 #include <CGAL/Delaunay_triangulation_2.h>
 #include <CGAL/Delaunay_triangulation_3.h>
@@ -11,6 +12,7 @@
 #include <CGAL/Triangulation_vertex_base_with_info_2.h>
 #include <CGAL/Triangulation_vertex_base_with_info_3.h>
 #include <CGAL/hilbert_sort.h>
+#include <CGAL/natural_neighbor_coordinates_2.h>
 #include <CGAL/property_map.h>
 #include <CGAL/spatial_sort.h>
 #include <hdf5.h>
@@ -87,6 +89,8 @@ struct Plane {
     return {CGAL::determinant(b, c), CGAL::determinant(c, a), CGAL::determinant(a, b)};
   }
 };
+
+struct NaturalPlane : Plane {};
 
 struct Space {
   static constexpr int kDimension = 3;
@@ -179,6 +183,16 @@ class Interpolator {
   double at(const Point& query) {
     hint_ = mesh_.locate(query, hint_);
     if (mesh_.is_infinite(hint_)) return kOutside;
+    if constexpr (std::is_same_v<Geometry, NaturalPlane>) {
+      areas_.clear();
+      const double total =
+          CGAL::natural_neighbor_coordinates_2(mesh_, query, std::back_inserter(areas_),
+                                               CGAL::Identity<Area>(), hint_)
+              .second;
+      double sum = 0;
+      for (const auto& [vertex, area] : areas_) sum += area * vertex->info();
+      return sum / total;
+    }
     const auto volumes = Geometry::volumes(hint_, query);
     double sum = 0, total = 0;
     for (int i = 0; i <= kDimension; ++i) {
@@ -188,6 +202,8 @@ class Interpolator {
     return sum / total;
   }
 
+  using Area = std::pair<typename Geometry::Mesh::Vertex_handle, double>;
+  std::vector<Area> areas_;
   typename Geometry::Mesh mesh_;
   typename Geometry::Cell hint_;
   decltype(Point().bbox()) box_;
@@ -212,6 +228,8 @@ void run(const Arguments& arguments) {
   Table points = read_table(arguments.samples, "points");
   const hsize_t dimension = points.shape[1];
   if (dimension != 2 && dimension != 3) fail("the samples must have 2 or 3 coordinates");
+  if (arguments.split == "natural" && dimension == 2)
+    return interpolate<NaturalPlane, Split>(std::move(points), arguments);
   (dimension == 2 ? interpolate<Plane, Split> : interpolate<Space, Split>)(std::move(points),
                                                                            arguments);
 }
@@ -220,9 +238,11 @@ void run(const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   if (argc != 5)
-    fail("usage: cgal_linear (middle | median) SAMPLES.h5 (QUERIES.h5 | 400x300) OUTPUT.h5");
+    fail(
+        "usage: cgal_linear (middle | median | natural) SAMPLES.h5 (QUERIES.h5 | 400x300) "
+        "OUTPUT.h5");
   const Arguments arguments{argv[1], argv[2], argv[3], argv[4]};
-  if (arguments.split == "middle") {
+  if (arguments.split != "median") {
     run<CGAL::Hilbert_sort_middle_policy>(arguments);
   } else {
     run<CGAL::Hilbert_sort_median_policy>(arguments);

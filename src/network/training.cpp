@@ -112,7 +112,7 @@ void check_extras(const ModelOptions& options, Extras extras) {
     throw bad_input("degree 0 is level between its steps, so gradients need degree 1 or more");
   }
   if (extras.gradients && !has_gradients(traits_of(options.basis))) {
-    throw bad_input("gradients need `basis` delaunay or kriging");
+    throw bad_input("gradients need `basis` delaunay, natural or kriging");
   }
   if (extras.interval && input_extrapolates(options)) {
     throw bad_input("intervals need a foot in the hull: use `basis` delaunay or another `outside`");

@@ -1,5 +1,6 @@
 #include "near_faces.hpp"
 
+#include "barynet/geometry/mesh_source.hpp"
 #include "barynet/geometry/near_face.hpp"
 #include "barynet/parallel/nearest_samples.hpp"
 
@@ -123,7 +124,13 @@ void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& 
   for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
     rows.push_back(row);
   const Region* known = samples.is_whole() ? nullptr : &samples.surroundings().known;
-  if (!leave_out && ignored == nullptr) share_near_faces(samples.index(), known, piece, rows);
+  if (!leave_out && ignored == nullptr && !rows.empty()) {
+    MeshSource* meshes = known == nullptr ? samples.surroundings().meshes.get() : nullptr;
+    const Mesh* mesh = meshes != nullptr ? meshes->whole_if_due() : nullptr;
+    share_near_faces(samples.index(), known, piece, rows, mesh != nullptr);
+    if (mesh != nullptr) mesh->find_near_faces(samples.index(), piece, rows);
+    for (Index k = 0; k < size_of(rows) && meshes != nullptr; ++k) meshes->count_search(0, false);
+  }
   const Index most = samples.is_whole() ? size_of(rows) : samples.communicator().max(size_of(rows));
   if (most == 0) return;
   NearSearches searches(samples, leave_out, piece, ignored);

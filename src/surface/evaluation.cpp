@@ -142,6 +142,7 @@ void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::
                                        bool leave_out) {
   LayerRequest layer = request_.layer;
   layer.leave_out = leave_out;
+  layer.gradients = request_.gradients;
   const bool plain = rows.empty() && !leave_out && is_plain();
   // The others may need no triangle at all.
   const bool searches = layer.status || surface_.options_.degree > 0;

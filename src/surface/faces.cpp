@@ -28,6 +28,10 @@ Faces::Faces(const SparseWeights& piece, const DistributedSamples& samples, bool
       on_sphere_(samples.is_on_sphere()),
       feet_(feet_of(piece, samples.index().points())) {
   if (!gradients) return;
+  if (piece.slopes.columns() > 0) {
+    weight_gradients_ = Matrix(MatrixView(piece.slopes.flat(), dimension()));
+    return;
+  }
   const MatrixView points = samples.index().points();
   weight_gradients_ = Matrix(rows() * piece.width, dimension(), 0);
   std::vector<double> edges(piece.width * dimension());

@@ -14,6 +14,8 @@ SparseWeights part_of(const SparseWeights& piece, Share share) {
   SparseWeights part;
   part.resize(share.count, piece.points.columns(), piece.width);
   for (Index row = 0; row < share.count; ++row) part.copy_row(row, piece, share.first + row);
+  if (piece.slopes.columns() > 0)
+    part.slopes = Matrix(piece.slopes.view().slice(share.first, share.count));
   return part;
 }
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "barynet/geometry/simplex_finder.hpp"
+#include "barynet/geometry/mesh_source.hpp"
 #include "packets/packet_kernel.hpp"
 #include "support/point_sets.hpp"
 
@@ -25,8 +25,10 @@ Workload workload_for(Stage stage) {
   switch (stage) {
     case Stage::intervals:
       return {scattered(500, 1), scattered(2000, 1), 1};
+    case Stage::mesh:
+      return {scattered(300), scattered(30000), 0.9};
     case Stage::tiles:
-      return {scattered(300), scattered(30000), 0.5};
+      return {scattered(100, 3), scattered(30000, 3), 0.5};
     case Stage::packets:
       return {scattered(5000, 3), scattered(5000, 3), 0.5};
     case Stage::double_packets:
@@ -36,13 +38,13 @@ Workload workload_for(Stage stage) {
     case Stage::wider_packets:
       return {lines(), scattered(20000), 0.001};
     case Stage::runs:
-      return {scattered(20), lattice_points(200, 2), 0.3};
+      return {scattered(8, 3), lattice_points(50, 3), 0.02};
     case Stage::walk:
       return {scattered(12, 4), scattered(10000, 4), 0.1};
     case Stage::cones:
       return {scattered(50, 3), uniform_points(random, 10000, 3, -5, 6), 0.5};
     case Stage::single_lane:
-      return {scattered(100), lattice_points(300, 2), 0.0005};
+      return {scattered(30, 3), lattice_points(50, 3), 0.0001};
     case Stage::solver:
       break;
   }
@@ -50,16 +52,19 @@ Workload workload_for(Stage stage) {
 }
 
 /// Interpolates values that differ between any two faces, and leaves the hits in `stages`.
-std::vector<double> interpolate(const SampleIndex& index, MatrixView queries, Stages& stages) {
+std::vector<double> interpolate(const SampleIndex& index, MatrixView queries, Stages& stages,
+                                bool meshes) {
   const Index d = index.dimension();
   const std::vector<double> rounding(d, 0x1p-50);
-  const Surroundings surroundings{
+  Surroundings surroundings{
       Box::around(index.points()), {{Box::everything(d)}}, {rounding, rounding}, {}};
+  if (meshes) surroundings.meshes = std::make_shared<MeshSource>(index, surroundings);
   const auto finder = SimplexFinder::make(index, surroundings);
   finder->stages() = stages;
   SparseWeights found;
   std::vector<Deferred> deferred;
-  finder->find(OrderedQueries(index, queries), 0, queries.rows(), false, found, deferred);
+  finder->find(OrderedQueries(index, queries, surroundings.meshes.get()), 0, queries.rows(), false,
+               found, deferred);
   stages = finder->stages();
   std::vector<double> values(queries.rows(), 0);
   for (Index k = 0; k < size_of(found.slots); ++k)
@@ -77,10 +82,10 @@ TEST_P(EachStage, AnswersItsShareAsTheSolverWouldAndCanBeSkipped) {
   Stages all, others, none;
   others.skip(stage);
   for (int k = 0; k < static_cast<int>(Stage::solver); ++k) none.skip(static_cast<Stage>(k));
-  const std::vector<double> solved = interpolate(index, queries, none);
+  const std::vector<double> solved = interpolate(index, queries, none, false);
   EXPECT_EQ(none.hits(Stage::solver), queries.rows());
   for (Stages* stages : {&all, &others}) {
-    const std::vector<double> values = interpolate(index, queries, *stages);
+    const std::vector<double> values = interpolate(index, queries, *stages, stage == Stage::mesh);
     for (Index i = 0; i < queries.rows(); ++i) ASSERT_NEAR(values[i], solved[i], 1e-12) << i;
     Index hits = 0;
     for (int k = 0; k < size_of(stage_names); ++k) hits += stages->hits(static_cast<Stage>(k));

@@ -15,6 +15,7 @@ struct LayerRequest {
   Outside outside = Outside::near;
   bool leave_out = false;  ///< Each query is a sample, and is answered as if that were absent
   bool status = true;      ///< If not, a layer that needs no hull may call every query inside
+  bool gradients = false;
 
   /// For a layer that starts from the Delaunay weights.
   [[nodiscard]] SearchRules search_rules() const { return {leave_out, uses_near_faces(outside)}; }
@@ -67,9 +68,13 @@ struct BasisTraits {
   /// For a basis that is fitted to the values, and finishes the layer's pieces itself.
   const EstimatorTraits* estimator = nullptr;
   bool needs_all_samples = false;  ///< On every rank
+  /// Whether it has a face's weights outside the hull, and gives its weights' slopes inside.
+  bool ends_in_faces = false;
 
   /// Whether it can take samples that are on a sphere as points in space.
-  [[nodiscard]] bool works_on_sphere() const { return is_simplicial || estimator != nullptr; }
+  [[nodiscard]] bool works_on_sphere() const {
+    return is_simplicial || ends_in_faces || estimator != nullptr;
+  }
 };
 
 /// For a layer that depends on neither the options nor the gains.
@@ -89,7 +94,7 @@ BARYNET_FOR_EACH_BASIS(BARYNET_DECLARE_BASIS)
 [[nodiscard]] std::vector<Basis> bases_with_estimators();
 
 [[nodiscard]] inline bool has_gradients(const BasisTraits& traits) {
-  return traits.is_simplicial || traits.estimator != nullptr;
+  return traits.is_simplicial || traits.ends_in_faces || traits.estimator != nullptr;
 }
 
 /// Refuses options that some basis cannot take, or that are another basis's.
@@ -109,7 +114,7 @@ void check_basis_options(const ModelOptions& options);
 /// there.
 [[nodiscard]] inline bool input_extrapolates(const ModelOptions& options) {
   const BasisTraits& traits = traits_of(options.basis);
-  return !traits.is_simplicial && traits.estimator == nullptr &&
+  return !traits.is_simplicial && !traits.ends_in_faces && traits.estimator == nullptr &&
          options.outside == Outside::extrapolate;
 }
 

@@ -24,6 +24,12 @@ class Locator {
     return locate(point, cursor, 0);
   }
 
+  /// The vertex that is nearest to the point, in the metric that breaks ties. The cursor holds
+  /// vertices here. There must be a triangle.
+  [[nodiscard]] Id nearest(const double* point, Cursor& cursor) const {
+    return nearest(point, cursor, 0);
+  }
+
  private:
   struct Level {
     Matrix points;
@@ -34,6 +40,7 @@ class Locator {
 
   bool add_level();
   [[nodiscard]] Id locate(const double* point, Cursor& cursor, Index level) const;
+  [[nodiscard]] Id nearest(const double* point, Cursor& cursor, Index level) const;
 
   std::vector<Level> levels_;
 };

@@ -69,6 +69,11 @@ class Mesh {
   void interpolate(MatrixView queries, Index first, Index last, const LinearField& field,
                    Cursor& cursor, Rows& left) const;
 
+  /// Moves these rows from the hull's nearest point to their near faces, and leaves in `rows` those
+  /// that it cannot. It must be the complete mesh of that index.
+  void find_near_faces(const SampleIndex& index, SparseWeights& found,
+                       std::vector<Index>& rows) const;
+
  private:
   struct Corner {
     Id vertex;

@@ -50,8 +50,8 @@ class NearSolver {
 
 /// Writes the near faces of those of these rows that can share the work with their neighbours, in
 /// 2-D and 3-D, and leaves the others in `rows`. The index holds every sample that lies in `known`
-/// or, if that is null, all of them.
+/// or, if that is null, all of them. If `is_choosy`, it leaves all that would share little.
 void share_near_faces(const SampleIndex& index, const Region* known, SparseWeights& found,
-                      std::vector<Index>& rows);
+                      std::vector<Index>& rows, bool is_choosy = false);
 
 }  // namespace barynet

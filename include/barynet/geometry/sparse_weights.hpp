@@ -20,6 +20,9 @@ struct SparseWeights {
   Buffer<Status> status;
   Buffer<Slot> slots;
   Buffer<double> weights;
+  /// Each weight's gradient in turn, for a row. No columns unless they are wanted and the weights
+  /// are not barycentric. The members below leave it alone.
+  Matrix slopes;
 
   [[nodiscard]] Index rows() const { return size_of(queries); }
   [[nodiscard]] std::span<const Slot> slots_of(Index row) const {

@@ -1,12 +1,195 @@
 #include "barynet/basis/input_layer.hpp"
+#include "charts.hpp"
 
 namespace barynet {
+namespace {
 
-const BasisTraits natural_basis{
-    .is_simplicial = false,
-    .make_layer = [](const ModelOptions&, DistributedSamples&,
-                     const Matrix&) -> std::unique_ptr<InputLayer> {
-      throw bad_input("this build has no natural neighbours: use `basis` delaunay");
-    }};
+using Id = Triangulation::Id;
+
+/// Takes the rows that have natural neighbours out of a piece of Delaunay weights, and hands them
+/// on in pieces of their own. At a sample, on the hull and outside it, the two bases agree.
+template <class Chart, class Real>
+class NaturalRows {
+ public:
+  NaturalRows(Chart chart, bool leave_out, const WeightSink& sink)
+      : chart_(chart), leave_out_(leave_out), sink_(sink) {}
+
+  void take_from(SparseWeights& simplices) {
+    taken_.clear();
+    for (Index row = 0; row < simplices.rows(); ++row) {
+      if (simplices.status[row] != Status::inside) continue;
+      const std::span<const Real> weights = weigh(simplices, row);
+      // Rounding hides the slope so near a sample.
+      if (std::ranges::count_if(weights,
+                                [](Real w) { return static_cast<double>(w) > least_weight; }) < 3)
+        continue;
+      if (std::max(width_, size_of(weights)) * size_of(ends_) > most_weights) flush(simplices);
+      width_ = std::max(width_, size_of(weights));
+      weights_.insert(weights_.end(), weights.begin(), weights.end());
+      slots_.insert(slots_.end(), cavity_.vertices().begin(), cavity_.vertices().end());
+      ends_.push_back(size_of(slots_));
+      taken_.push_back(row);
+    }
+    flush(simplices);
+    simplices.remove_rows(taken_);
+  }
+
+ private:
+  static constexpr double least_weight = 0x1p-40;
+  // Rows are padded alike, and in a hollow one may have all the samples around it.
+  static constexpr Index most_weights = 1 << 15;
+
+  std::span<const Real> weigh(const SparseWeights& simplices, Index row) {
+    chart_.move_to(simplices.points.row(row).data());
+    const auto shares = simplices.weights_of(row);
+    const Id vertex =
+        chart_.renamed(simplices.slots_of(row)[std::ranges::max_element(shares) - shares.begin()]);
+    if (chart_.triangulation().triangle_of(vertex) == Triangulation::none) return {};
+    if (!(leave_out_ ? dig_without_own(vertex) : dig(vertex))) return {};
+    return sibson_.weigh(cavity_, chart_);
+  }
+
+  /// From one of the query's natural neighbours.
+  bool dig(Id vertex) {
+    const Triangulation& mesh = chart_.triangulation();
+    Id first = mesh.triangle_of(vertex);
+    while (!chart_.conflicts(first)) {
+      first = mesh[first].neighbour(Triangulation::next(mesh[first].corner_of(vertex)));
+      if (first == mesh.triangle_of(vertex)) return false;
+    }
+    if (!cavity_.dig(mesh, first, [&](Id triangle) { return chart_.conflicts(triangle); }))
+      return false;
+    for (Id& name : cavity_.vertices()) name = chart_.renamed(name);
+    return true;
+  }
+
+  /// Without its own sample, a query's natural neighbours are that sample's neighbours.
+  bool dig_without_own(Id vertex) {
+    Id own = Triangulation::none;
+    double least = infinity;
+    for_each_neighbour(vertex, [&](Slot slot, Arrow<double> at) {
+      if (const double gap = std::abs(at.x) + std::abs(at.y); gap < least) least = gap, own = slot;
+    });
+    if (own == Triangulation::none || least > chart_.blur(own)) return false;
+    ring_.clear();
+    places_.reshape(0, 2);
+    for_each_neighbour(chart_.renamed(own), [&](Slot slot, Arrow<double> at) {
+      ring_.push_back(slot);
+      places_.append(std::array{at.x, at.y});
+    });
+    const Triangulation mesh(places_);
+    const std::array origin{0.0, 0.0};
+    const auto conflicts = [&](Id triangle) {
+      const auto [a, b, c] = mesh[triangle].vertices;
+      return mesh.is_finite(triangle) &&
+             in_circle_(mesh.point(a), mesh.point(b), mesh.point(c), origin.data());
+    };
+    if (mesh.size() == 0) return false;
+    const Id first = mesh.locate(origin.data(), 0);
+    if (!conflicts(first) || !cavity_.dig(mesh, first, conflicts)) return false;
+    for (Id& name : cavity_.vertices()) name = ring_[name];
+    return true;
+  }
+
+  template <class Visit>
+  void for_each_neighbour(Id vertex, const Visit& visit) const {
+    const Triangulation& mesh = chart_.triangulation();
+    mesh.for_each_around(vertex, [&](Id triangle, Id neighbour) {
+      const Id other =
+          mesh[triangle].neighbour(Triangulation::previous(mesh[triangle].corner_of(vertex)));
+      if (!chart_.is_inside(triangle) && !chart_.is_inside(other)) return;
+      const Slot slot = chart_.renamed(neighbour);
+      visit(slot, chart_.template offset<double>(slot));
+    });
+  }
+
+  /// Hands on the last rows that were taken.
+  void flush(const SparseWeights& simplices) {
+    if (ends_.empty()) return;
+    const Index d = simplices.points.columns();
+    piece_.resize(size_of(ends_), d, width_);
+    if constexpr (std::is_same_v<Real, Sloped>) piece_.slopes.reshape(piece_.rows(), width_ * d, 0);
+    for (Index row = 0, first = 0; row < piece_.rows(); first = ends_[row++]) {
+      const Index source = taken_[size_of(taken_) - piece_.rows() + row];
+      std::ranges::copy(simplices.points.row(source), piece_.points.row(row).begin());
+      piece_.queries[row] = simplices.queries[source];
+      piece_.status[row] = Status::inside;
+      for (Index k = 0; k < width_; ++k) {
+        const bool given = first + k < ends_[row];
+        const Index place = first + k * Index{given};
+        piece_.slots[row * width_ + k] = slots_[place];
+        piece_.weights[row * width_ + k] =
+            static_cast<double>(weights_[place]) * static_cast<double>(given);
+      }
+      if constexpr (std::is_same_v<Real, Sloped>) {
+        chart_.move_to(piece_.points.row(row).data());
+        for (Index k = first; k < ends_[row]; ++k)
+          chart_.store_slope(weights_[k], &piece_.slopes(row, (k - first) * d));
+      }
+    }
+    sink_(piece_);
+    weights_.clear(), slots_.clear(), ends_.clear();
+    width_ = 0;
+  }
+
+  Chart chart_;
+  bool leave_out_;
+  const WeightSink& sink_;
+  Cavity cavity_;
+  Sibson<Real> sibson_;
+  InCircle in_circle_;
+  std::vector<Slot> ring_;
+  Matrix places_;
+
+  std::vector<Index> taken_;
+  std::vector<Real> weights_;  // Of the rows not yet handed on
+  std::vector<Slot> slots_;
+  std::vector<Index> ends_;
+  Index width_ = 0;
+  SparseWeights piece_;
+};
+
+class NaturalNeighbours final : public InputLayer {
+ public:
+  void weigh(Workspace& workspace, const QueryRun& queries, const LayerRequest& request,
+             const WeightSink& sink) const override {
+    const DistributedSamples& samples = workspace.samples();
+    const auto weigh_in = [&]<class Chart>(const Chart& chart) {
+      const auto run = [&](auto rows) {
+        const auto take = [&](SparseWeights& piece) {
+          rows.take_from(piece);
+          sink(piece);
+        };
+        delaunay_weights(workspace, queries, take, request.search_rules());
+      };
+      request.gradients ? run(NaturalRows<Chart, Sloped>(chart, request.leave_out, sink))
+                        : run(NaturalRows<Chart, double>(chart, request.leave_out, sink));
+    };
+    const Surroundings& surroundings = samples.surroundings();
+    if (samples.is_on_sphere() && samples.spherical_mesh().has_triangles())
+      return weigh_in(StereographicChart(samples.spherical_mesh()));
+    if (surroundings.meshes)
+      return weigh_in(FlatChart(surroundings.meshes->whole(), surroundings.resolution));
+    // On a line, the two bases agree everywhere.
+    delaunay_weights(workspace, queries, sink, request.search_rules());
+  }
+};
+
+std::unique_ptr<InputLayer> make_natural_layer(const ModelOptions& /*options*/,
+                                               DistributedSamples& samples,
+                                               const Matrix& /*gains*/) {
+  if (!samples.is_on_sphere() && samples.map().inputs() != 2)
+    throw bad_input("natural neighbours need exactly two inputs: use `basis` delaunay");
+  // Queries are then ordered for a mesh from the start.
+  if (const auto& meshes = samples.surroundings().meshes) static_cast<void>(meshes->whole());
+  return std::make_unique<NaturalNeighbours>();
+}
+
+}  // namespace
+
+const BasisTraits natural_basis{.is_simplicial = false,
+                                .make_layer = make_natural_layer,
+                                .needs_all_samples = true,
+                                .ends_in_faces = true};
 
 }  // namespace barynet

@@ -1,18 +1,56 @@
 #include "barynet/geometry/locator.hpp"
 
 #include "barynet/core/hash.hpp"
-#include "barynet/geometry/box.hpp"
+#include "barynet/geometry/probe.hpp"
 
 namespace barynet {
 namespace {
 
-// A level adds a sixteenth to the cost. A walk down from it takes about five steps among scattered
-// points, and sixteen among the slivers that cross a hollow.
-constexpr std::uint64_t thinning = 16;
+// The levels add a seventh to the cost. A walk down from one takes about three steps among
+// scattered points, and eight among the slivers that cross a hollow.
+constexpr std::uint64_t thinning = 8;
 constexpr Index longest_walk = 12;
+constexpr Index longest_descent = 3;
 constexpr Index coarsest = 32;
 // Without the hub of a wheel, a coarser level's edges would cross all its spokes.
 constexpr std::uint8_t hub_triangles = 64;
+
+/// Whether the point is surely more than a short walk from the triangle.
+bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double* point) {
+  if (!mesh.is_finite(triangle)) return false;
+  double total = 0, lowest = 0;
+  for (int k = 0; k < 3; ++k) {
+    const double* a = mesh.point(mesh[triangle].vertices[k]);
+    const double* b = mesh.point(mesh[triangle].vertices[Triangulation::next(k)]);
+    const double area = (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0]);
+    total += area;
+    lowest = std::min(lowest, area);
+  }
+  return lowest < -2 * longest_walk * total;
+}
+
+/// Moves to the nearest neighbour while that is nearer. Returns whether it came to rest.
+bool descend(const Triangulation& mesh, const double* point, Triangulation::Id& vertex,
+             Index steps) {
+  static const std::vector<double> tilt = tie_breaking_tilt(2);
+  for (; steps > 0; --steps) {
+    const Triangulation::Id from = vertex;
+    const double* here = mesh.point(from);
+    const double x = 2 * (here[0] - point[0]), y = 2 * (here[1] - point[1]);
+    double least = 0;
+    mesh.for_each_around(from, [&](Triangulation::Id /*triangle*/, Triangulation::Id neighbour) {
+      if (neighbour == mesh.ghost()) return;
+      const double u = mesh.point(neighbour)[0] - here[0], v = mesh.point(neighbour)[1] - here[1];
+      const double gain = u * (u + x) + v * (v + y) -
+                          (tilt[0] * u + tilt[1] * v) * (tilt[0] * (u + x) + tilt[1] * (v + y));
+      // A gain within rounding could lead back here.
+      const double noise = 0x1p-50 * (std::abs(u * x) + std::abs(v * y));
+      if (gain + noise < least) least = gain + noise, vertex = neighbour;
+    });
+    if (vertex == from) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -48,7 +86,9 @@ bool Locator::add_level() {
 Locator::Id Locator::locate(const double* point, Cursor& cursor, Index level) const {
   const Triangulation& fine = levels_[level].triangulation;
   if (level + 1 == size_of(levels_)) return cursor[level] = fine.locate(point, cursor[level]);
-  const Id near = fine.locate(point, cursor[level], longest_walk);
+  const Id near = is_far(fine, cursor[level], point)
+                      ? Triangulation::none
+                      : fine.locate(point, cursor[level], longest_walk);
   if (near != Triangulation::none) return cursor[level] = near;
 
   const Level& coarse = levels_[level + 1];
@@ -62,6 +102,16 @@ Locator::Id Locator::locate(const double* point, Cursor& cursor, Index level) co
     if (squared < least) least = squared, start = fine.triangle_of(coarse.finer[vertex]);
   }
   return cursor[level] = fine.locate(point, start);
+}
+
+Locator::Id Locator::nearest(const double* point, Cursor& cursor, Index level) const {
+  const Triangulation& fine = levels_[level].triangulation;
+  if (level + 1 < size_of(levels_)) {
+    if (descend(fine, point, cursor[level], longest_descent)) return cursor[level];
+    cursor[level] = levels_[level + 1].finer[nearest(point, cursor, level + 1)];
+  }
+  descend(fine, point, cursor[level], fine.ghost());
+  return cursor[level];
 }
 
 }  // namespace barynet

@@ -33,6 +33,7 @@ struct WeightWriter {
     for (Index lane = 0; lane < lanes; ++lane)
       std::memcpy(slots + 3 * (row + lane), run.slots.data(), (lanes > 1 ? 4 : 3) * sizeof(Slot));
   }
+  static void expect(Index /*row*/) {}
   [[nodiscard]] bool takes(Index row, const Mesh::Face& face) const {
     found.status[row] = face.status;
     return true;
@@ -63,6 +64,10 @@ struct ValueWriter {
     }
     hn::StoreU(bound, tag, field.bounds + row);
   }
+  HWY_INLINE void expect(Index row) const {
+    __builtin_prefetch(field.values + row, 1);
+    __builtin_prefetch(field.bounds + row, 1);
+  }
   /// A query on an edge of a thin triangle must meet the check for twins.
   [[nodiscard]] static bool takes(Index /*row*/, const Mesh::Face& face) {
     return std::ranges::min(face.weights) > 0;
@@ -75,17 +80,17 @@ struct ValueWriter {
 template <class Writer>
 class Sweep {
  public:
-  Sweep(const Mesh& mesh, const double* queries, const Writer& writer, Mesh::Cursor& cursor,
-        Mesh::Rows& left)
-      : mesh_(mesh), queries_(queries), writer_(writer), cursor_(cursor), left_(left) {}
+  Sweep(const Mesh& mesh, const double* queries, const Writer& writer, Mesh::Cursor& cursor)
+      : mesh_(mesh), queries_(queries), writer_(writer), cursor_(cursor) {}
 
-  void run(Index first, Index last) {
-    left_.clear();
+  void run(Index first, Index last, Mesh::Rows& left) {
+    left.clear();
     std::array<Stretch, stretches> all;
     const Index count = last - first < stretches * shortest_stretch ? 1 : stretches;
     for (Index k = 0; k < count; ++k) {
       all[k] = {first + (last - first) * k / count, first + (last - first) * (k + 1) / count,
-                cursor_[0], 0};
+                cursor_[0], 0, k};
+      cursors_[k] = cursor_;
     }
     for (bool going = mesh_.triangulation().size() > 0; going;) {
       going = false;
@@ -98,21 +103,27 @@ class Sweep {
     for (Index k = 0; k < count; ++k) {
       while (all[k].row < all[k].end) answer_one(all[k]);
     }
-    std::ranges::sort(left_);
+    for (Index k = 0; k < count; ++k) left.insert(left.end(), left_[k].begin(), left_[k].end());
+    cursor_ = cursors_[count - 1];
   }
 
  private:
   using Tag = hn::CappedTag<double, 8>;
   static constexpr Index lanes = hn::MaxLanes(Tag());
   static constexpr Index stretches = 4;
+  static constexpr Index rows_ahead = 64;  // The processor cannot follow so many streams by itself.
   static constexpr Index shortest_stretch = 256;  // Its ends cost as much as a hundred queries.
-  static constexpr Index longest_walk = 10;       // Then the locator is quicker.
+  static constexpr Index longest_walk = 8;        // Then the locator is quicker.
+  // A step counts for more if a weight is this far below zero, as among slivers.
+  static constexpr double far_weight = 16;
+  static constexpr Index far_steps = 4;
 
   struct Stretch {
     Index row;
     Index end;
     Mesh::Id triangle;
     Index idle_steps;
+    Index number;
   };
 
   template <class T>
@@ -150,6 +161,8 @@ class Sweep {
     areas[2] = cross(edges[0], run.offsets[0]);
     areas[0] = area - areas[1] - areas[2];
 
+    const auto lowest = hn::Min(areas[0], hn::Min(areas[1], areas[2]));
+    const Index is_far = bits_of(tag, lowest < area * hn::Set(tag, -far_weight)) & 1;
     const auto error = area * hn::Set(tag, grade * 0x1p-53);
     unsigned beyond[3];
     for (int k = 0; k < 3; ++k) {
@@ -167,13 +180,21 @@ class Sweep {
     const unsigned corner = passes_first + (passes_first & ~beyond[1] >> inside);
     const Mesh::Id stays = -Mesh::Id{inside == lanes};
     at.triangle = (at.triangle & stays) | (triangle.links[corner] >> 2 & ~stays);
-    at.idle_steps = (at.idle_steps + 1) & -Index{inside == 0};
+    at.idle_steps = (at.idle_steps + 1 + is_far * far_steps) & -Index{inside == 0};
     at.row += inside;
+    __builtin_prefetch(triangles_ + at.triangle);
+    __builtin_prefetch(&triangles_[at.triangle].links[2]);
+    __builtin_prefetch(grades_ + at.triangle);
+    const Index later = std::min(at.row + rows_ahead, at.end - lanes);
+    __builtin_prefetch(queries_ + 2 * later);
+    __builtin_prefetch(queries_ + 2 * later + lanes);
+    writer_.expect(later);
   }
 
   HWY_NOINLINE void answer_one(Stretch& at) {
-    cursor_[0] = at.triangle;
-    const auto face = mesh_.find(queries_ + 2 * at.row, cursor_, Writer::projects);
+    Mesh::Cursor& cursor = cursors_[at.number];
+    cursor[0] = at.triangle;
+    const auto face = mesh_.find(queries_ + 2 * at.row, cursor, Writer::projects);
     if (face && writer_.takes(at.row, *face)) {
       using One = hn::CappedTag<double, 1>;
       Run<One> run;
@@ -181,16 +202,17 @@ class Sweep {
       for (int k = 0; k < 3; ++k) run.weights[k] = hn::Set(One(), face->weights[k]);
       writer_.write(One(), at.row, run);
     } else {
-      left_.push_back(static_cast<std::uint32_t>(at.row));
+      left_[at.number].push_back(static_cast<std::uint32_t>(at.row));
     }
-    at = {at.row + 1, at.end, cursor_[0], 0};
+    at = {at.row + 1, at.end, cursor[0], 0, at.number};
   }
 
   const Mesh& mesh_;
   const double* queries_;
   Writer writer_;
   Mesh::Cursor& cursor_;
-  Mesh::Rows& left_;
+  std::array<Mesh::Cursor, stretches> cursors_{};
+  std::array<Mesh::Rows, stretches> left_;
   const Triangulation::Triangle* triangles_ = mesh_.triangulation().triangles().data();
   const double* points_ = mesh_.triangulation().point(0);
   const std::int32_t* grades_ = mesh_.grades().data();
@@ -199,12 +221,12 @@ class Sweep {
 
 void sweep_weights(const Mesh& mesh, SparseWeights& found, Index first, Index last,
                    Mesh::Cursor& cursor, Mesh::Rows& left) {
-  Sweep(mesh, found.points.data(), WeightWriter{found}, cursor, left).run(first, last);
+  Sweep(mesh, found.points.data(), WeightWriter{found}, cursor).run(first, last, left);
 }
 
 void sweep_values(const Mesh& mesh, const double* queries, Index first, Index last,
                   const LinearField& field, Mesh::Cursor& cursor, Mesh::Rows& left) {
-  Sweep(mesh, queries, ValueWriter{field}, cursor, left).run(first, last);
+  Sweep(mesh, queries, ValueWriter{field}, cursor).run(first, last, left);
 }
 
 }  // namespace barynet::HWY_NAMESPACE

@@ -20,8 +20,9 @@ template <int D>
 class NearGroups {
  public:
   NearGroups(const SampleIndex& index, const Region* known, SparseWeights& found,
-             std::span<const Index> rows)
+             std::span<const Index> rows, bool is_choosy)
       : index_(index),
+        is_choosy_(is_choosy),
         known_(known),
         found_(found),
         rows_(rows),
@@ -49,6 +50,7 @@ class NearGroups {
   static constexpr Index largest_group = 1024;
   static constexpr Index smallest_group = 24;
   static constexpr Index longest_list = 768;
+  static constexpr Index choosy_list = 48;
   static constexpr Index short_list = 32;  // Then the next group may be larger.
   static constexpr Index kept_faces = 16;
   static constexpr int most_rounds = 4;
@@ -58,12 +60,18 @@ class NearGroups {
     const auto [first, last, right] = sorted_.nodes[node];
     const Index count = last - first;
     if (count <= largest_group && (right == 0 || count <= group_size_)) {
+      if (resting_ > 0) {
+        resting_ -= count, failed_ += count;
+        return;
+      }
       if (answer_group(first, count)) {
+        failed_ = 0;
         if (size_of(samples_) <= short_list) group_size_ = std::max(group_size_, 2 * count);
         if (size_of(samples_) > 2 * short_list) group_size_ = count * 3 / 4;
         return;
       }
       group_size_ = count * 3 / 4;
+      if (is_choosy_ && right == 0) resting_ = 2 * (failed_ += count);
     }
     if (right != 0) visit(node + 1), visit(right);
   }
@@ -103,7 +111,7 @@ class NearGroups {
                 box.upper.data());
     if (squared_distance(box.middle().data(), index_.point(0), D) > farthest * farthest)
       return false;
-    if (!near_queries_.list(box, longest_list, listed_)) return false;
+    if (!near_queries_.list(box, is_choosy_ ? choosy_list : longest_list, listed_)) return false;
     for (Index block = 0; block * lanes < count_; ++block) {
       V x[D], least[D + 1];
       load_block(block, x);
@@ -201,7 +209,7 @@ class NearGroups {
       box.upper[j] = hn::GetLane(hn::MaxOfLanes(tag, stray_upper_[j]));
     }
     box = box.widened(centre_margin);
-    if (!near_centres_.list(box, longest_list, listed_)) return false;
+    if (!near_centres_.list(box, is_choosy_ ? choosy_list : longest_list, listed_)) return false;
     covered_ = box;
     samples_.swap(listed_);
     // Forgetting what refuted the earlier centres could bring them back.
@@ -223,6 +231,9 @@ class NearGroups {
   V stray_lower_[D];
   V stray_upper_[D];
   const SampleIndex& index_;
+  bool is_choosy_;
+  Index failed_ = 0;   // Queries since the last success
+  Index resting_ = 0;  // How many more are to be left untried
   const Region* known_;
   SparseWeights& found_;
   std::span<const Index> rows_;
@@ -249,10 +260,10 @@ class NearGroups {
 
 void share_near_faces([[maybe_unused]] const SampleIndex& index,
                       [[maybe_unused]] const Region* known, [[maybe_unused]] SparseWeights& found,
-                      [[maybe_unused]] std::vector<Index>& rows) {
+                      [[maybe_unused]] std::vector<Index>& rows, [[maybe_unused]] bool is_choosy) {
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  if (index.dimension() == 2) rows = NearGroups<2>(index, known, found, rows).answer();
-  if (index.dimension() == 3) rows = NearGroups<3>(index, known, found, rows).answer();
+  if (index.dimension() == 2) rows = NearGroups<2>(index, known, found, rows, is_choosy).answer();
+  if (index.dimension() == 3) rows = NearGroups<3>(index, known, found, rows, is_choosy).answer();
 #endif
 }
 
@@ -265,12 +276,12 @@ namespace barynet {
 HWY_EXPORT(share_near_faces);
 
 void share_near_faces(const SampleIndex& index, const Region* known, SparseWeights& found,
-                      std::vector<Index>& rows) {
+                      std::vector<Index>& rows, bool is_choosy) {
   assert(found.width == index.dimension() + 1);
   // A lone query's walks cost more here than in a search of its own.
   constexpr Index fewest_shared = 8;
   if (size_of(rows) < fewest_shared || index.held() <= index.dimension()) return;
-  HWY_DYNAMIC_DISPATCH(share_near_faces)(index, known, found, rows);
+  HWY_DYNAMIC_DISPATCH(share_near_faces)(index, known, found, rows, is_choosy);
 }
 
 }  // namespace barynet

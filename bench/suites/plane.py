@@ -1,0 +1,26 @@
+"""Curves, scan lines and natural neighbours in the plane."""
+
+from harness import shapes
+from harness.case import Against, Case, Within
+from harness.data import Data
+from harness.peers import CGAL, CGAL_NATURAL
+
+from .uniform import MILLION, UNIFORM
+
+LIKE_UNIFORM = Within(5, UNIFORM[2])
+SMALL_CIRCLE = Case("small-circle", Data(2, MILLION // 10, MILLION // 10, shapes.circle))
+
+CASES = [
+    # The circles of the hole all but coincide, so the two programs cut it differently.
+    Case("ring", Data(2, 200_000, "450x450", shapes.ring),
+         [Against(CGAL, speed=1, aim=2, tolerance=None)]),
+    Case("circle", Data(2, MILLION, MILLION, shapes.circle), within=LIKE_UNIFORM),
+    Case("circle-growth", Data(2, MILLION, MILLION, shapes.circle),
+         within=Within(15, SMALL_CIRCLE)),
+    Case("contours", Data(2, MILLION, MILLION, shapes.contours), within=LIKE_UNIFORM),
+    Case("lidar", Data(2, 30 * MILLION, "5000x5000", shapes.scan_lines),
+         [Against(CGAL, speed=4, memory=2, tolerance=None)]),
+    Case("natural", Data(2, MILLION, MILLION),
+         [Against(CGAL_NATURAL, speed=1.5, aim=3, tolerance=1e-10)],
+         options=["--basis", "natural"]),
+]
