@@ -117,7 +117,8 @@ class Triangles(SphereTest):
             assert_allclose(found, expected, atol=1e-10)
 
     def test_rows_at_a_pole_or_a_turn_apart_are_repeats(self):
-        points = np.r_[self.scattered(50), [[0, 90], [123.4, 90], [0.1, 7], [360.1, 7], [-359.9, 7]]]
+        points = np.r_[self.scattered(50),
+                       [[0, 90], [123.4, 90], [0.1, 7], [360.1, 7], [-359.9, 7]]]
         values = np.r_[np.zeros(50), 1, 3, 4, 5, 9]
         assert_allclose(self.run_on(points, values, np.array([[-50, 90], [720.1, 7]])), [2, 6])
         self.assertIn("merged 3 repeated", self.log)
@@ -164,7 +165,8 @@ class Surfaces(SphereTest):
         coarse, fine = self.scattered(2000), self.scattered(32000)
         for degree in range(1, 6):
             errors = [abs(self.run_on(points, field(points), queries, f"--degree {degree}")
-                          - field(queries)).reshape(2, -1).mean(axis=1) for points in (coarse, fine)]
+                          - field(queries)).reshape(2, -1).mean(axis=1)
+                      for points in (coarse, fine)]
             self.assertGreater(min(np.log(errors[0] / errors[1]) / np.log(4)), degree + 0.6)
 
     def test_gradients_are_per_degree(self):
@@ -183,7 +185,8 @@ class Surfaces(SphereTest):
         noisy = [field(each) + 0.05 * self.random.normal(size=len(each))
                  for each in (points, queries)]
         for options in ("", "--basis kriging --neighbours 40"):
-            errors = self.run_on(points, noisy[0], queries, options + " --write interval") - noisy[1]
+            errors = self.run_on(points, noisy[0], queries, options + " --write interval")
+            errors -= noisy[1]
             self.assertTrue(0.85 < np.mean(abs(errors) <= self.result("interval")) < 0.95)
         self.assertLess(errors.std(), 0.06)
         self.assertRegex(self.log, r"lengths=\d{4,5}\n")
