@@ -8,6 +8,7 @@
 #include "barynet/geometry/unsolved.hpp"
 #include "deferred_searches.hpp"
 #include "near_faces.hpp"
+#include "sphere_rounds.hpp"
 
 namespace barynet {
 namespace {
@@ -101,10 +102,14 @@ class RunSearch {
     const Index slices = 1 + samples_.peers().max(size_of(deferred_)) / deferred_at_once;
     for (Index slice = 0; slice < slices; ++slice) {
       const Share part = even_share(size_of(deferred_), slice, slices);
-      answer_deferred(
-          samples_, queries_.batch, leave_out_,
-          std::span(deferred_).subspan(part.first, part.count),
-          [this](const std::function<void()>& work) { guarded(work); }, found.piece);
+      const auto some = std::span(deferred_).subspan(part.first, part.count);
+      if (samples_.is_on_sphere()) {
+        answer_deferred_on_sphere(samples_, queries_.batch, {leave_out_, near_}, some, found.piece);
+      } else {
+        answer_deferred(
+            samples_, queries_.batch, leave_out_, some,
+            [this](const std::function<void()>& work) { guarded(work); }, found.piece);
+      }
       hand_over(found.piece, true);
     }
     deferred_.clear();

@@ -7,6 +7,7 @@
 #include "barynet/geometry/spherical_mesh.hpp"
 #include "barynet/parallel/span.hpp"
 #include "halo.hpp"
+#include "sphere_rounds.hpp"
 
 namespace barynet {
 namespace {
@@ -56,7 +57,11 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
   }
 
   const Index d = points.columns();
-  const bool copy_all = communicator.size() == 1 || on_sphere || copy_limit == always_copy ||
+  // Its circles are no balls, so no rank could tell whether they leave its halo.
+  const bool is_stretched_sphere =
+      on_sphere && std::ranges::min(multipliers) != std::ranges::max(multipliers);
+  const bool copy_all = communicator.size() == 1 || is_stretched_sphere ||
+                        copy_limit == always_copy ||
                         (total_rows_ * d * 8 <= copy_limit &&
                          copies_pay(total_rows_, d, forecast.count / communicator.size()));
   const Matrix expected = map_.apply(forecast.queries).points;
@@ -65,6 +70,11 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
     surroundings_.reaches_elsewhere = [this](const Probe& probe) {
       return reaches_elsewhere(probe);
     };
+    if (on_sphere) {
+      const Vector3 pole = shared_pole(communicator, index_->points());
+      communicator.together(
+          [&] { spherical_mesh_ = std::make_unique<SphericalMesh>(*index_, pole); });
+    }
   }
   if (d == 2) {
     surroundings_.meshes =
@@ -76,7 +86,9 @@ DistributedSamples::~DistributedSamples() = default;
 
 const SphericalMesh& DistributedSamples::spherical_mesh() const {
   const std::lock_guard lock(mesh_mutex_);
-  if (!spherical_mesh_) spherical_mesh_ = std::make_unique<SphericalMesh>(*index_);
+  if (!spherical_mesh_)
+    spherical_mesh_ =
+        std::make_unique<SphericalMesh>(*index_, SphericalMesh::pole_of(index_->points()));
   return *spherical_mesh_;
 }
 

@@ -133,6 +133,24 @@ class Triangles(SphereTest):
             assert_allclose(self.run_on(points[order], values[order], queries, options, 3), first,
                             atol=1e-12)
 
+    def test_split_samples_give_the_answers_of_one_rank(self):
+        centres = self.random.normal(size=(6, 3))
+        clusters = degrees_of(self.random.normal(np.repeat(centres, 300, 0), 0.02))
+        for points in (clusters, self.region(2000), mesh(np.arange(0, 90, 2), np.arange(-9, 70, 2)),
+                       mesh(np.arange(0, 360, 1.5), [60, 61, 62]), self.scattered(5)):
+            values = self.random.random(len(points))
+            queries = np.r_[self.scattered(500), points[::3] + [0.3, 0.1]]
+            for options, asked, command in (("--outside project", queries, "predict"),
+                                            ("--degree 2", queries, "predict"),
+                                            ("--outside project", None, "validate")):
+                options += " --basis delaunay --copy-limit 0"
+                alone = self.run_on(points, values, asked, options, 1, command)
+                status = self.result("status")
+                assert_allclose(self.run_on(points, values, asked, options, 4, command), alone,
+                                atol=1e-11, err_msg=f"{len(points)} {command} {options}")
+                assert_array_equal(self.result("status"), status)
+            self.assertLess(self.result("run/samples_held").max(), 0.6 * len(points) + 5)
+
     def test_a_transect_is_interpolated_along_itself(self):
         along = np.sort(self.random.random(200))
         asked = np.linspace(0.1, 0.9, 50)
@@ -145,7 +163,8 @@ class Triangles(SphereTest):
 
 class Surfaces(SphereTest):
     methods = ("--degree 0", "--degree 1", "--degree 3", "--degree 2 --outside extrapolate",
-               "--outside project", "--basis kriging --covariance matern52,lengths=2000")
+               "--outside project",
+               "--basis kriging --covariance matern52,nugget=0.001,lengths=2000")
 
     def test_no_rotation_changes_a_value(self):
         turn = Rotation.random(random_state=2)

@@ -19,11 +19,15 @@ class SphericalMesh {
   /// In radians, what a few roundings of a direction amount to. Nearer to an arc is on it.
   static constexpr double rounding = 0x1p-48;
 
-  /// The index must outlive this, and have no guests.
-  explicit SphericalMesh(const SampleIndex& index);
+  /// The one of these points to project from, whatever their order.
+  [[nodiscard]] static Vector3 pole_of(MatrixView points);
+
+  /// The index must outlive this. If it lacks the pole, the ghost's triangles have no slot for it.
+  SphericalMesh(const SampleIndex& index, Vector3 pole);
   SphericalMesh(const SphericalMesh&) = delete;
   SphericalMesh& operator=(const SphericalMesh&) = delete;
 
+  [[nodiscard]] Vector3 pole() const { return pole_point_; }
   /// It may be false if the samples lie on one circle.
   [[nodiscard]] bool has_triangles() const { return any_inside_ != Triangulation::none; }
   /// They cover the whole sphere, counter-clockwise as seen from outside.
@@ -57,9 +61,25 @@ class SphericalMesh {
   /// Appends the vertices that share a triangle inside the hull with this one.
   void append_neighbours(Id vertex, std::vector<Id>& found) const;
 
+  /// A ball about a point of the sphere, in the index's coordinates. It is a little too large, so
+  /// that it holds any sample that could tie.
+  struct Cap {
+    Vector3 centre;
+    double radius;
+  };
+  [[nodiscard]] Cap cap_of(Id triangle) const;
+  /// The hemispheres beyond the hull's edges.
+  [[nodiscard]] std::vector<Cap> caps_beyond_hull() const;
+  /// Appends the triangles whose caps must hold no further sample, for the answer at a stop to
+  /// stand. Returns whether it needs that of the hull's too. `left_out` is null, or the query.
+  bool append_support(const Stop& stop, const double* left_out, std::vector<Id>& found) const;
+  /// The triangle's vertex at this point of the index, or `none`.
+  [[nodiscard]] Id vertex_at(const double* point, Id triangle) const;
+
   /// It answers as any finder does, with at most three weights that are not zero. They give a point
-  /// straight below the query or, outside the hull, below the hull's nearest point.
-  [[nodiscard]] std::unique_ptr<SimplexFinder> make_finder() const;
+  /// straight below the query or, outside the hull, below the hull's nearest point. The index
+  /// holds every sample in `known` or, if that is null, all of them.
+  [[nodiscard]] std::unique_ptr<SimplexFinder> make_finder(const Region* known) const;
 
  private:
   struct Vertex {
@@ -72,12 +92,23 @@ class SphericalMesh {
   [[nodiscard]] std::array<double, 3> sides(Vector3 query,
                                             const Triangulation::Triangle& triangle) const;
   void mark_far_side();
+  [[nodiscard]] Cap cap_through(Vector3 point, Vector3 axis) const;
   /// Calls `visit(triangle, corner)` around a vertex, until it returns true.
   template <class Visit>
-  void around(Id vertex, const Visit& visit) const;
+  void around(Id vertex, const Visit& visit) const {
+    const Id first = triangles_->triangle_of(vertex);
+    if (first == Triangulation::none) return;
+    Id triangle = first;
+    do {
+      const int corner = triangles()[triangle].corner_of(vertex);
+      if (visit(triangle, corner)) return;
+      triangle = triangles()[triangle].neighbour(Triangulation::next(corner));
+    } while (triangle != first);
+  }
 
   const SampleIndex& index_;
-  Id pole_ = 0;
+  Vector3 pole_point_;
+  Id pole_;
   Id last_;
   Buffer<Vertex> vertices_;
   std::optional<Triangulation> triangles_;  // Without its points, which only its building needs

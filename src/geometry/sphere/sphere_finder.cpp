@@ -1,5 +1,3 @@
-#include "sphere_finder.hpp"
-
 #include "cap_solver.hpp"
 
 namespace barynet {
@@ -16,33 +14,49 @@ Vector3 direction_of(const double* point) {
 
 class SphereFinder final : public SimplexFinder {
  public:
-  SphereFinder(const SampleIndex& index, const SphericalMesh& mesh)
-      : index_(index), mesh_(mesh), solver_(mesh) {}
+  SphereFinder(const SampleIndex& index, const SphericalMesh& mesh, const Region* known)
+      : index_(index), mesh_(mesh), known_(known), solver_(mesh) {}
 
   void find(const OrderedQueries& queries, Index first, Index count, bool leave_out,
-            SparseWeights& found, std::vector<Deferred>& /*deferred*/) override {
+            SparseWeights& found, std::vector<Deferred>& deferred) override {
     queries.start_piece(first, count, 4, found);
     stops_.resize(count);
     if (mesh_.has_triangles()) mesh_.walk_along(found.points, stops_);
     hull_face_.count = 0;
+    std::vector<Index> doubtful;
     for (Index row = 0; row < count; ++row) {
       const double* point = found.points.row(row).data();
+      if (known_ != nullptr && !is_certain(stops_[row], leave_out ? point : nullptr)) {
+        deferred.push_back({found.queries[row]});
+        doubtful.push_back(row);
+        continue;
+      }
       if (!mesh_.has_triangles()) {
         write(among_nearest(point, leave_out), row, found);
         continue;
       }
       const auto& [triangle, inside, multiples] = stops_[row];
       const SphericalFace face{3, mesh_.triangles()[triangle].vertices, multiples, inside};
-      write(leave_out                     ? without_own_sample(point, face)
+      write(leave_out                     ? without_own_sample(point, triangle)
             : inside || !finds_hull_faces ? face
                                           : on_hull(point, face),
             row, found);
     }
+    found.remove_rows(doubtful);
   }
 
   Stages& stages() override { return stages_; }
 
  private:
+  bool is_certain(const SphericalMesh::Stop& stop, const double* left_out) {
+    candidates_.clear();
+    if (!mesh_.has_triangles() || mesh_.append_support(stop, left_out, candidates_)) return false;
+    return std::ranges::all_of(candidates_, [&](Id triangle) {
+      const auto [centre, radius] = mesh_.cap_of(triangle);
+      return known_->contains(std::array{centre.x, centre.y, centre.z}.data(), radius);
+    });
+  }
+
   void write(const SphericalFace& face, Index row, SparseWeights& found) const {
     std::array<double, 3> weights{};
     for (int k = 0; k < face.count; ++k)
@@ -82,12 +96,10 @@ class SphereFinder final : public SimplexFinder {
   }
 
   /// A sample's neighbours fill the hole that it leaves.
-  SphericalFace without_own_sample(const double* point, const SphericalFace& face) {
+  SphericalFace without_own_sample(const double* point, Id triangle) {
     candidates_.clear();
-    for (const Id vertex : face.vertices) {
-      if (std::equal(point, point + 3, index_.point(mesh_.slot_of(vertex))))
-        mesh_.append_neighbours(vertex, candidates_);
-    }
+    if (const Id own = mesh_.vertex_at(point, triangle); own != Triangulation::none)
+      mesh_.append_neighbours(own, candidates_);
     return candidates_.empty() ? among_nearest(point, true)
                                : solver_.solve(direction_of(point), candidates_);
   }
@@ -106,6 +118,7 @@ class SphereFinder final : public SimplexFinder {
 
   const SampleIndex& index_;
   const SphericalMesh& mesh_;
+  const Region* known_;
   CapSolver solver_;
   Stages stages_;
   std::vector<Id> candidates_;
@@ -115,9 +128,8 @@ class SphereFinder final : public SimplexFinder {
 
 }  // namespace
 
-std::unique_ptr<SimplexFinder> make_sphere_finder(const SampleIndex& index,
-                                                  const SphericalMesh& mesh) {
-  return std::make_unique<SphereFinder>(index, mesh);
+std::unique_ptr<SimplexFinder> SphericalMesh::make_finder(const Region* known) const {
+  return std::make_unique<SphereFinder>(index_, *this, known);
 }
 
 }  // namespace barynet

@@ -2,7 +2,6 @@
 
 #include "barynet/core/error.hpp"
 #include "barynet/core/threads.hpp"
-#include "sphere_finder.hpp"
 
 namespace barynet {
 namespace {
@@ -34,32 +33,44 @@ struct Shape {
 
 }  // namespace
 
-SphericalMesh::SphericalMesh(const SampleIndex& index)
-    : index_(index), last_(static_cast<Id>(index.held() - 1)), vertices_(index.held()) {
-  assert(index.dimension() == 3 && index.held() > 0);
-  if (index.held() > Triangulation::max_points)
-    throw bad_input("a sphere takes up to 2^29 samples: use `sphere` none");
-  const MatrixView points = index.points();
-  for (Slot slot = 1; slot <= last_; ++slot) {
-    if (std::ranges::lexicographical_compare(points.row(pole_), points.row(slot))) pole_ = slot;
+Vector3 SphericalMesh::pole_of(MatrixView points) {
+  Index last = 0;
+  for (Index i = 1; i < points.rows(); ++i) {
+    if (std::ranges::lexicographical_compare(points.row(last), points.row(i))) last = i;
   }
+  return Vector3::at(points.row(last).data());
+}
+
+SphericalMesh::SphericalMesh(const SampleIndex& index, Vector3 pole)
+    : index_(index), pole_point_(pole), pole_(static_cast<Id>(index.held())), last_(pole_) {
+  assert(index.dimension() == 3);
+  if (index.held() > Triangulation::max_points)
+    throw bad_input("one rank takes up to 2^29 samples on a sphere: use more ranks");
+  if (index.held() == 0) return;
+  const std::array place{pole.x, pole.y, pole.z};
+  if (const Neighbours near = index.nearest({place.data(), 1, 3}, 1);
+      near.squared_distances[0] == 0) {
+    pole_ = near.slots[0];
+    --last_;
+  }
+  vertices_.resize(Index{last_} + 1);
   triangles_.emplace(project());
   mark_far_side();
 }
 
 Matrix SphericalMesh::project() {
-  const auto vertex_at = [&](Slot slot) {
-    const Vector3 point = Vector3::at(index_.point(slot));
+  const auto as_vertex = [](Vector3 point) {
     const double nearness = 1 / length(point);
     return Vertex{nearness * point, nearness};
   };
-  const Vector3 pole = (vertices_[last_] = vertex_at(pole_)).direction;
+  const Vector3 pole = (vertices_[last_] = as_vertex(pole_point_)).direction;
   const TangentChart chart(pole);
   Matrix plane(last_, 2);
   parallel_ranges(last_, streaming_grain, [&](Index first, Index last) {
     for (Index vertex = first; vertex < last; ++vertex) {
-      const Vector3 to =
-          (vertices_[vertex] = vertex_at(slot_of(static_cast<Id>(vertex)))).direction;
+      const Vector3 to = (vertices_[vertex] = as_vertex(
+                              Vector3::at(index_.point(slot_of(static_cast<Id>(vertex))))))
+                             .direction;
       const auto [u, v] = chart.offset(to);
       // An inversion about the pole. It is a reflection too, which the sign undoes.
       const double stretch = 1 / std::max(squared_length(to - pole), rounding * rounding / 1024);
@@ -99,18 +110,6 @@ void SphericalMesh::mark_far_side() {
   }
   if (const auto first = std::ranges::find(behind_, 0); first != behind_.end())
     any_inside_ = static_cast<Id>(first - behind_.begin());
-}
-
-template <class Visit>
-void SphericalMesh::around(Id vertex, const Visit& visit) const {
-  const Id first = triangles_->triangle_of(vertex);
-  if (first == Triangulation::none) return;
-  Id triangle = first;
-  do {
-    const int corner = triangles()[triangle].corner_of(vertex);
-    if (visit(triangle, corner)) return;
-    triangle = triangles()[triangle].neighbour(Triangulation::next(corner));
-  } while (triangle != first);
 }
 
 SphericalMesh::Id SphericalMesh::triangle_near(const double* point) const {
@@ -234,10 +233,6 @@ void SphericalMesh::append_neighbours(Id vertex, std::vector<Id>& found) const {
       found.push_back(here.vertices[Triangulation::previous(corner)]);
     return false;
   });
-}
-
-std::unique_ptr<SimplexFinder> SphericalMesh::make_finder() const {
-  return make_sphere_finder(index_, *this);
 }
 
 }  // namespace barynet
