@@ -14,6 +14,7 @@ set(public_headers
   io/saving.hpp
   network/model.hpp
   network/operator.hpp
+  network/regridder.hpp
   network/training.hpp
   parallel/communicator.hpp
   sigma_pi/learner.hpp

@@ -38,6 +38,7 @@ class Decoding {
   void apply(std::span<double> numbers) const;
   /// `apply` changes no number of a smaller size than this.
   [[nodiscard]] double plain_below() const;
+  [[nodiscard]] StoredType type() const { return type_; }
   /// Whether a float holds every value.
   [[nodiscard]] bool gives_singles() const { return unpacks_to_single_; }
 

@@ -15,8 +15,6 @@ namespace {
 
 /// In cells. A coordinate that was stored as a float may miss a cell's edge by this much.
 constexpr double edge_tolerance = 1e-3;
-/// Ocean and land models end short of a pole, but beyond this latitude.
-constexpr double polar_cap = 60;
 
 /// Without the rounding that would make 3 × 0.1 read 0.30000000000000004.
 double tidy(double x) { return rounded_to_digits(x, 15); }
@@ -118,7 +116,7 @@ Box centres_covering(const Box& box, std::span<const double> cells) {
   return centres;
 }
 
-Box centres_on_sphere(Box box, std::span<const double> cells, Index east, Index north) {
+Box centres_on_sphere(const Box& box, std::span<const double> cells, Index east, Index north) {
   Box centres = centres_covering(box, cells);
   const auto fill = [&](Index j, double middle, double span) {
     const double half = (std::max(std::round(span / cells[j]), 1.0) - 1) * cells[j] / 2;
@@ -127,8 +125,7 @@ Box centres_on_sphere(Box box, std::span<const double> cells, Index east, Index 
   };
   const bool goes_round = centres.upper[east] - centres.lower[east] > 360 - 1.5 * cells[east];
   if (goes_round) fill(east, 180 * std::round(box.lower[east] / 180) + 180, 360);
-  if (goes_round && box.lower[north] <= -polar_cap && box.upper[north] >= polar_cap)
-    fill(north, 0, 180);
+  if (box.upper[north] - box.lower[north] >= 180) fill(north, 0, 180);
   if (centres.lower[north] < -90) centres.lower[north] += cells[north];
   if (centres.upper[north] > 90) centres.upper[north] -= cells[north];
   if (centres.lower[north] > centres.upper[north])

@@ -1,6 +1,7 @@
 #include "barynet/surface/vector_math.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vector_math.cpp"
@@ -34,6 +35,24 @@ void map_each(std::span<const double> in, double* out) {
 
 void exp_each(std::span<const double> in, double* out) { map_each<false>(in, out); }
 void log_magnitude_each(std::span<const double> in, double* out) { map_each<true>(in, out); }
+
+void mark_numbers(std::span<const double> entries, std::uint64_t* words) {
+  const hn::CappedTag<double, 8> tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  for (std::size_t first = 0; first < entries.size(); first += 64) {
+    const std::size_t count = std::min<std::size_t>(64, entries.size() - first);
+    std::uint64_t word = 0;
+    std::size_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const auto x = hn::LoadU(tag, &entries[first + i]);
+      std::uint8_t bits[8] = {};
+      hn::StoreMaskBits(tag, hn::Not(hn::IsNaN(x)), bits);
+      word |= std::uint64_t{bits[0]} << i;
+    }
+    for (; i < count; ++i) word |= std::uint64_t{!std::isnan(entries[first + i])} << i;
+    words[first / 64] = word;
+  }
+}
 
 void column_products(MatrixView block, Index count, Matrix& products) {
   const hn::CappedTag<double, product_tile / 2> tag;
@@ -70,6 +89,11 @@ namespace barynet {
 HWY_EXPORT(column_products);
 HWY_EXPORT(exp_each);
 HWY_EXPORT(log_magnitude_each);
+HWY_EXPORT(mark_numbers);
+
+void mark_numbers(std::span<const double> entries, std::uint64_t* words) {
+  HWY_DYNAMIC_DISPATCH(mark_numbers)(entries, words);
+}
 
 void exp_each(std::span<const double> in, double* out) { HWY_DYNAMIC_DISPATCH(exp_each)(in, out); }
 

@@ -13,6 +13,9 @@ namespace barynet {
 /// Whether a result of this name is a map: CF netCDF or GeoTIFF.
 [[nodiscard]] bool has_map_extension(const std::string& file);
 
+/// Whether a netCDF file stores some of these columns point by point, as in (station, time).
+[[nodiscard]] bool has_interleaved_steps(const Table& table, std::span<const Index> columns);
+
 /// The inputs that run across a map and up it. With one input, `north` is -1.
 struct MapPlane {
   Index east = 0;
@@ -55,13 +58,12 @@ class MapWriter {
   void require_space(const ResultLayout& result) const;
   /// Call it once, before any results.
   void begin(MapLayout layout);
-  /// Adds every rank's rows from `first_row` on, for the targets from `first_target` on.
-  void write(Index first_row, MatrixView points, const Prediction& prediction,
-             Index first_target = 0);
-  /// Adds the queries' points alone, for a caller of `write_steps`.
-  void write_points(Index first_row, MatrixView points);
-  /// Adds values alone, a row for each target and a column for each of this rank's queries.
-  void write_steps(Index first_row, MatrixView steps, Index first_target);
+  /// Adds every rank's rows from `first_row` on. It may lack the parts that `write_steps` gave.
+  void write(Index first_row, MatrixView points, const Prediction& prediction);
+  /// Adds some targets at all the queries: a row for each target, and a column for each query in
+  /// this rank's share. There is a matrix of gradients for each input.
+  void write_steps(Index first_target, MatrixView values, MatrixView interval,
+                   std::span<const Matrix> gradients);
   void commit(const RunRecord& run);
 
  private:

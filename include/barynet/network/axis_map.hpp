@@ -79,6 +79,8 @@ class AxisMap {
   [[nodiscard]] Matrix user_values(Matrix values) const;
   /// Restates a network's results at the images of the user's `queries`.
   void restore(MatrixView queries, Prediction& results) const;
+  /// The targets' part of that.
+  void restore_targets(Prediction& results) const;
   /// The network's column for each target's sine, or -1.
   [[nodiscard]] std::vector<Index> sine_columns() const;
   /// The prediction, or for an angle that direction within half a turn of the truth.
@@ -102,7 +104,6 @@ class AxisMap {
 
   [[nodiscard]] static bool any(const Axes& axes, Kind kind);
   void assign(std::string_view option, const std::string& name, Kind kind, double period = 0);
-  void restore_targets(Prediction& results) const;
   void check_point(std::span<const double> point, std::string_view noun, Index number) const;
   /// Whether the samples form a grid. If it goes round, sets its margin and poles. Collective.
   bool adopt_grid(const Communicator& communicator, MatrixView degrees);

@@ -38,9 +38,8 @@ class Grid {
 /// The first and last centres of the fewest cells that cover a box, with their edges at multiples
 /// of their sizes. Maps of one cell size then line up, wherever their samples end.
 [[nodiscard]] Box centres_covering(const Box& box, std::span<const double> cells);
-/// The same where two axes are degrees. No centre passes a pole or comes round again, and samples
-/// that go round the sphere and leave only polar caps get all of it.
-[[nodiscard]] Box centres_on_sphere(Box box, std::span<const double> cells, Index east,
+/// The same where two axes are degrees. No centre passes a pole or comes round again.
+[[nodiscard]] Box centres_on_sphere(const Box& box, std::span<const double> cells, Index east,
                                     Index north);
 /// The points on each axis, a step apart from the lower bound. Lowers each upper bound to the last.
 [[nodiscard]] std::vector<Index> fit_steps(Box& bounds, std::span<const double> steps);

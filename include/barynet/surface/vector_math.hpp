@@ -18,4 +18,7 @@ inline constexpr Index product_tile = 8;
 /// each. The block's width is a multiple of `product_tile`.
 void column_products(MatrixView block, Index count, Matrix& products);
 
+/// Sets bit i % 64 of word i / 64 where entry i is not NaN, and clears the words' other bits.
+void mark_numbers(std::span<const double> entries, std::uint64_t* words);
+
 }  // namespace barynet

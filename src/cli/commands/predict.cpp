@@ -7,6 +7,7 @@
 #include "method.hpp"
 #include "options/option_values.hpp"
 #include "prediction_report.hpp"
+#include "regridding.hpp"
 #include "result_file.hpp"
 #include "runtime/batches.hpp"
 #include "runtime/runtime.hpp"
@@ -25,11 +26,9 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
                     const SampleFile* samples, const AxisMap& map,
                     const std::function<Trained()>& make_network) {
   const Communicator& world = job.world();
-  map.check_extras(requested_outputs(job.settings()).extras);
-  queries.set_axes(map);
-  ResultFile result(job, queries, columns, sample_rows, samples);
+  ResultFile result(job, queries, columns, sample_rows, samples, map);
   Trained trained = make_network();
-  result.begin(trained);
+  result.begin(trained.options, trained.box);
   const ResultLayout& layout = result.layout();
   const Model model =
       Model::for_prediction(world, std::move(trained), job.console(),
@@ -53,7 +52,7 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
 
   result.commit(record_with(job, model));
   note_lowered(job, model);
-  report.print(job, model);
+  report.print(job, model.options());
 }
 
 /// Options that the user leaves out take the model's values.
@@ -100,6 +99,7 @@ void run_predict(Job& job) {
   const auto inputs = open_inputs(job);
   const SampleFile& samples = inputs.first;
   options = options_for(job, samples, std::move(options));
+  if (is_regridding(job, samples)) return regrid(job, samples, *inputs.second, options);
   TrainingRun training;
   answer_queries(job, *inputs.second, samples.columns, samples.rows, &samples, AxisMap(options),
                  [&] { return training.train(job, samples, options); });

@@ -42,11 +42,10 @@ void PredictionReport::add(const QueryBatch& queries, const Prediction& predicti
   }
 }
 
-void PredictionReport::print(Job& job, const Model& model) const {
+void PredictionReport::print(Job& job, const ModelOptions& options) const {
   Console& console = job.console();
   if (const Index count = job.world().sum(outside_); count > 0) {
     console.note(fmt::format("queries outside the samples' hull (status 1): {}", count));
-    const ModelOptions& options = model.options();
     const bool is_untuned = options.basis == ModelOptions().basis && options.degree == 1 &&
                             options.outside == ModelOptions().outside &&
                             !job.settings().given(option::degree);
@@ -69,14 +68,18 @@ void PredictionReport::print(Job& job, const Model& model) const {
   }
 }
 
-RunRecord record_with(Job& job, const Model& model) {
+RunRecord record_with(Job& job, const ModelOptions& options) {
   // An option that has no default, and the sphere, are recorded as training settled them.
   for (const auto& entry : model_option_table()) {
-    if (const std::string text = entry.write(model.options());
+    if (const std::string text = entry.write(options);
         (entry.write({}).empty() || entry.name == "sphere") && !text.empty())
       job.settings().resolve(option::model_option(entry.name), text);
   }
-  RunRecord run = job.record();
+  return job.record();
+}
+
+RunRecord record_with(Job& job, const Model& model) {
+  RunRecord run = record_with(job, model.options());
   run.attributes["scales"] = std::vector(model.scales().begin(), model.scales().end());
   run.per_rank["samples_held"] = model.samples_held();
   run.per_rank["queries_owned"] = model.queries_owned();

@@ -17,7 +17,7 @@ class PredictionReport {
 
   void add(const QueryBatch& queries, const Prediction& prediction);
   /// Collective.
-  void print(Job& job, const Model& model) const;
+  void print(Job& job, const ModelOptions& options) const;
 
  private:
   std::vector<std::string> labels_;
@@ -30,6 +30,8 @@ class PredictionReport {
   Index in_holes_ = 0;
 };
 
+/// The job's record, with the options as training settled them.
+[[nodiscard]] RunRecord record_with(Job& job, const ModelOptions& options);
 /// The job's record, with the model's scales and each rank's load. Collective.
 [[nodiscard]] RunRecord record_with(Job& job, const Model& model);
 /// Says how often the model had to lower its degree, if ever. Collective.

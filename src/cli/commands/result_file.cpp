@@ -5,10 +5,12 @@
 namespace barynet {
 
 ResultFile::ResultFile(Job& job, QuerySource& queries, const SampleColumns& columns, Index rows,
-                       const SampleFile* samples)
+                       const SampleFile* samples, const AxisMap& map)
     : job_(job), queries_(queries), layout_{requested_outputs(job.settings()), {}} {
   const Settings& settings = job.settings();
   ResultLayout& result = layout_.result;
+  map.check_extras(result.extras);
+  queries.set_axes(map);
   result.samples = rows;
   result.inputs = columns.input_names;
   result.targets = columns.target_names;
@@ -34,11 +36,10 @@ void ResultFile::open_table() {
   table_.emplace(job_.world(), job_.destination(), layout_.result);
 }
 
-void ResultFile::begin(const Trained& trained) {
-  ModelOptions named = trained.options;
-  named.columns.inputs = layout_.result.inputs;
-  layout_.plane = MapPlane::of(named);
-  if (queries_.needs_bounds()) queries_.cover(trained.box, layout_.plane);
+void ResultFile::begin(ModelOptions settled, const Box& box) {
+  settled.columns.inputs = layout_.result.inputs;
+  layout_.plane = MapPlane::of(settled);
+  if (queries_.needs_bounds()) queries_.cover(box, layout_.plane);
   if (map_) {
     layout_.result.queries = queries_.size();
     map_->require_space(layout_.result);

@@ -12,10 +12,10 @@ class ResultFile {
  public:
   /// Refuses an output that cannot be written, before any long work. `samples` is null for a model.
   ResultFile(Job& job, QuerySource& queries, const SampleColumns& columns, Index rows,
-             const SampleFile* samples);
+             const SampleFile* samples, const AxisMap& map);
 
   /// Settles the queries, which may depend on the samples' box and on the sphere.
-  void begin(const Trained& trained);
+  void begin(ModelOptions settled, const Box& box);
   [[nodiscard]] const ResultLayout& layout() const { return layout_.result; }
   [[nodiscard]] bool takes_any_order() { return table_ && table_->takes_any_order(); }
   /// Null for a table.

@@ -110,7 +110,7 @@ void run_tune(Job& job) {
   given = options_for(job, inputs.samples, std::move(given));
   Samples samples = read_samples(job, inputs.samples);
   const Matrix queries =
-      inputs.queries ? inputs.draw_queries(job, samples.points, AxisMap(given)) : Matrix();
+      inputs.queries ? inputs.draw_queries(job, samples.points, given) : Matrix();
   const Tuning tuning = tune(job.world(), std::move(samples), given, held, job.console(), queries);
 
   job.console().phase("write");

@@ -46,7 +46,7 @@ void run_validate(Job& job) {
 
   Samples samples = read_samples(job, file);
   ValidationReport report(job.world(), layout.targets, samples, map);
-  const Matrix places = inputs.queries ? inputs.draw_queries(job, samples.points, map)
+  const Matrix places = inputs.queries ? inputs.draw_queries(job, samples.points, options)
                                        : places_in_hull(job.world(), samples.points, options);
   const auto add = [&](Rows range, const auto& predict) {
     job.console().phase("read queries");

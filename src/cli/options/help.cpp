@@ -45,6 +45,7 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
       continue;
     }
     if ((folds_depth || !folds) && std::ranges::count(of_axes, option.name) > 0) continue;
+    if (option.name == option::cell.name) continue;  // The line for --grid tells of it.
     if (std::ranges::count(hidden, option.name, &Option::name) > 0) continue;
     if (std::ranges::count(folded, option.name, &Option::name) > 0) continue;
     help += fmt::format("  {:<23} {}", fmt::format("--{} {}", option.name, option.placeholder),

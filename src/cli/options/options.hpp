@@ -17,8 +17,9 @@ inline constexpr Option threads{"threads", "N",
                                 "for each rank [the cores allowed; 1 under mpirun]"};
 inline constexpr Option timings{"timings", "", "print the time per phase", "", Kind::flag};
 
-inline constexpr Option grid{"grid", "400x300", "queries on a regular grid instead"};
-inline constexpr Option cell{"cell", "S", "or on a grid of cells this size"};
+inline constexpr Option grid{"grid", "400x300",
+                             "queries on a regular grid instead; or --cell S, by its cell size"};
+inline constexpr Option cell{"cell", "S", "queries on a grid of cells this size"};
 inline constexpr Option bounds{"bounds", "0:1,0:2", "the box to cover; one range serves all axes"};
 
 inline constexpr Option output{"output", "FILE", ".h5 or .csv; - is standard output", "-",

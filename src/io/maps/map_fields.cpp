@@ -39,6 +39,14 @@ void Crs::require_geographic() const {
       code));
 }
 
+bool has_interleaved_steps(const Table& table, std::span<const Index> columns) {
+  const NetcdfOrigin& origin = *table.origin();
+  return std::ranges::any_of(columns, [&](Index j) {
+    const std::vector<NetcdfAxis> others = origin.other_axes(*origin.variables[j]);
+    return !others.empty() && others.back().id != origin.variables[j]->axes[others.size() - 1].id;
+  });
+}
+
 const NetcdfVariable* variable_of(const Table* table, Index column) {
   return table != nullptr && table->origin() != nullptr ? table->origin()->variables[column]
                                                         : nullptr;

@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <limits>
-#include <map>
 
-#include "barynet/core/hash.hpp"
 #include "barynet/io/text.hpp"
 #include "geo_library.hpp"
 #include "map_file.hpp"
@@ -82,78 +79,42 @@ struct MapWriter::State {
     });
   }
 
-  /// Calls `work(field, first step, first of the targets, count)` where a field has those targets.
-  template <class Work>
-  void for_fields(Part part, Index first_target, Index targets, const Work& work) const {
-    for (Index f = 0; f < size_of(contents.fields); ++f) {
-      const MapField& field = contents.fields[f];
-      const Index first = std::max(first_target, field.first_target);
-      const Index end = std::min(first_target + targets, field.first_target + field.steps);
-      if (field.part == part && first < end)
-        work(f, first - field.first_target, first - first_target, end - first);
-    }
-  }
-
-  void keep_worst(Index first_row, const Prediction& prediction);
-  void keep_weights(Index first_row, const Prediction& prediction, Index first_target);
+  void keep_weights(Index first_row, MatrixView points, std::span<const SampleWeights> sets);
 
   Communicator world;
   Output output;
   MapContents contents{};
   std::unique_ptr<MapFile> file{};
-  // What is shared by targets that may come at different times waits on rank 0 until the end.
-  std::vector<Status> status{};
-  std::vector<double> bound{};
-  WeightList weights{};
-  std::map<Index, Index> weight_digests{};  // By the first row of each batch.
+  WeightList weights{};  // They wait until their number is known.
 };
 
-void MapWriter::State::keep_worst(Index first_row, const Prediction& prediction) {
-  if (contents.layout.result.status) {
-    for (Index i = first_row; const Status each : to_first_rank<Status>(prediction.status).items) {
-      status[i] = worst(status[i], each);
-      ++i;
+void MapWriter::State::keep_weights(Index first_row, MatrixView points,
+                                    std::span<const SampleWeights> sets) {
+  if (sets.size() > 1) {
+    const std::vector<std::string>& names = contents.layout.result.targets;
+    throw bad_input(fmt::format(
+        "one matrix of weights cannot serve both {} and {}: give targets that lack the same "
+        "samples, or --output NAME.h5",
+        names[sets[0].targets[0]], names[sets[1].targets[0]]));
+  }
+  const SampleWeights& set = sets[0];
+  first_row += world.sum_before(points.rows());
+  Buffer<int> rows(set.data.size());
+  Buffer<int> columns(set.data.size());
+  for (Index i = 0; i < points.rows(); ++i) {
+    for (Index k = set.indptr[i]; k < set.indptr[i + 1]; ++k) {
+      rows[k] = static_cast<int>(first_row + i + 1);
+      columns[k] = static_cast<int>(set.indices[k] + 1);
     }
   }
-  if (contents.layout.result.bound) {
-    for (Index i = first_row; const double each : to_first_rank<double>(prediction.bound).items) {
-      if (std::isnan(each) || each > bound[i]) bound[i] = each;
-      ++i;
-    }
-  }
-}
-
-void MapWriter::State::keep_weights(Index first_row, const Prediction& prediction,
-                                    Index first_target) {
-  const Index own_first = first_row + world.sum_before(size_of(prediction.status));
-  for (const SampleWeights& set : prediction.weights) {
-    std::uint64_t digest = 0;
-    Buffer<int> rows(set.data.size());
-    Buffer<int> columns(set.data.size());
-    for (Index i = 0; i + 1 < size_of(set.indptr); ++i) {
-      for (Index k = set.indptr[i]; k < set.indptr[i + 1]; ++k) {
-        rows[k] = static_cast<int>(own_first + i + 1);
-        columns[k] = static_cast<int>(set.indices[k] + 1);
-        digest += mix(mix(mix(rows[k]) + columns[k]) + std::bit_cast<std::uint64_t>(set.data[k]));
-      }
-    }
-    const auto [known, is_new] = weight_digests.try_emplace(first_row, digest);
-    if (world.any(known->second != static_cast<Index>(digest))) {
-      const std::vector<std::string>& names = contents.layout.result.targets;
-      throw bad_input(fmt::format(
-          "ESMF's layout holds one matrix, but {} and {} have different weights: give --targets "
-          "that lack the same samples, or --output NAME.h5",
-          names[0], names[first_target + set.targets[0]]));
-    }
-    if (!is_new) continue;
-    const auto append = [&]<class T>(Buffer<T>& all, const Buffer<T>& own) {
-      const Buffer<T> arrived = to_first_rank<T>(own).items;
-      all.insert(all.end(), arrived.begin(), arrived.end());
-    };
-    append(weights.rows, rows);
-    append(weights.columns, columns);
-    append(weights.weights, set.data);
-  }
+  const auto append = [&]<class T>(Buffer<T>& all, const Buffer<T>& own) {
+    const Buffer<T> arrived = to_first_rank<T>(own).items;
+    all.insert(all.end(), arrived.begin(), arrived.end());
+  };
+  append(weights.rows, rows);
+  append(weights.columns, columns);
+  append(weights.weights, set.data);
+  weights.queries.append(to_first_rank(points.flat()).items);
 }
 
 MapWriter::MapWriter(const Communicator& world, const Destination& destination,
@@ -198,64 +159,56 @@ void MapWriter::begin(MapLayout layout) {
     state.file = has_tiff_extension(contents.name) ? create_geotiff_map(contents)
                                                    : create_netcdf_map(contents);
     state.output.reserve(static_cast<Index>(least_bytes));
-    if (result.status) state.status.assign(result.queries, Status::inside);
-    if (result.bound) state.bound.assign(result.queries, 0);
     state.weights.queries = Matrix(0, size_of(result.inputs));
   });
 }
 
-void MapWriter::write_points(Index first_row, MatrixView points) {
+void MapWriter::write(Index first_row, MatrixView points, const Prediction& prediction) {
   State& state = *state_;
+  const ResultLayout& layout = state.contents.layout.result;
+  const Index d = size_of(layout.inputs);
   for (Index f = 0; f < size_of(state.contents.fields); ++f) {
     const MapField& field = state.contents.fields[f];
-    if (field.part == Part::point)
-      state.put(f, 0, first_row, columns_as_rows(points, field.input, 1, 1));
+    const auto put = [&](MatrixView matrix, Index first, Index stride) {
+      if (matrix.columns() == 1) state.put(f, 0, first_row, {matrix.data(), 1, matrix.rows()});
+      if (matrix.columns() > 1)
+        state.put(f, 0, first_row, columns_as_rows(matrix, first, field.steps, stride));
+    };
+    if (field.part == Part::value) put(prediction.values, field.first_target, 1);
+    if (field.part == Part::interval) put(prediction.interval, field.first_target, 1);
+    if (field.part == Part::gradient)
+      put(prediction.gradients, field.first_target * d + field.input, d);
+    if (field.part == Part::point) put({points.data(), points.rows(), d}, field.input, 1);
+    if (field.part == Part::bound) put({prediction.bound, 1}, 0, 1);
+    if (field.part != Part::status) continue;
+    Matrix numbers(points.rows(), 1);
+    std::ranges::transform(prediction.status, numbers.data(),
+                           [](Status each) { return static_cast<int>(each); });
+    put(numbers, 0, 1);
   }
-  if (state.contents.layout.result.extras.weights)
-    state.weights.queries.append(state.to_first_rank(points.flat()).items);
+  if (layout.extras.weights) state.keep_weights(first_row, points, prediction.weights);
 }
 
-void MapWriter::write(Index first_row, MatrixView points, const Prediction& prediction,
-                      Index first_target) {
-  State& state = *state_;
-  if (first_target == 0) write_points(first_row, points);
-  const Index targets = prediction.values.columns();
-  const auto write_part = [&](Part part, MatrixView matrix, Index width) {
-    state.for_fields(part, first_target, targets, [&](Index f, Index step, Index k, Index count) {
-      if (matrix.columns() == 1)
-        return state.put(f, step, first_row, {matrix.data(), 1, matrix.rows()});
-      const Index first = k * width + state.contents.fields[f].input;
-      state.put(f, step, first_row, columns_as_rows(matrix, first, count, width));
-    });
-  };
-  write_part(Part::value, prediction.values, 1);
-  write_part(Part::interval, prediction.interval, 1);
-  write_part(Part::gradient, prediction.gradients, size_of(state.contents.layout.result.inputs));
-  state.keep_worst(first_row, prediction);
-  if (state.contents.layout.result.extras.weights)
-    state.keep_weights(first_row, prediction, first_target);
-}
-
-void MapWriter::write_steps(Index first_row, MatrixView steps, Index first_target) {
-  state_->for_fields(Part::value, first_target, steps.rows(),
-                     [&](Index f, Index step, Index k, Index count) {
-                       state_->put(f, step, first_row, steps.slice(k, count));
-                     });
+void MapWriter::write_steps(Index first_target, MatrixView values, MatrixView interval,
+                            std::span<const Matrix> gradients) {
+  for (Index f = 0; f < size_of(state_->contents.fields); ++f) {
+    const MapField& field = state_->contents.fields[f];
+    const Index first = std::max(first_target, field.first_target);
+    const Index end = std::min(first_target + values.rows(), field.first_target + field.steps);
+    const auto put = [&](MatrixView steps) {
+      if (first < end)
+        state_->put(f, first - field.first_target, 0,
+                    steps.slice(first - first_target, end - first));
+    };
+    if (field.part == Part::value) put(values);
+    if (field.part == Part::interval) put(interval);
+    if (field.part == Part::gradient) put(gradients[field.input]);
+  }
 }
 
 void MapWriter::commit(const RunRecord& run) {
   State& state = *state_;
   state.on_first_rank([&] {
-    const Index queries = state.contents.layout.result.queries;
-    for (Index f = 0; f < size_of(state.contents.fields); ++f) {
-      const Part part = state.contents.fields[f].part;
-      if (part == Part::bound) state.file->write(f, 0, 0, {state.bound, queries});
-      if (part != Part::status) continue;
-      Matrix numbers(1, queries);
-      std::ranges::transform(state.status, numbers.data(),
-                             [](Status each) { return static_cast<int>(each); });
-      state.file->write(f, 0, 0, numbers);
-    }
     state.file->close(run, state.contents.layout.result.extras.weights ? &state.weights : nullptr);
   });
   state.output.commit();

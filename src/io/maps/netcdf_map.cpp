@@ -2,6 +2,7 @@
 #include <netcdf.h>
 
 #include <algorithm>
+#include <array>
 
 #include "barynet/io/text.hpp"
 #include "cf_attributes.hpp"
@@ -48,12 +49,27 @@ class NetcdfMap final : public MapFile {
   void write(Index field, Index first_step, Index first_row, MatrixView steps) override {
     Variable& variable = variables_[field];
     const Index queries = layout_.result.queries;
+    // GMT shows this range. A series would pay for it at every step.
+    if (contents_.fields[field].steps == 1 && contents_.fields[field].part == Part::value) {
+      auto [least, most] = variable.range;
+      for (const double x : steps.flat()) {
+        least = x < least ? x : least;
+        most = x > most ? x : most;
+      }
+      variable.range = {least, most};
+    }
     if (steps.columns() == queries) return put(variable, first_step * queries, steps.flat());
     for (Index k = 0; k < steps.rows(); ++k)
       put(variable, (first_step + k) * queries + first_row, steps.row(k));
   }
 
   void close(const RunRecord& run, const WeightList* weights) override {
+    for (const Variable& variable : variables_) {
+      if (variable.range[0] > variable.range[1]) continue;
+      output_.check(nc_put_att_double(output_.id(), variable.id, "actual_range",
+                                      variable.is_single ? NC_FLOAT : NC_DOUBLE, 2,
+                                      variable.range.data()));
+    }
     describe_file(output_, layout_, run);
     if (weights != nullptr) write_esmf_weights(output_, layout_, query_axes_, *weights);
     output_.close();
@@ -65,6 +81,7 @@ class NetcdfMap final : public MapFile {
     bool is_single = false;
     std::vector<NetcdfAxis> axes;  // With the output's numbers.
     std::vector<std::string> coordinates{};
+    std::array<double, 2> range{infinity, -infinity};
   };
 
   void add_step_axes(const MapField& field) {

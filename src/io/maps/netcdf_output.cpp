@@ -1,6 +1,7 @@
 #include "netcdf_output.hpp"
 
 #include <fmt/format.h>
+#include <hdf5.h>
 #include <netcdf.h>
 
 #include <cctype>
@@ -24,16 +25,31 @@ std::string legal_name(const std::string& wanted) {
   return first > 127 || std::isalnum(first) != 0 ? name : fmt::format("v{}", name);
 }
 
+/// A further reference to the HDF5 file that is open at this path, or -1. netCDF 4.9 crashes if
+/// HDF5 fails to close a file, as on a full disk, so the last reference must be another's.
+hid_t hold_hdf5_file(const std::string& path) {
+  std::vector<hid_t> files(std::max<ssize_t>(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE), 0));
+  H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_FILE, files.size(), files.data());
+  for (const hid_t file : files) {
+    std::string name(path.size(), '\0');
+    if (H5Fget_name(file, name.data(), name.size() + 1) == size_of(path) && name == path)
+      return H5Iinc_ref(file) > 0 ? file : -1;
+  }
+  return -1;
+}
+
 }  // namespace
 
 NetcdfOutput::NetcdfOutput(const std::string& path, std::string name) : name_(std::move(name)) {
   // The library would take a path such as http://a.nc for a URL, but never a canonical one.
-  check(nc_create(std::filesystem::weakly_canonical(std::filesystem::absolute(path)).c_str(),
-                  NC_NETCDF4, &id_));
+  const std::string plain = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  check(nc_create(plain.c_str(), NC_NETCDF4, &id_));
+  hdf5_file_ = hold_hdf5_file(plain);
 }
 
 NetcdfOutput::~NetcdfOutput() {
   if (id_ >= 0) nc_close(id_);
+  if (hdf5_file_ >= 0) H5Fclose(hdf5_file_);
 }
 
 void NetcdfOutput::check(int status) const {
@@ -80,7 +96,10 @@ void NetcdfOutput::copy_attribute(const NetcdfVariable& from, const std::string&
   if (status != NC_ENAMEINUSE && status != NC_EBADTYPE && status != NC_EBADNAME) check(status);
 }
 
-void NetcdfOutput::close() { check(nc_close(std::exchange(id_, -1))); }
+void NetcdfOutput::close() {
+  check(nc_close(std::exchange(id_, -1)));
+  if (hdf5_file_ >= 0 && H5Fclose(std::exchange(hdf5_file_, -1)) < 0) check(NC_EHDFERR);
+}
 
 std::vector<Slab> slabs_of(std::span<const NetcdfAxis> axes, Index first, Index count) {
   std::vector<Slab> slabs;

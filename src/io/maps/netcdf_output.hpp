@@ -36,6 +36,7 @@ class NetcdfOutput {
  private:
   std::string name_;
   int id_ = -1;
+  std::int64_t hdf5_file_ = -1;
   std::set<std::string> claimed_;
 };
 

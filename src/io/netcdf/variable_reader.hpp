@@ -27,7 +27,7 @@ class VariableReader {
     Index count;
     Index column_step = 1;
   };
-  /// False if some value is infinite.
+  /// False if some value may be infinite.
   [[nodiscard]] bool read(Rows rows, Destination destination) const;
 
  private:

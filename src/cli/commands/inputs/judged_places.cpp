@@ -1,27 +1,11 @@
 #include "judged_places.hpp"
 
-#include <cmath>
-
 #include "barynet/core/hash.hpp"
-#include "barynet/parallel/decomposition.hpp"
+#include "barynet/network/sphere.hpp"
 #include "barynet/study/validation.hpp"
 #include "runtime/batches.hpp"
 
 namespace barynet {
-namespace {
-
-/// Collective.
-Box box_of_complete_rows(const Communicator& world, MatrixView points) {
-  std::vector<Index> complete;
-  for (Index i = 0; i < points.rows(); ++i) {
-    if (std::ranges::all_of(points.row(i), [](double x) { return std::isfinite(x); }))
-      complete.push_back(i);
-  }
-  if (!world.any(!complete.empty())) throw bad_input("every sample has a missing coordinate");
-  return global_box(world, select_rows(points, complete));
-}
-
-}  // namespace
 
 JudgedInputs JudgedInputs::open(Job& job) {
   const Settings& settings = job.settings();
@@ -33,11 +17,16 @@ JudgedInputs JudgedInputs::open(Job& job) {
   return {open_samples(job, column_request(settings), nullptr), nullptr};
 }
 
-Matrix JudgedInputs::draw_queries(Job& job, MatrixView points, const AxisMap& map) const {
+Matrix JudgedInputs::draw_queries(Job& job, MatrixView points, ModelOptions options) const {
+  const AxisMap map(options);
   const Index first = job.world().sum_before(points.rows());
   job.world().together([&] { map.check_points(points, "sample", first); });
   queries->set_axes(map);
-  if (queries->needs_bounds()) queries->cover(box_of_complete_rows(job.world(), points), {});
+  if (queries->needs_bounds()) {
+    const Territory territory = territory_of(job.world(), points, options);
+    options.sphere = territory.sphere;
+    queries->cover(territory.box, MapPlane::of(options));
+  }
   const Index d = points.columns();
   // A grid has no row order to depend on, and may be far too large to go through.
   if (!queries->counts().empty()) return queries->subsample(job.world());

@@ -14,7 +14,7 @@ struct JudgedInputs {
 
   /// This rank's part of enough of the queries, drawn by their coordinates. A grid without bounds
   /// covers these points. Collective.
-  [[nodiscard]] Matrix draw_queries(Job& job, MatrixView points, const AxisMap& map) const;
+  [[nodiscard]] Matrix draw_queries(Job& job, MatrixView points, ModelOptions options) const;
 };
 
 }  // namespace barynet

@@ -1,0 +1,1 @@
+barynet_program_tests(maps)
