@@ -8,6 +8,7 @@
 #include "barynet/geometry/unsolved.hpp"
 #include "deferred_searches.hpp"
 #include "near_faces.hpp"
+#include "outside_screen.hpp"
 #include "sphere_rounds.hpp"
 
 namespace barynet {
@@ -48,6 +49,10 @@ class RunSearch {
     const Index pieces = count_pieces(samples_, queries_.share.count);
     const auto finders = workspace_.finders();
     for (const auto& finder : finders) finder->finds_hull_faces = !near_;
+    std::vector<OutsideScreen> screens;
+    if (near_ && OutsideScreen::suits(samples_, queries_)) {
+      for (const auto& finder : finders) screens.emplace_back(samples_, *finder, leave_out_);
+    }
     std::vector<Found> wave(std::min<Index>(thread_count(), pieces));
     for (Index first = 0; first < pieces; first += size_of(wave)) {
       const Index count = std::min(size_of(wave), pieces - first);
@@ -55,8 +60,11 @@ class RunSearch {
         if (workspace_.poll) workspace_.poll();
         parallel_for(count, [&](Index k, int worker) {
           const Share share = piece_of(queries_, first + k, pieces);
-          finders[worker]->find(queries_.ordered, share.first, share.count, leave_out_,
-                                wave[k].piece, wave[k].deferred);
+          auto& [piece, deferred, parted] = wave[k];
+          if (!screens.empty())
+            return screens[worker].find(queries_.ordered, share, piece, deferred, parted);
+          finders[worker]->find(queries_.ordered, share.first, share.count, leave_out_, piece,
+                                deferred);
         });
       });
       for (Index k = 0; k < count; ++k) pass_on(wave[k], first + k + 1 == pieces);
@@ -69,6 +77,7 @@ class RunSearch {
   struct alignas(cache_line) Found {
     SparseWeights piece;
     std::vector<Deferred> deferred;
+    PartedQueries parted;
   };
 
   /// A failure waits for the ranks' next meeting, and then reaches them all.
@@ -95,9 +104,11 @@ class RunSearch {
     if (thrown_) found.piece.resize(0, d_, d_ + 1);
     std::ranges::move(found.deferred, std::back_inserter(deferred_));
     found.deferred.clear();
+    parted_.take(found.parted);
     // In low dimension few queries are deferred, and ranks need not meet until the end.
     const bool meets = is_last || samples_.is_whole() || d_ > most_local_dimensions;
     if (meets) guarded([] {});
+    if (meets && near_) parted_.conclude(samples_, leave_out_, found.piece, deferred_);
     if (!meets || samples_.is_whole()) return hand_over(found.piece, meets);
     const Index slices = 1 + samples_.peers().max(size_of(deferred_)) / deferred_at_once;
     for (Index slice = 0; slice < slices; ++slice) {
@@ -142,6 +153,7 @@ class RunSearch {
   bool near_;
   std::exception_ptr thrown_;
   std::vector<Deferred> deferred_;
+  PartedQueries parted_;
   SparseWeights outside_;  // Rows whose near faces wait for the ranks' last meeting
 };
 

@@ -11,6 +11,7 @@
 namespace barynet {
 
 struct DenseSamples;
+class LazyShells;
 
 /// The same number of samples for each query, nearest first. Equal distances are ordered by
 /// coordinates, so the lists do not depend on row order.
@@ -50,6 +51,9 @@ class SampleIndex {
     for (double& entry : tilt_) entry /= 32;
   }
 
+  /// Tighter bounds on the tree's nodes, for samples on a curve or a surface.
+  [[nodiscard]] LazyShells& shells() const { return *shells_; }
+
   Slot add_guest(std::span<const double> point);
   void dismiss_guests() { tree_.points.resize_rows(held()); }
 
@@ -66,6 +70,7 @@ class SampleIndex {
   KdTree tree_;
   std::vector<double> tilt_;
   std::unique_ptr<const DenseSamples> dense_;
+  std::unique_ptr<LazyShells> shells_;
 };
 
 }  // namespace barynet

@@ -5,6 +5,7 @@
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/shortlist.hpp"
 #include "dense_pricer.hpp"
+#include "shell_tree.hpp"
 #include "tree_pricer.hpp"
 #include "tree_search.hpp"
 
@@ -81,7 +82,9 @@ void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView quer
 }  // namespace
 
 SampleIndex::SampleIndex(MatrixView points)
-    : tree_(build_search_tree(points)), tilt_(tie_breaking_tilt(points.columns())) {
+    : tree_(build_search_tree(points)),
+      tilt_(tie_breaking_tilt(points.columns())),
+      shells_(std::make_unique<LazyShells>()) {
   if (held() > 0 && !tree_pays(held(), dimension())) {
     dense_ = std::make_unique<DenseSamples>(tree_.points);
   }
@@ -109,7 +112,7 @@ void SampleIndex::price(std::span<const Probe* const> probes,
     found[i].clear();
     if (held() == 0) continue;
     best.restart(points(), probe.limit());
-    price_in_tree(tree_, probe, tilt_.data(), best);
+    price_in_tree(*this, probe, best);
     for (const auto& entry : best.finish()) found[i].push_back(entry.slot);
   }
 }

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "index/tree_pricer.cpp"
 #include <hwy/foreach_target.h>
 
-#include "load_points-inl.hpp"
+#include "shell_search-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
@@ -23,6 +23,39 @@ class ProbeScorer {
   [[nodiscard]] double least(Index node) const {
     const double* lower = tree_.corners.data() + 2 * d_ * node;
     return probe_.least_priority<Open>(lower, lower + d_, d_);
+  }
+
+  /// Sets the same for each of a family's shells. Returns a bit for each that may make the list.
+  unsigned least_of(const double* rows, const ShellTree::Family& family, double cutoff,
+                    double* bounds) const {
+    using Lanes = ShellLanes<D>;
+    const auto zero = Lanes::all(0);
+    unsigned passed = 0, level = 0;
+    for (Index first = 0; first < family.size; first += Lanes::lanes) {
+      const Lanes shells(rows + first, d_, probe_.origin());
+      auto depth =
+          Open ? hn::Neg(shells.most_height(probe_.normal())) : shells.least_power(probe_, tilt_);
+      auto is_clear = depth > zero;
+      if (Open) {
+        const auto blur = Lanes::all(probe_.widest_blur(d_));
+        is_clear = depth > blur;
+        if (probe_.trusts_plane())
+          is_clear = hn::Or(is_clear, shells.least_power(probe_, tilt_) > zero);
+        level |= bits_of(Lanes::tag, hn::Abs(depth) <= blur + blur) << first;
+      }
+      const auto squared =
+          shells.least_squared_distance(probe_.query()) + Lanes::all(vanishing_square);
+      const auto bound = hn::IfThenElseZero(depth < zero, depth / squared);
+      hn::StoreU(bound, Lanes::tag, bounds + first);
+      passed |= bits_of(Lanes::tag, hn::Not(hn::Or(is_clear, bound > Lanes::all(cutoff)))) << first;
+    }
+    passed &= (1U << family.size) - 1;
+    // A box knows better which of the samples that lie in the plane count.
+    for (level &= passed; level != 0; level &= level - 1) {
+      const int lane = std::countr_zero(level);
+      bounds[lane] = std::max(bounds[lane], least(family.children[lane].node));
+    }
+    return passed;
   }
 
   void scan(Slot first, Slot last, Shortlist& best) const {
@@ -70,20 +103,22 @@ class ProbeScorer {
   const double* tilt_;
 };
 
-template <int D>
-HWY_FLATTEN void price_with(const KdTree& tree, const Probe& probe, const double* tilt,
-                            Shortlist& best) {
-  if (probe.is_open()) return search_tree(tree, ProbeScorer<D, true>(tree, probe, tilt), best);
-  search_tree(tree, ProbeScorer<D, false>(tree, probe, tilt), best);
+template <int D, bool Open>
+HWY_FLATTEN void price_with(const SampleIndex& index, const Probe& probe, Shortlist& best) {
+  const ProbeScorer<D, Open> scorer(index.tree(), probe, index.tilt().data());
+  if (const ShellTree* shells = index.shells().get())
+    return search_shells(index.tree(), *shells, scorer, best);
+  const Index before = leaves_priced();
+  search_tree(index.tree(), scorer, best);
+  index.shells().charge(index.tree(), leaves_priced() - before);
 }
 
-void price_in_tree(const KdTree& tree, const Probe& probe, const double* tilt, Shortlist& best) {
-#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  if (probe.dimension() == 2) return price_with<2>(tree, probe, tilt, best);
-  if (probe.dimension() == 3) return price_with<3>(tree, probe, tilt, best);
-  if (probe.dimension() == 4) return price_with<4>(tree, probe, tilt, best);
-#endif
-  price_with<any_dimension>(tree, probe, tilt, best);
+void price_in_tree(const SampleIndex& index, const Probe& probe, Shortlist& best) {
+  constexpr int most_fixed = HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? 0 : 4;
+  with_dimension<2, most_fixed>(probe.dimension(), [&]<int D>() {
+    probe.is_open() ? price_with<D, true>(index, probe, best)
+                    : price_with<D, false>(index, probe, best);
+  });
 }
 
 }  // namespace barynet::HWY_NAMESPACE
@@ -94,8 +129,8 @@ namespace barynet {
 
 HWY_EXPORT(price_in_tree);
 
-void price_in_tree(const KdTree& tree, const Probe& probe, const double* tilt, Shortlist& best) {
-  HWY_DYNAMIC_DISPATCH(price_in_tree)(tree, probe, tilt, best);
+void price_in_tree(const SampleIndex& index, const Probe& probe, Shortlist& best) {
+  HWY_DYNAMIC_DISPATCH(price_in_tree)(index, probe, best);
 }
 
 }  // namespace barynet

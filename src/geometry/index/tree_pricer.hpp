@@ -1,12 +1,12 @@
 #pragma once
 
-#include "barynet/geometry/probe.hpp"
+#include "barynet/geometry/sample_index.hpp"
 #include "barynet/geometry/shortlist.hpp"
 
 namespace barynet {
 
 /// Offers the list every sample of the probe's region that could get on it.
-void price_in_tree(const KdTree& tree, const Probe& probe, const double* tilt, Shortlist& best);
+void price_in_tree(const SampleIndex& index, const Probe& probe, Shortlist& best);
 
 /// How many leaves this thread's pricing has looked into.
 inline Index& leaves_priced() {

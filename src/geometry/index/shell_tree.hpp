@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include "barynet/geometry/kd_tree.hpp"
+
+namespace barynet {
+
+/// The k-d tree's nodes again, eight to a parent and each in a *shell*: a box along its samples'
+/// own axes, whose thin sides may bend as spheres do. A ball or a plane that rests on a curved
+/// sheet of samples cuts most upright boxes, but few shells.
+///
+/// A sample at t from the middle has |t| ≤ radius and, for each axis,
+/// lower ≤ axis·t − bend·|t|² ≤ upper. The axes are orthonormal.
+class ShellTree {
+ public:
+  static constexpr Index fan = 8;
+  static constexpr Index most_dimensions = 8;
+
+  struct Child {
+    std::uint32_t node = 0;    ///< In the k-d tree
+    std::uint32_t family = 0;  ///< Of its own children; 0 for a leaf
+  };
+  struct Family {
+    std::array<Child, fan> children;
+    Index size = 0;
+  };
+  /// Where a shell's numbers stand in its family's rows. Each row has a lane for each child.
+  struct Layout {
+    Index d;
+    [[nodiscard]] constexpr Index radius() const { return 0; }
+    [[nodiscard]] constexpr Index middle(Index j) const { return 1 + j; }
+    [[nodiscard]] constexpr Index axis(Index k, Index j) const { return 1 + d + k * (d + 3) + j; }
+    [[nodiscard]] constexpr Index bend(Index k) const { return axis(k, d); }
+    [[nodiscard]] constexpr Index lower(Index k) const { return axis(k, d + 1); }
+    [[nodiscard]] constexpr Index upper(Index k) const { return axis(k, d + 2); }
+    [[nodiscard]] constexpr Index rows() const { return axis(d, 0); }
+  };
+
+  explicit ShellTree(const KdTree& tree);
+
+  /// Family 0 holds all samples.
+  [[nodiscard]] const Family& family(Index number) const { return families_[number]; }
+  [[nodiscard]] const double* rows(Index family) const {
+    return rows_.data() + family * layout_.rows() * fan;
+  }
+
+ private:
+  std::uint32_t add_family(const KdTree& tree, std::uint32_t node, std::uint32_t end);
+
+  Layout layout_;
+  std::vector<Family> families_;
+  std::vector<double> rows_;
+};
+
+/// Builds the shells once boxes have wasted about as much time as that takes, so that evenly spread
+/// samples never pay for them. They change only the speed. Threads may share this.
+class LazyShells {
+ public:
+  /// Null until built.
+  [[nodiscard]] const ShellTree* get() const { return ready_.load(std::memory_order_acquire); }
+  /// Builds them now, if need be.
+  const ShellTree& demand(const KdTree& tree);
+  /// Notes that a probe has scanned this many leaves.
+  void charge(const KdTree& tree, Index leaves);
+
+ private:
+  std::atomic<Index> wasted_ = 0;
+  std::once_flag once_;
+  std::optional<ShellTree> shells_;
+  std::atomic<const ShellTree*> ready_ = nullptr;
+};
+
+}  // namespace barynet
