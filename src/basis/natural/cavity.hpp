@@ -32,18 +32,17 @@ class Cavity {
         grow();
       }
       const Edge edge = queue_[head];
+      if (!conflicts(edge.link >> 2)) {
+        rim_[rim++] = edge;
+        continue;
+      }
       const Triangulation::Triangle& beyond = mesh[edge.link >> 2];
       const auto far = static_cast<int>(edge.link & 3);
       const auto apex = static_cast<Id>(dug + 2);
-      // Both outcomes are written, since a branch here would be a coin toss.
       vertices_[apex] = beyond.vertices[far];
-      triangles_[dug] = {edge.from, apex, edge.to};
       queue_[2 * dug + 1] = {edge.from, apex, beyond.links[Triangulation::next(far)]};
       queue_[2 * dug + 2] = {apex, edge.to, beyond.links[Triangulation::previous(far)]};
-      rim_[rim] = edge;
-      const bool joins = conflicts(edge.link >> 2);
-      dug += Index{joins};
-      rim += Index{!joins};
+      triangles_[dug++] = {edge.from, apex, edge.to};
     }
     size_ = rim;
     return true;

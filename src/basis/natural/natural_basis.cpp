@@ -23,21 +23,17 @@ class NaturalRows {
       if (std::ranges::count_if(weights,
                                 [](Real w) { return static_cast<double>(w) > least_weight; }) < 3)
         continue;
-      if (std::max(width_, size_of(weights)) * size_of(ends_) > most_weights) flush(simplices);
-      width_ = std::max(width_, size_of(weights));
-      weights_.insert(weights_.end(), weights.begin(), weights.end());
-      slots_.insert(slots_.end(), cavity_.vertices().begin(), cavity_.vertices().end());
-      ends_.push_back(size_of(slots_));
+      append(simplices, row, weights);
       taken_.push_back(row);
     }
-    flush(simplices);
+    for (SparseWeights& piece : by_width_) flush(piece);
     simplices.remove_rows(taken_);
   }
 
  private:
   static constexpr double least_weight = 0x1p-40;
-  // Rows are padded alike, and in a hollow one may have all the samples around it.
-  static constexpr Index most_weights = 1 << 15;
+  // Among scattered samples hardly a query has more. In a hollow it may have all around it.
+  static constexpr Index usual_neighbours = 24;
 
   std::span<const Real> weigh(const SparseWeights& simplices, Index row) {
     chart_.move_to(simplices.points.row(row).data());
@@ -103,33 +99,33 @@ class NaturalRows {
     });
   }
 
-  /// Hands on the last rows that were taken.
-  void flush(const SparseWeights& simplices) {
-    if (ends_.empty()) return;
-    const Index d = simplices.points.columns();
-    piece_.resize(size_of(ends_), d, width_);
-    if constexpr (std::is_same_v<Real, Sloped>) piece_.slopes.reshape(piece_.rows(), width_ * d, 0);
-    for (Index row = 0, first = 0; row < piece_.rows(); first = ends_[row++]) {
-      const Index source = taken_[size_of(taken_) - piece_.rows() + row];
-      std::ranges::copy(simplices.points.row(source), piece_.points.row(row).begin());
-      piece_.queries[row] = simplices.queries[source];
-      piece_.status[row] = Status::inside;
-      for (Index k = 0; k < width_; ++k) {
-        const bool given = first + k < ends_[row];
-        const Index place = first + k * Index{given};
-        piece_.slots[row * width_ + k] = slots_[place];
-        piece_.weights[row * width_ + k] =
-            static_cast<double>(weights_[place]) * static_cast<double>(given);
+  /// Rows of one width share a piece, so that none is padded.
+  void append(const SparseWeights& simplices, Index source, std::span<const Real> weights) {
+    const Index d = simplices.points.columns(), width = size_of(weights);
+    SparseWeights& piece = by_width_[std::min(width, usual_neighbours)];
+    piece.width = width;
+    if (piece.points.columns() != d) piece.points = Matrix(0, d);
+    piece.points.append(simplices.points.row(source));
+    piece.queries.push_back(simplices.queries[source]);
+    piece.status.push_back(Status::inside);
+    piece.slots.insert(piece.slots.end(), cavity_.vertices().begin(), cavity_.vertices().end());
+    if constexpr (std::is_same_v<Real, Sloped>) {
+      if (piece.rows() == 1) piece.slopes.reshape(0, width * d);
+      piece.slopes.resize_rows(piece.rows());
+      for (Index k = 0; k < width; ++k) {
+        piece.weights.push_back(weights[k].value);
+        chart_.store_slope(weights[k], &piece.slopes(piece.rows() - 1, k * d));
       }
-      if constexpr (std::is_same_v<Real, Sloped>) {
-        chart_.move_to(piece_.points.row(row).data());
-        for (Index k = first; k < ends_[row]; ++k)
-          chart_.store_slope(weights_[k], &piece_.slopes(row, (k - first) * d));
-      }
+    } else {
+      piece.weights.insert(piece.weights.end(), weights.begin(), weights.end());
     }
-    sink_(piece_);
-    weights_.clear(), slots_.clear(), ends_.clear();
-    width_ = 0;
+    if (width >= usual_neighbours) flush(piece);
+  }
+
+  void flush(SparseWeights& piece) {
+    if (piece.rows() == 0) return;
+    sink_(piece);
+    piece.resize(0, piece.points.columns(), 0);
   }
 
   Chart chart_;
@@ -142,11 +138,7 @@ class NaturalRows {
   Matrix places_;
 
   std::vector<Index> taken_;
-  std::vector<Real> weights_;  // Of the rows not yet handed on
-  std::vector<Slot> slots_;
-  std::vector<Index> ends_;
-  Index width_ = 0;
-  SparseWeights piece_;
+  std::array<SparseWeights, usual_neighbours + 1> by_width_;
 };
 
 class NaturalNeighbours final : public InputLayer {

@@ -61,6 +61,13 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries, Mes
   const auto [median_step, step] = count > few ? sample_steps(index, queries) : Steps{};
   // A mesh is as quickly crossed along a path as along any sorted order.
   if (mesh_ && step < 4) return;
+  if (mesh_) {
+    // A leaf is left unsorted, so it should cover only a few triangles.
+    constexpr Index smallest_leaf = 8;
+    sorted_ =
+        sort_spatially(queries, std::clamp(2 * count / index.held(), smallest_leaf, largest_group));
+    return;
+  }
   // With 20, 14 or 8 steps to the spacing, a grid meets so few simplices that each can be found
   // on its own.
   const double fine_grid = d == 2 ? 400 : d == 3 ? 200 : 64;

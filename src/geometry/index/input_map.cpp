@@ -94,7 +94,7 @@ bool InputMap::scale_columns(MatrixView points, double* image) const {
     double squares = 0;
     for (Index first = first_row * inputs(); first < last; first += run) {
       const Index count = std::min(run, last - first);
-#pragma omp simd reduction(+ : squares)
+#pragma omp simd reduction(+ : squares) simdlen(8)
       for (Index i = 0; i < count; ++i) {
         const double x = not_tiny((flat[first + i] - shifts[i]) * factors[i]);
         squares += x * x;

@@ -26,7 +26,7 @@ bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double*
     total += area;
     lowest = std::min(lowest, area);
   }
-  return lowest < -2 * longest_walk * total;
+  return lowest < -4 * longest_walk * total;
 }
 
 /// Moves to the nearest neighbour while that is nearer. Returns whether it came to rest.

@@ -115,7 +115,7 @@ class Sweep {
   static constexpr Index shortest_stretch = 256;  // Its ends cost as much as a hundred queries.
   static constexpr Index longest_walk = 8;        // Then the locator is quicker.
   // A step counts for more if a weight is this far below zero, as among slivers.
-  static constexpr double far_weight = 16;
+  static constexpr double far_weight = 48;
   static constexpr Index far_steps = 4;
 
   struct Stretch {

@@ -133,13 +133,13 @@ class Triangulation::Builder {
       const bool conflicts = std::max({a, b, c}) == ghost_
                                  ? ghost_conflicts(triangle, p)
                                  : in_circle_(mesh_.point(a), mesh_.point(b), mesh_.point(c), p);
-      // Both outcomes are written, since a branch here would be a coin toss.
+      if (!conflicts) {
+        rim_[rim++] = link;
+        continue;
+      }
       queue_[2 * dug + 1] = triangle.links[next(static_cast<int>(link & 3))];
       queue_[2 * dug + 2] = triangle.links[previous(static_cast<int>(link & 3))];
-      cavity_[dug] = link >> 2;
-      rim_[rim] = link;
-      dug += Index{conflicts};
-      rim += Index{!conflicts};
+      cavity_[dug++] = link >> 2;
     }
     return rim;
   }
@@ -208,11 +208,14 @@ Id Triangulation::locate(const double* p, Id start, Index steps) const {
     here = &triangles_[link >> 2];
     const auto far = static_cast<int>(link & 3);
     if (here->vertices[far] == ghost()) return link >> 2;
+    for (const Id onward : here->links) __builtin_prefetch(&triangles_[onward >> 2]);
     const double* apex = point(here->vertices[far]);
     const bool left = orientation(apex, point(here->vertices[next(far)]), p) < 0;
     const bool right = orientation(point(here->vertices[previous(far)]), apex, p) < 0;
     if (!(left | right)) return link >> 2;
-    link = here->links[left ? previous(far) : next(far)];
+    // Always the same choice would follow a strip of slivers for as long as it hides the point.
+    const bool prefers_left = (static_cast<Id>(steps) * 0x9e3779b9U >> 31) != 0;
+    link = here->links[(left & (!right | prefers_left)) != 0 ? previous(far) : next(far)];
   }
   return none;
 }
