@@ -5,16 +5,45 @@
 #include "output_kernels.hpp"
 
 namespace barynet {
+namespace {
+
+/// Sorted queries' results lie far apart, so each is fetched ahead of its turn.
+Index later_query(const SparseWeights& piece, Index row) {
+  constexpr Index ahead = 16;
+  return piece.queries[std::min(row + ahead, piece.rows() - 1)];
+}
+
+/// The first of the largest, without a branch to mispredict.
+Index heaviest(std::span<const double> weights) {
+  Index best = 0;
+  double most = weights[0];
+  for (Index k = 1; k < size_of(weights); ++k) {
+    best += (k - best) * Index{weights[k] > most};
+    most = std::max(most, weights[k]);
+  }
+  return best;
+}
+
+}  // namespace
 
 void sum_channels(const SparseWeights& piece, MatrixView gains, Matrix& values) {
   // Gains are summed as differences from the heaviest one. That keeps samples and constants exact,
   // and a large common offset out of the rounding; halves cannot overflow.
   Index row = gains.columns() == 1 ? sum_simplices(piece, gains.data(), values.data()) : 0;
   for (; row < piece.rows(); ++row) {
+    __builtin_prefetch(values.row(later_query(piece, row)).data(), 1);
     const auto slots = piece.slots_of(row);
     const auto weights = piece.weights_of(row);
-    const auto base = gains.row(slots[std::ranges::max_element(weights) - weights.begin()]);
+    const auto base = gains.row(slots[heaviest(weights)]);
     const auto sum = values.row(piece.queries[row]);
+    if (sum.size() == 1) {
+      double lone = 0;
+      for (Index k = 0; k < piece.width; ++k) {
+        if (weights[k] != 0) lone += weights[k] * (gains.data()[slots[k]] / 2 - base[0] / 2);
+      }
+      sum[0] = 2 * (base[0] / 2 + lone);
+      continue;
+    }
     std::ranges::fill(sum, 0);
     for (Index k = 0; k < piece.width; ++k) {
       const double weight = weights[k];
@@ -33,7 +62,9 @@ ErrorBound::ErrorBound(const DistributedSamples& samples)
       offset_(units_.empty() ? map_.dimension() : 0),
       user_(units_.empty() ? map_.inputs() : 0) {}
 
-double ErrorBound::squared_length(const double* x, const double* query) {
+inline double ErrorBound::squared_length(const double* x, const double* query) {
+  if (units_.size() == 2)
+    return std::pow((x[0] - query[0]) * units_[0], 2) + std::pow((x[1] - query[1]) * units_[1], 2);
   double sum = 0;
   for (Index j = 0; j < size_of(units_); ++j) sum += std::pow((x[j] - query[j]) * units_[j], 2);
   if (!units_.empty()) return sum;
@@ -53,9 +84,11 @@ double ErrorBound::of(std::span<const double> query, std::span<const Slot> slots
 void ErrorBound::set(const SparseWeights& piece, std::span<double> bounds) {
   Index row =
       units_.empty() ? 0 : bound_simplices(piece, points_.data(), units_.data(), bounds.data());
-  for (; row < piece.rows(); ++row)
+  for (; row < piece.rows(); ++row) {
+    __builtin_prefetch(&bounds[later_query(piece, row)], 1);
     bounds[piece.queries[row]] =
         of(piece.points.row(row), piece.slots_of(row), piece.weights_of(row));
+  }
 }
 
 }  // namespace barynet

@@ -14,11 +14,14 @@ class FlatChart {
   using Id = Triangulation::Id;
 
   FlatChart(const Mesh& mesh, const Resolution& resolution)
-      : mesh_(mesh.triangulation()), least_rounding_(std::ranges::max(resolution.least_rounding)) {}
+      : locator_(mesh.locator()),
+        mesh_(mesh.triangulation()),
+        least_rounding_(std::ranges::max(resolution.least_rounding)) {}
 
   void move_to(const double* query) { query_ = {query[0], query[1]}; }
 
   [[nodiscard]] const Triangulation& triangulation() const { return mesh_; }
+  [[nodiscard]] Id locate() { return locator_.locate(query_.data(), cursor_); }
   /// From a vertex to its slot, or back.
   [[nodiscard]] static Id renamed(Id name) { return name; }
   [[nodiscard]] bool is_inside(Id triangle) const { return mesh_.is_finite(triangle); }
@@ -55,6 +58,8 @@ class FlatChart {
   }
 
  private:
+  const Locator& locator_;
+  Locator::Cursor cursor_{};
   const Triangulation& mesh_;
   double least_rounding_;
   InCircle in_circle_;

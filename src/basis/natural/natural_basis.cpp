@@ -7,7 +7,8 @@ namespace {
 using Id = Triangulation::Id;
 
 /// Takes the rows that have natural neighbours out of a piece of Delaunay weights, and hands them
-/// on in pieces of their own. At a sample, on the hull and outside it, the two bases agree.
+/// on in pieces of their own. At a sample, on the hull and outside it, the two bases agree. In the
+/// plane the piece need have no weights.
 template <class Chart, class Real>
 class NaturalRows {
  public:
@@ -37,6 +38,13 @@ class NaturalRows {
 
   std::span<const Real> weigh(const SparseWeights& simplices, Index row) {
     chart_.move_to(simplices.points.row(row).data());
+    if constexpr (requires { chart_.locate(); }) {
+      if (simplices.width == 0) {
+        const Id first = chart_.locate();
+        return chart_.conflicts(first) && dig_from(first) ? sibson_.weigh(cavity_, chart_)
+                                                          : std::span<const Real>();
+      }
+    }
     const auto shares = simplices.weights_of(row);
     const Id vertex =
         chart_.renamed(simplices.slots_of(row)[std::ranges::max_element(shares) - shares.begin()]);
@@ -53,7 +61,12 @@ class NaturalRows {
       first = mesh[first].neighbour(Triangulation::next(mesh[first].corner_of(vertex)));
       if (first == mesh.triangle_of(vertex)) return false;
     }
-    if (!cavity_.dig(mesh, first, [&](Id triangle) { return chart_.conflicts(triangle); }))
+    return dig_from(first);
+  }
+
+  bool dig_from(Id first) {
+    if (!cavity_.dig(chart_.triangulation(), first,
+                     [&](Id triangle) { return chart_.conflicts(triangle); }))
       return false;
     for (Id& name : cavity_.vertices()) name = chart_.renamed(name);
     return true;
@@ -141,6 +154,26 @@ class NaturalRows {
   std::array<SparseWeights, usual_neighbours + 1> by_width_;
 };
 
+/// Searches only for the queries that `take_from` leaves of a piece without weights.
+void weigh_unsearched(Workspace& workspace, const QueryRun& queries, const LayerRequest& request,
+                      const WeightSink& take_from, const WeightSink& sink) {
+  Matrix points(0, 2);
+  std::vector<std::uint32_t> rows;
+  unweighted_pieces(workspace, queries, [&](SparseWeights& piece) {
+    take_from(piece);
+    points.append(piece.points.flat());
+    rows.insert(rows.end(), piece.queries.begin(), piece.queries.end());
+  });
+  const DistributedSamples& samples = workspace.samples();
+  const OrderedQueries ordered(samples.index(), points, samples.surroundings().meshes.get());
+  const auto hand_on = [&](SparseWeights& piece) {
+    for (std::uint32_t& query : piece.queries) query = rows[query];
+    sink(piece);
+  };
+  delaunay_weights(workspace, {points, ordered, {0, points.rows()}}, hand_on,
+                   request.search_rules());
+}
+
 class NaturalNeighbours final : public InputLayer {
  public:
   void weigh(Workspace& workspace, const QueryRun& queries, const LayerRequest& request,
@@ -148,6 +181,10 @@ class NaturalNeighbours final : public InputLayer {
     const DistributedSamples& samples = workspace.samples();
     const auto weigh_in = [&]<class Chart>(const Chart& chart) {
       const auto run = [&](auto rows) {
+        if (!samples.is_on_sphere() && !request.leave_out) {
+          const auto take_from = [&](SparseWeights& piece) { rows.take_from(piece); };
+          return weigh_unsearched(workspace, queries, request, take_from, sink);
+        }
         const auto take = [&](SparseWeights& piece) {
           rows.take_from(piece);
           sink(piece);
@@ -160,7 +197,7 @@ class NaturalNeighbours final : public InputLayer {
     const Surroundings& surroundings = samples.surroundings();
     if (samples.is_on_sphere() && samples.spherical_mesh().has_triangles())
       return weigh_in(StereographicChart(samples.spherical_mesh()));
-    if (surroundings.meshes)
+    if (surroundings.meshes && surroundings.meshes->whole().triangulation().size() > 0)
       return weigh_in(FlatChart(surroundings.meshes->whole(), surroundings.resolution));
     // On a line, the two bases agree everywhere.
     delaunay_weights(workspace, queries, sink, request.search_rules());

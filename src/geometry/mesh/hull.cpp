@@ -50,13 +50,13 @@ bool Mesh::hides_samples(Id ghost_triangle) const {
   return false;
 }
 
-Index Mesh::wrapped(Index place) const {
+inline Index Mesh::wrapped(Index place) const {
   return place < 0                 ? place + size_of(hull_)
          : place >= size_of(hull_) ? place - size_of(hull_)
                                    : place;
 }
 
-const double* Mesh::corner(Index place) const {
+inline const double* Mesh::corner(Index place) const {
   return triangulation().point(hull_[wrapped(place)].vertex);
 }
 

@@ -29,6 +29,12 @@ void for_each_run_in(const KdTree& tree, const Box& box, const Visit& visit, Ind
   for_each_run_in(tree, box, visit, right);
 }
 
+Index cost_of_part(const KdTree& tree, const Box& part) {
+  Index samples = 0;
+  for_each_run_in(tree, part, [&](Slot first, Slot last) { samples += last - first; });
+  return cost_of(samples);
+}
+
 }  // namespace
 
 std::shared_ptr<const Mesh> MeshSource::build(const Box& part) const {
@@ -82,13 +88,16 @@ void MeshSource::count_search(Index leaves, bool leave_out) {
   lost_ += std::max<Index>(0, cost - (leave_out ? cost_of_leaving_out : 0)) / threads_;
 }
 
-/// With room for the circles of the triangles that hold them.
+/// With room for the circles of the triangles that hold them. If even a few of them span so many
+/// samples that their mesh could not pay, it is the whole plane.
 Box MeshSource::box_around(MatrixView queries) const {
-  // Among scattered samples, one circle in a thousand reaches past a query's 40 nearest.
+  // Among scattered samples, hardly a circle reaches past a query's 40 nearest.
   constexpr Index neighbours = 40, trials = 5;
   Matrix places(0, 2);
   for (Index k = 0; k < trials; ++k)
     places.append(queries.row(k * (queries.rows() - 1) / (trials - 1)));
+  if (cost_of_part(index_.tree(), Box::around(places)) > queries.rows() * saving_on_query)
+    return Box::everything(2);
   const Neighbours near = index_.nearest(places, neighbours);
   return Box::around(queries).widened(std::sqrt(std::ranges::max(near.squared_distances)));
 }
@@ -104,10 +113,8 @@ std::shared_ptr<const Mesh> MeshSource::for_batch(MatrixView queries) {
   if (saving < cost_of_mesh) return nullptr;
 
   const Box part = box_around(queries);
-  Index samples = 0;
-  for_each_run_in(index_.tree(), part, [&](Slot first, Slot last) { samples += last - first; });
   const auto batches = static_cast<double>(expected_ - before) / static_cast<double>(count);
-  const Index loss = std::min(saving, cost_of(samples));
+  const Index loss = std::min(saving, cost_of_part(index_.tree(), part));
   // A part cannot answer outside the hull, nor in the large circles beside it.
   const Index least = loss == saving ? loss : std::min(saving, 2 * loss);
   if (static_cast<double>(least) * batches >= static_cast<double>(cost_of(index_.held())) ||

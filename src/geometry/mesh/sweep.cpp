@@ -204,7 +204,9 @@ class Sweep {
     } else {
       left_[at.number].push_back(static_cast<std::uint32_t>(at.row));
     }
-    at = {at.row + 1, at.end, cursor[0], 0, at.number};
+    // After one long walk, the next is likely to be long too.
+    const Index idle_steps = at.idle_steps > longest_walk ? longest_walk - 1 : 0;
+    at = {at.row + 1, at.end, cursor[0], idle_steps, at.number};
   }
 
   const Mesh& mesh_;
