@@ -102,17 +102,17 @@ def point_rows(points: Any) -> tuple[Array, Shape]:
     return array.reshape(-1, array.shape[-1]), array.shape[:-1]
 
 
-def query_rows(arguments: tuple[Any, ...], dimension: int) -> tuple[Array, Shape]:
-    """The same for queries, given as one array or as one for each input."""
+def query_array(arguments: tuple[Any, ...], dimension: int) -> Array:
+    """Queries along the last axis, from one array or from one for each input."""
     given = arguments[0] if len(arguments) == 1 else arguments
     array = stacked(given, "queries") if isinstance(given, tuple) else numbers(given, "queries")
     shape = array.shape
     if dimension == 1 and not isinstance(given, tuple) and (len(shape) < 2 or shape[-1] != 1):
-        return array.reshape(-1, 1), shape
+        return array[..., np.newaxis]
     if not shape or shape[-1] != dimension:
         raise ValueError(f"each query needs {dimension} coordinates, as the samples have, but the "
                          f"queries have the shape {shape}")
-    return array.reshape(-1, dimension), shape[:-1]
+    return array
 
 
 class ValueLayout(NamedTuple):
@@ -125,6 +125,10 @@ class ValueLayout(NamedTuple):
         if self.is_complex:
             columns = np.ascontiguousarray(columns).view(np.complex128)
         return columns.reshape(leading + self.shape)
+
+
+#: One real number for each sample, which the library returns in its final shape.
+PLAIN = ValueLayout((), False)
 
 
 def value_rows(values: Any, leading: Shape | None) -> tuple[Array, ValueLayout]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Shape, numbers, point_rows, stacked, value_rows
+from ._arrays import PLAIN, Array, numbers, point_rows, stacked, value_rows
 from ._keywords import ABSENT, Options, make_run, option_text
 
 
@@ -51,7 +51,7 @@ class _Interpolator:
         samples = [self.points, columns, ABSENT, ABSENT, ABSENT]
         return _core.Model(make_run(), samples, Options(options))
 
-    def _rows(self, arguments: tuple[Any, ...]) -> tuple[Array, Shape]:
+    def _array(self, arguments: tuple[Any, ...]) -> Array:
         given = arguments[0] if len(arguments) == 1 else arguments
         if isinstance(given, tuple):
             array = stacked(given, "xi")
@@ -63,7 +63,7 @@ class _Interpolator:
         if not shape or shape[-1] != self._dimension:
             raise ValueError(f"each point of xi needs {self._dimension} coordinates, as the "
                              f"samples have, but xi has the shape {shape}")
-        return (array if len(shape) == 2 else array.reshape(-1, self._dimension)), shape[:-1]
+        return array
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items()
@@ -147,14 +147,17 @@ class LinearNDInterpolator(_Interpolator):
 
     def __call__(self, *args: Any) -> Array:
         """The values at points of shape (..., d), or at one array for each input."""
-        rows, shape = self._rows(args)
+        array = self._array(args)
         if self._spread is None:
-            return self._layout.restore(self._surface.filled_values(rows, self._fill), shape)
-        found, marks = self._surface.values(rows), self._spread.values(rows)
+            found = self._surface.filled_values(array, self._fill)
+            return found if self._layout == PLAIN else self._layout.restore(found, array.shape[:-1])
+        rows = array.reshape(-1, self._dimension)
+        found = self._surface.values(rows).reshape(len(rows), len(self._fill))
+        marks = self._spread.values(rows)
         rises, falls = np.hsplit(np.abs(marks) > 0, 2)
         found[rises], found[falls], found[rises & falls] = np.inf, -np.inf, np.nan
         found[np.isnan(marks[:, 0])] = self._fill
-        return self._layout.restore(found, shape)
+        return self._layout.restore(found, array.shape[:-1])
 
 
 class _SmoothInterpolator(LinearNDInterpolator):
@@ -200,7 +203,8 @@ class NearestNDInterpolator(_Interpolator):
         hands the search to SciPy. `eps` and `workers` have no effect, since the search is exact
         and uses every core.
         """
-        rows, shape = self._rows(args)
+        array = self._array(args)
+        rows, shape = array.reshape(-1, self._dimension), array.shape[:-1]
         if not np.isfinite(rows).all():
             raise ValueError("xi: each coordinate must be finite")
         scale = self._multipliers

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import Array, column_names, numbers, point_rows, query_rows, value_rows
+from ._arrays import Array, column_names, numbers, point_rows, query_array, value_rows
 
 _DEFAULTS = _core.default_options()
 _RUN_KEYWORDS = ["threads", "comm", "progress"]
@@ -164,4 +164,6 @@ class Problem:
                                [] if self.layout.is_complex else self.targets, **facts)
 
     def query_rows(self, queries: Any) -> Array:
-        return query_rows((queries_by_name(queries, self.inputs),), self.points.shape[1])[0]
+        dimension = self.points.shape[1]
+        array = query_array((queries_by_name(queries, self.inputs),), dimension)
+        return array.reshape(-1, dimension)

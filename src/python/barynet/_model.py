@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core, _files
-from ._arrays import Array, Shape, ValueLayout, column_names, query_rows, value_rows
+from ._arrays import PLAIN, Array, Shape, ValueLayout, column_names, query_array, value_rows
 from ._keywords import Problem, keywords_of, make_run, queries_by_name
 
 
@@ -75,19 +75,21 @@ class Model:
         """The keywords that would build this model again, with the scale as it was settled."""
         return keywords_of(self._native.options(), ("degree", "outside", "scale"))
 
-    def _rows(self, queries: tuple[Any, ...]) -> tuple[Array, Shape]:
+    def _array(self, queries: tuple[Any, ...]) -> Array:
         if self._inputs and len(queries) == 1:
             queries = (queries_by_name(queries[0], self._inputs),)
-        return query_rows(queries, self._dimension)
+        return query_array(queries, self._dimension)
 
     def __call__(self, *queries: Any) -> Any:
         """The values at queries of shape (..., d), or at one array for each input.
 
         A single point gives a single value. A data frame's columns are matched by name.
         """
-        rows, shape = self._rows(queries)
-        values = self._layout.restore(self._native.values(rows), shape)
-        return values if shape else values[()]
+        array = self._array(queries)
+        values = self._native.values(array)
+        if self._layout != PLAIN:
+            values = self._layout.restore(values, array.shape[:-1])
+        return values if values.ndim else values[()]
 
     def predict(self, queries: Any, gradients: bool = False, interval: bool = False) -> Prediction:
         """The values with their status and error bound, and gradients or intervals if asked.
@@ -97,12 +99,13 @@ class Model:
         >>> result.status.tolist(), result.gradients[0].round(9).tolist()
         ([0, 1], [1.0, 2.0])
         """
-        rows, shape = self._rows((queries,))
+        array = self._array((queries,))
+        shape = array.shape[:-1]
         values, status, bound, slopes, widths = self._native.results(
-            rows, bool(gradients), bool(interval))
+            array, bool(gradients), bool(interval))
         restore = self._layout.restore
         if gradients:
-            by_input = slopes.reshape(len(rows), values.shape[1], self._dimension).swapaxes(1, 2)
+            by_input = slopes.reshape(*values.shape, self._dimension).swapaxes(1, 2)
             slopes = np.moveaxis(restore(by_input, (*shape, self._dimension)), len(shape), -1)
         return Prediction(restore(values, shape), status.reshape(shape), bound.reshape(shape),
                           slopes if gradients else None,

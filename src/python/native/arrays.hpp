@@ -3,6 +3,7 @@
 #include <pybind11/numpy.h>
 
 #include <memory>
+#include <numeric>
 
 #include "barynet/core/error.hpp"
 #include "barynet/core/matrix.hpp"
@@ -15,9 +16,11 @@ namespace py = pybind11;
 using Doubles =
     py::array_t<double, py::array::c_style | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_}>;
 
+/// The last axis runs along a row.
 [[nodiscard]] inline MatrixView view_of(const Doubles& rows) {
-  if (rows.ndim() != 2) throw bad_input("the array needs two axes");
-  return {rows.data(), rows.shape(0), rows.shape(1)};
+  if (rows.ndim() == 0) throw bad_input("the array needs an axis");
+  const py::ssize_t* last = rows.shape() + rows.ndim() - 1;
+  return {rows.data(), std::reduce(rows.shape(), last, Index{1}, std::multiplies()), *last};
 }
 
 template <class T>

@@ -11,6 +11,14 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+/// With the queries' leading axes, and one for the targets if they are several. Reshaping in Python
+/// would cost a tenth of one query's time.
+py::array shaped_like(const Doubles& queries, Matrix values) {
+  std::vector<py::ssize_t> shape(queries.shape(), queries.shape() + queries.ndim() - 1);
+  if (values.columns() != 1) shape.push_back(values.columns());
+  return to_array(std::move(values).release(), std::move(shape));
+}
+
 /// A model that any of Python's threads may use or change. Its lock is taken only without the GIL.
 class SharedModel {
  public:
@@ -27,7 +35,7 @@ class SharedModel {
   }
 
   [[nodiscard]] py::array values(const Doubles& queries) const {
-    return to_array(predict(queries, {.status = false}).values);
+    return shaped_like(queries, predict(queries, {.status = false}).values);
   }
 
   /// With `fill` where a query is not in the hull.
@@ -38,7 +46,7 @@ class SharedModel {
     for (Index i = 0; (i = next_not_inside(found.status, i)) < rows; ++i) {
       std::copy_n(fill.data(), fill.size(), found.values.row(i).begin());
     }
-    return to_array(std::move(found.values));
+    return shaped_like(queries, std::move(found.values));
   }
 
   [[nodiscard]] py::tuple results(const Doubles& queries, bool gradients, bool interval) const {
