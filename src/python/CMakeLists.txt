@@ -27,7 +27,8 @@ function(add_to_package target)
 endfunction()
 
 pybind11_add_module(python_package NO_EXTRAS
-  native/call.cpp native/model.cpp native/module.cpp native/sigma_pi.cpp native/studies.cpp)
+  native/call.cpp native/model.cpp native/module.cpp native/regrid.cpp native/sigma_pi.cpp
+  native/studies.cpp)
 set_target_properties(python_package PROPERTIES OUTPUT_NAME _core)
 target_compile_definitions(python_package PRIVATE BARYNET_VERSION="${PROJECT_VERSION}")
 target_compile_options(python_package PRIVATE -O1)

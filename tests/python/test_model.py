@@ -92,7 +92,8 @@ def test_new_values_and_copies(random):
     points, queries = random.random((200, 2)), random.uniform(0.3, 0.7, (20, 2))
     model = Model(points, random.random(200), degree=2, scale=[1, np.float32(0.1)])
     model.set_values(plane(points)[:, np.newaxis, np.newaxis] * 1j)
-    assert model.options == {"degree": 2, "outside": "near", "scale": [1, float(np.float32(0.1))]}
+    assert model.options == {"degree": 2, "outside": "near", "scale": [1, float(np.float32(0.1))],
+                             "sphere": "none"}
     for same in model, pickle.loads(pickle.dumps(model)), copy.deepcopy(model):
         assert_allclose(same(queries), plane(queries).reshape(20, 1, 1) * 1j)
 
@@ -214,3 +215,17 @@ def test_the_sphere_is_named_numbered_or_none(random):
         barynet.Model(points, points[:, 0], sphere=(0, 2))
     with pytest.raises(TypeError, match="two columns"):
         barynet.Model(points, points[:, 0], sphere=True)
+
+
+def test_a_frames_names_put_it_on_the_sphere_but_not_for_scipys_calls(random):
+    frame = pd.DataFrame(random.uniform([150, -60], [210, 60], (300, 2)), columns=["lon", "lat"])
+    values, here, wrapped = np.sin(frame.lon / 20) + frame.lat / 50, [200.0, 10.0], [-160.0, 10.0]
+    model = barynet.Model(frame, values)
+    assert model(wrapped) == pytest.approx(model(here), abs=1e-12)
+    chosen = barynet.tune(frame, values, basis="delaunay", channels="all")
+    assert chosen["sphere"] == model.options["sphere"] == "lon,lat"
+    assert barynet.Model(frame, values, **chosen)(wrapped) == pytest.approx(model(here), abs=0.05)
+    assert barynet.Model(frame.to_numpy(), values).options["sphere"] == "none"
+    assert (barynet.weights(frame, [wrapped]) @ values)[0] == pytest.approx(model(here))
+    assert np.isnan(barynet.griddata(frame, values, [wrapped])).all()
+    assert barynet.griddata(frame, frame.lat, [here]) == pytest.approx(10, abs=1e-12)

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "jobs"))
-from plotting import maps, sweeps, tables  # noqa: E402
+from plotting import fields, maps, sweeps, tables  # noqa: E402
 
 
 def drawn(picture, file, **options):
@@ -63,6 +63,16 @@ def test_a_netcdf_map_has_each_value_in_its_place(tmp_path, is_curvilinear):
         drawn(maps.draw_map, tmp_path / "g.nc", step=[3])
     with pytest.raises(tables.Unplottable, match="only of wind"):
         drawn(maps.draw_map, tmp_path / "g.nc", column="rain")
+
+
+@pytest.mark.parametrize("name", ["m.tif", "m.nc"])
+def test_the_programs_maps_have_north_up(name, program, tmp_path):
+    rows = [f"{x},{y},0,{x + 2 * y}" for x in (0, 4) for y in (0, 3)]
+    (tmp_path / "s.csv").write_text("\n".join(["x,y,a,b", *rows]))
+    program(f"predict --samples s.csv --targets a,b --inputs x,y --cell 0.5 --output {name}")
+    field = fields.read_field(tmp_path / name, "b", [])
+    assert sorted(field.x) == list(np.arange(0.25, 4, 0.5))
+    assert field.values == pytest.approx(field.x + 2 * field.y[:, None])
 
 
 def test_a_region_across_the_date_line_is_whole_and_true_to_scale(tmp_path):

@@ -3,14 +3,13 @@
 import os
 import tracemalloc
 
-import h5py
 import numpy as np
 import pytest
 import xarray as xr
 from scipy.interpolate import RegularGridInterpolator
 
 import barynet
-from barynet import _regrid
+from barynet import _series
 
 
 def places(kind, random, low, high, count):
@@ -85,7 +84,7 @@ def test_a_dataset_keeps_its_masks_directions_and_other_variables(random, monkey
         assert ours[np.isfinite(theirs)] == pytest.approx(theirs[np.isfinite(theirs)], abs=1e-10)
     assert barynet.regrid(source.warmth[0], target, holes="fill").notnull().all()
 
-    monkeypatch.setattr(_regrid, "_BLOCK_NUMBERS", 1)
+    monkeypatch.setattr(_series, "_SLAB_NUMBERS", 1)
     xr.testing.assert_allclose(barynet.regrid(source, target), found, rtol=1e-13)
 
 
@@ -126,27 +125,31 @@ def test_mistakes_are_named(call, error, words, random):
         call(climate(random))
 
 
-def assert_as_program(program, folder, source, target, name, words="", tolerance=1e-12, **options):
-    program(f"predict --samples {source} --queries {target} --targets {name} {words} --output r.h5")
-    with xr.open_dataset(folder / source) as data, xr.open_dataset(folder / target) as grid:
-        found = barynet.regrid(data, grid, **options)[name].values
-    with h5py.File(folder / "r.h5") as file:
-        expected = file["values"][...].T.reshape(found.shape)
-    assert np.isfinite(expected).any()
-    np.testing.assert_allclose(found, expected, rtol=tolerance)
+def assert_as_program(program, folder, tolerances, words="", **options):
+    """Takes those variables of s.nc to t.nc."""
+    program(f"predict --samples s.nc --queries t.nc --targets {','.join(tolerances)} {words} "
+            "--output r.nc")
+    with xr.open_dataset(folder / "s.nc") as data, xr.open_dataset(folder / "t.nc") as grid:
+        found = barynet.regrid(data.drop_vars(set(data) - {*tolerances, "lon", "lat"}), grid,
+                               **options)
+    for name, tolerance in tolerances.items():
+        expected = xr.load_dataset(folder / "r.nc")[name]
+        assert expected.notnull().any() and expected.dims == found[name].dims
+        np.testing.assert_allclose(found[name], expected, rtol=tolerance)
 
 
-@pytest.mark.parametrize("degree", [1, 3])
-def test_the_program_agrees(degree, program, random, tmp_path):
-    source = climate(random).drop_isel(time=2)
+@pytest.mark.parametrize("option, value", [("degree", 1), ("degree", 3), ("basis", "kriging")])
+def test_the_program_agrees(option, value, program, random, tmp_path):
+    source = climate(random)
     source["packed"] = source.warmth.assign_attrs(valid_max=900)
     source.to_netcdf(tmp_path / "s.nc", encoding={"packed": dict(
         dtype="i2", scale_factor=1e-3, add_offset=280.0, _FillValue=-1)})
     lon, lat = random.uniform([8, 39], [31, 51], (300, 2)).T
     xr.Dataset(coords={"lon": ("n", lon), "lat": ("n", lat)}).to_netcdf(tmp_path / "t.nc")
-    for name, tolerance in ("warmth", 1e-12), ("packed", 1e-6), ("wind", 1e-6):
-        assert_as_program(program, tmp_path, "s.nc", "t.nc", name, f"--degree {degree}", tolerance,
-                          degree=degree)
+    # xarray unpacks to single precision, which would move a covariance's fit.
+    singles = {} if value == "kriging" else {"packed": 1e-6, "wind": 1e-6}
+    assert_as_program(program, tmp_path, {"warmth": 1e-12} | singles, f"--{option} {value}",
+                      **{option: value})
     with xr.open_dataset(tmp_path / "s.nc", mask_and_scale=False) as raw:
         found = barynet.regrid(raw, source).packed
         assert "scale_factor" in raw.packed.attrs and not found.attrs.keys() & {"scale_factor"}
@@ -160,7 +163,7 @@ def test_the_program_agrees_on_public_files(file, name, program, tmp_path):
     (tmp_path / "s.nc").symlink_to(os.path.join(os.environ["BARYNET_DATA_DIR"], file))
     xr.Dataset(coords={"lon": np.arange(-179, 180, 4.1),
                        "lat": np.arange(-88, 90, 4.3)}).to_netcdf(tmp_path / "t.nc")
-    assert_as_program(program, tmp_path, "s.nc", "t.nc", name, tolerance=1e-6)
+    assert_as_program(program, tmp_path, {name: 1e-6})
 
 
 def test_a_file_is_read_a_block_at_a_time(tmp_path, monkeypatch):
@@ -168,7 +171,7 @@ def test_a_file_is_read_a_block_at_a_time(tmp_path, monkeypatch):
     steps = np.arange(200.0)[:, None, None] + axis + 0 * axis[:, None]
     xr.Dataset({"f": (("time", "y", "x"), steps)}, {"x": axis, "y": axis}).to_netcdf(
         tmp_path / "s.nc")
-    monkeypatch.setattr(_regrid, "_BLOCK_NUMBERS", 70_000)
+    monkeypatch.setattr(_series, "_SLAB_NUMBERS", 70_000)
     with xr.open_dataset(tmp_path / "s.nc") as source:
         tracemalloc.start()
         found = barynet.regrid(source, {"x": [0.5], "y": [3.0]})
@@ -176,6 +179,32 @@ def test_a_file_is_read_a_block_at_a_time(tmp_path, monkeypatch):
         tracemalloc.stop()
     assert found.f.values.ravel() == pytest.approx(np.arange(200) + 0.5)
     assert peak < steps.nbytes / 4
+
+
+def test_longitude_wraps_and_the_poles_are_covered(random):
+    def wave(grid):
+        lon, lat = np.radians(grid.b), np.radians(grid.a)
+        return np.cos(lat) * np.exp(1j * lon) + np.sin(lat)
+
+    def globe(dims, lon, lat):
+        return xr.Dataset(coords={"a": (dims[1], lat, {"units": "degrees_north"}),
+                                  "b": (dims[0], lon, {"units": "degrees_east"})})
+
+    target = globe("ba", np.arange(-180, 181, 7.5), np.arange(-90, 91, 7.5))
+    lon, sines = random.uniform([0, -1], [360, 1], (4000, 2)).T
+    for source in (globe("nn", lon, np.degrees(np.arcsin(sines))),
+                   globe("ba", np.arange(2, 360, 4), np.arange(-90, 91, 4))):
+        assert abs(barynet.regrid(wave(source), target) - wave(target)).max() < 0.02
+        assert abs(barynet.regrid(wave(source), target, sphere=None) - wave(target)).max() > 0.5
+
+
+def test_an_error_in_reading_reaches_the_caller(random, monkeypatch):
+    def fail(*_):
+        raise KeyError("the disk")
+
+    monkeypatch.setattr(_series._Field, "_load", fail)
+    with pytest.raises(KeyError, match="the disk"):
+        barynet.regrid(climate(random), {"lon": [11], "lat": [41]})
 
 
 def test_xarray_is_optional(run_python):

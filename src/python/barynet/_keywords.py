@@ -148,7 +148,7 @@ class Problem:
         self.run_keywords = {name: given.pop(name) for name in _RUN_KEYWORDS if name in given}
         self.run = make_run(**self.run_keywords, notes=self.notes)
         self.inputs: list[str] = facts.pop("inputs", column_names(points))
-        self.targets = column_names(values)
+        self.targets: list[str] = facts.pop("targets", column_names(values))
         self.points, self.point_shape = point_rows(points)
         rows, self.layout = value_rows(values, self.point_shape)
 

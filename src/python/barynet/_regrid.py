@@ -2,44 +2,11 @@
 
 from __future__ import annotations
 
-import itertools
-import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
-import numpy as np
-
-from . import _cf, _core
-from ._arrays import Array, Shape, value_rows
-from ._keywords import Problem
-
-#: A block of steps has about this many numbers, at the samples or the queries if they are more.
-_BLOCK_NUMBERS = 1 << 22
-#: Attributes that hold only for the source's own numbers or cells.
-_STALE = ("valid_range", "valid_min", "valid_max", "actual_range", "coordinates", "grid_mapping",
-          "cell_measures", "ancillary_variables")
-
-
-class _Places(NamedTuple):
-    """The points that some coordinates of a dataset span."""
-
-    names: tuple[Hashable, ...]
-    dims: tuple[Hashable, ...]
-    shape: Shape
-    rows: Array
-
-    @classmethod
-    def of(cls, dataset: Any, names: tuple[Hashable, ...], order: Sequence[Hashable]) -> _Places:
-        """The axes are in that order if it has them all, and else the first input is fastest."""
-        coordinates = [dataset.variables[name] for name in names]
-        dims = list(dict.fromkeys(dim for each in coordinates[::-1] for dim in each.dims))
-        if set(dims) <= set(order):
-            dims.sort(key=order.index)
-        sizes = {dim: dataset.sizes[dim] for dim in dims}
-        rows = np.empty((*sizes.values(), len(names)))
-        for k, (name, each) in enumerate(zip(names, coordinates)):
-            rows[..., k] = type(each)(each.dims, _cf.values(each, str(name))).set_dims(sizes).values
-        return cls(names, tuple(dims), rows.shape[:-1], rows.reshape(-1, len(names)))
+from . import _cf
+from ._series import Places, carry, names_in
 
 
 def _as_dataset(given: Any, what: str) -> Any:
@@ -93,77 +60,6 @@ def _match(source: Any, variable: Any, target: Any, theirs: dict[Hashable, str],
     return pairs
 
 
-def _blocks(shape: Shape, most: int) -> Iterator[tuple[slice, ...]]:
-    """Boxes of up to `most` steps that cover the shape in its own order."""
-    extents = []
-    for length in reversed(shape):
-        extents.append(max(1, min(length, most)))
-        most //= max(1, length)
-    return itertools.product(*([slice(first, first + extent) for first in range(0, length, extent)]
-                               for length, extent in zip(shape, reversed(extents))))
-
-
-def _names_in(option: Any) -> list[str]:
-    names = option.split(",") if isinstance(option, str) else list(option or [])
-    return [] if names == ["none"] else [str(name) for name in names]
-
-
-class _Series:
-    """Takes one variable to the queries, a block of steps at a time."""
-
-    def __init__(self, source: Any, name: Hashable, samples: _Places, queries: _Places,
-                 options: dict[str, Any]) -> None:
-        self._name, self._variable = str(name), source.variables[name]
-        self._samples, self._queries = samples, queries
-        self._model: _core.Model | None = None
-        inputs = [str(each) for each in samples.names]
-        ways = {_cf.heading_of_units(source.variables[each]): str(each) for each in samples.names}
-        self._facts = dict(inputs=inputs, is_grid=len(samples.dims) == len(inputs) > 1,
-                           east=ways.get("east", ""), north=ways.get("north", ""))
-        is_angle = (_cf.is_direction(self._variable) if options.get("angles") is None
-                    else self._name in _names_in(options["angles"]))
-        # The library knows this variable's steps as value1, value2 and so on.
-        logs = ["value" if each == self._name else each for each in _names_in(options.get("log"))
-                if each in (self._name, *inputs)]
-        self._options = options | dict(log=logs or None, angles="value" if is_angle else None)
-
-    def _predict(self, steps: Array) -> Array:
-        columns, layout = value_rows(steps.T, None)
-        if self._model is None:
-            problem = Problem(self._samples.rows, columns, self._options, **self._facts)
-            self._model = _core.Model(problem.run, problem.samples, problem.options)
-        else:
-            self._model.set_values(columns)
-        rows = self._queries.rows
-        return layout.restore(self._model.values(rows), (len(rows),)).T
-
-    def variable(self) -> Any:
-        variable, samples, queries = self._variable, self._samples, self._queries
-        others = [dim for dim in variable.dims if dim not in samples.dims]
-        if clash := set(others) & set(queries.dims):
-            raise ValueError(f"{self._name} and the target's coordinates both have the dimension "
-                             f"{clash.pop()!r}: rename one, or name it in `inputs`")
-        shape = tuple(variable.sizes[dim] for dim in others)
-        count, places = len(samples.rows), len(queries.rows)
-        kind = variable.dtype.kind
-        result = np.empty((*shape, places), variable.dtype if kind in "fc" else np.float64)
-        for box in _blocks(shape, _BLOCK_NUMBERS // max(count, places, 1)):
-            part = variable.isel(dict(zip(others, box))).compute().transpose(*others, *samples.dims)
-            room = result[box]
-            steps = _cf.values(part, self._name).reshape(math.prod(room.shape[:-1]), count)
-            known = ~np.isnan(steps).all(axis=1)
-            out = room.reshape(len(steps), places)
-            out[~known] = np.nan
-            if known.any():
-                chosen = slice(None) if known.all() else known
-                out[chosen] = self._predict(steps[chosen])
-        if kind == "m":
-            result = (result * 1e9).round().astype("timedelta64[ns]")
-        attrs = {key: value for key, value in variable.attrs.items() if key not in _STALE}
-        dims = (*others, *queries.dims)
-        return type(variable)(dims, result.reshape(shape + queries.shape), attrs)
-
-
 def _shared_axes(source: Any, theirs: dict[Hashable, str]) -> list[Hashable] | None:
     """With no horizontal pair, the inputs are the coordinates of both but time, or else time."""
     ours = _cf.coordinates(source, None)
@@ -204,12 +100,12 @@ def regrid(source: Any, target: Any, *, inputs: Sequence[Hashable] | None = None
     """
     import xarray
 
-    for keyword in "comm", "sample_weights", "groups":
+    for keyword in "comm", "sample_weights", "groups", "channels":
         if options.get(keyword) is not None:
             raise TypeError(f"regrid takes no {keyword}: use Model")
     data, grid = _as_dataset(source, "source"), _as_dataset(target, "target")
     for keyword in "log", "angles":
-        if unknown := set(_names_in(options.get(keyword))) - set(map(str, data.variables)):
+        if unknown := set(names_in(options.get(keyword))) - set(map(str, data.variables)):
             raise ValueError(f"{keyword}: the source has no variable {min(unknown)!r}")
     described = _cf.linked(grid.variables.values(), _cf.LINKS)
     main = max((variable.variable for name, variable in grid.data_vars.items()
@@ -217,34 +113,36 @@ def regrid(source: Any, target: Any, *, inputs: Sequence[Hashable] | None = None
                key=lambda variable: variable.size, default=None)
     theirs = _cf.coordinates(grid, main)
     theirs |= _cf.coordinates(grid, None) | _cf.coordinates(grid, None, scalars=True)
-    inputs = _shared_axes(data, theirs) if inputs is None else _names_in(inputs)
+    inputs = _shared_axes(data, theirs) if inputs is None else names_in(inputs)
 
     serving = _cf.linked(data.variables.values(), _cf.LINKS)
-    moved: dict[Hashable, Any] = {}
-    routes: dict[tuple[Any, ...], tuple[_Places, _Places]] = {}
+    alike: dict[tuple[tuple[Hashable, Hashable], ...], list[Hashable]] = {}
     for name in data.data_vars:
         variable = data.variables[name]
         serves = name in serving or name in (inputs or ()) or _cf.heading(name, variable)
         if variable.dtype.kind not in "fiubcm" or serves and isinstance(source, xarray.Dataset):
             continue
         if pairs := _match(data, variable, grid, theirs, inputs):
-            key = tuple(pairs.items())
-            if key not in routes:
-                routes[key] = (_Places.of(data, tuple(pairs), variable.dims),
-                               _Places.of(grid, tuple(pairs.values()), getattr(main, "dims", ())))
-            moved[name] = _Series(data, name, *routes[key], options).variable()
-    if not moved:
+            alike.setdefault(tuple(pairs.items()), []).append(name)
+    if not alike:
         raise ValueError("no numeric variable of the source lies on "
                          + (f"the inputs {inputs}" if inputs else "its horizontal coordinates"))
 
-    result = _assemble(data, grid, moved, list(routes.values()))
+    moved: dict[Hashable, Any] = {}
+    routes = []
+    for matches, names in alike.items():
+        own, other = zip(*matches)
+        routes.append((Places.of(data, own, data.variables[names[0]].dims),
+                       Places.of(grid, other, getattr(main, "dims", ()))))
+        moved |= carry(data, names, *routes[-1], options)
+    result = _assemble(data, grid, moved, routes)
     if isinstance(source, xarray.DataArray):
         return result[_name_in_dataset(source)].rename(source.name)
     return result
 
 
 def _assemble(data: Any, grid: Any, moved: dict[Hashable, Any],
-              routes: list[tuple[_Places, _Places]]) -> Any:
+              routes: list[tuple[Places, Places]]) -> Any:
     """Adds what the source has off its own grid, and the target's description of the new one."""
     old = {dim for samples, _ in routes for dim in samples.dims}
     new = {dim for _, queries in routes for dim in queries.dims}

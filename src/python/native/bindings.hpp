@@ -14,6 +14,7 @@
 namespace barynet::python {
 
 void bind_model(py::module_& module);
+void bind_regrid(py::module_& module);
 void bind_studies(py::module_& module);
 void bind_sigma_pi(py::module_& module);
 

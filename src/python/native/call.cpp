@@ -62,6 +62,11 @@ Reporter& Call::reporter() {
   return relay;
 }
 
+void Call::back(const std::function<void()>& action) {
+  current->in_python(action);
+  if (current->raised_) throw Error(Fault::stopped, "Python raised an exception");
+}
+
 Call::Call(const Run& run) : run_(run), outer_(std::exchange(current, this)) {}
 
 Call::~Call() { current = outer_; }

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <exception>
+#include <functional>
 #include <string>
 
 #include "barynet/core/cancellation.hpp"
@@ -50,6 +51,9 @@ class Call {
       throw;
     }
   }
+
+  /// Calls Python from within the work, which stops if that raises.
+  static void back(const std::function<void()>& action);
 
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;

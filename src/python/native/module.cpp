@@ -74,6 +74,7 @@ PYBIND11_MODULE(_core, module) {  // NOLINT
   module.def("default_options", [] { return write_options({}); });
   py::class_<Run>(module, "Run").def(py::init(&make_run));
   bind_model(module);
+  bind_regrid(module);
   bind_studies(module);
   bind_sigma_pi(module);
 }
