@@ -9,12 +9,14 @@ import argparse
 import gzip
 import json
 import os
+import re
 import resource
 import shlex
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import netCDF4
 import numpy as np
@@ -63,7 +65,7 @@ def corners() -> bool:
     np.savetxt("plane.csv", np.c_[x, y, 2 * x - 5 * y], delimiter=",", header="x,y,z", comments="")
     places = np.array([[a, b] for b in (20.25, 22.75) for a in (10.25, 13.75)])
     text = "".join(f"{a} {b}\n" for a, b in places)
-    seen = {}
+    seen: dict[str, tuple[Any, Any]] = {}
     for name, crs in ("a.nc", ""), ("b.nc", "--crs EPSG:4326"), ("c.tif", "--crs EPSG:32612"):
         run(PREDICT + f"--samples plane.csv --cell 0.5 --output {name} {crs}")
         ends = json.loads(run(f"gdalinfo -json {name}"))["cornerCoordinates"]
@@ -74,15 +76,14 @@ def corners() -> bool:
                                run(f"gmt grdtrack -nn -Z -G{name}", text).split())
         if name.endswith(".tif"):
             continue
-        run(f"cdo sinfo {name}")
-        rows = np.loadtxt(run(f"cdo -s outputtab,nohead,x,y,value {name}").splitlines())
+        summary = run(f"cdo sinfo {name}")
+        ranges = re.findall(r"\b[xy] : (\S+) to (\S+)", summary)
+        cells = np.array(run(f"cdo -s outputf,%.9g {name}").split()).reshape(6, 8)
+        margin = np.array([-0.25, 0.25, -0.25, 0.25])
+        seen[f"CDO {name}"] = np.array(ranges, float).ravel() + margin, cells[::5, ::7]
         z = xarray.load_dataset(name).z
-        for tool, xs, ys, values in [
-                ("CDO", rows[:, 0], rows[:, 1],
-                 [rows[(rows[:, :2] == at).all(1), 2] for at in places]),
-                ("xarray", z.x.values, z.y.values, [z.sel(x=a, y=b) for a, b in places])]:
-            seen[f"{tool} {name}"] = ([min(xs) - .25, max(xs) + .25, min(ys) - .25, max(ys) + .25],
-                                      values)
+        seen[f"xarray {name}"] = (np.r_[z.x[[0, -1]], z.y[[0, -1]]] + margin,
+                                  [z.sel(x=a, y=b) for a, b in places])
     return all([verdict(np.allclose(np.array(extent, float), [10, 14, 20, 23]) and
                         np.allclose(np.array(values, float).ravel(), places @ [2, -5]),
                         f"{label}: extent and corners")

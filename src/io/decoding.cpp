@@ -14,6 +14,18 @@ std::vector<double> numbers_in(const StoredAttribute& attribute) {
   return written ? std::vector{*written} : attribute.numbers;
 }
 
+// False if some other number is infinite.
+bool widen_floats(const float* stored, float flag, std::span<double> values) {
+  constexpr float endless = std::numeric_limits<float>::infinity();
+  int infinite = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const float x = stored[i] == flag ? std::numeric_limits<float>::quiet_NaN() : stored[i];
+    infinite |= static_cast<int>(std::abs(x) == endless);
+    values[i] = x;
+  }
+  return infinite == 0;
+}
+
 }  // namespace
 
 Decoding::Decoding(StoredType type, const AttributeReader& attribute,
@@ -72,6 +84,28 @@ double Decoding::plain_below() const {
   double size = std::max(0.0, std::min(-least_, most_));
   for (const double flag : missing_) size = std::min(size, std::abs(flag));
   return size;
+}
+
+bool Decoding::only_flags() const {
+  return wrap_ == 0 && scale_ == 1 && offset_ == 0 && least_ == -infinity && most_ == infinity;
+}
+
+bool Decoding::widen(const void* stored, std::span<double> values) const {
+  constexpr Index run = 1024;  // It stays in the first cache.
+  const double flag = missing_.empty() ? missing : missing_[0];
+  const bool has_one_flag = only_flags() && std::ranges::count(missing_, flag) == size_of(missing_);
+  bool finite = true;
+  for (Index first = 0; first < size_of(values); first += run) {
+    const std::span<double> part = values.subspan(first, std::min(run, size_of(values) - first));
+    if (type_.is_single()) {
+      finite &=
+          widen_floats(static_cast<const float*>(stored) + first, static_cast<float>(flag), part);
+    } else {
+      std::copy_n(static_cast<const std::int16_t*>(stored) + first, part.size(), part.begin());
+    }
+    if (!has_one_flag || !type_.is_single()) apply(part);
+  }
+  return finite;
 }
 
 // A loop for each step, so that each is vectorised and most are skipped.

@@ -38,12 +38,18 @@ class Decoding {
   void apply(std::span<double> numbers) const;
   /// `apply` changes no number of a smaller size than this.
   [[nodiscard]] double plain_below() const;
-  [[nodiscard]] StoredType type() const { return type_; }
+  /// Whether the stored numbers are floats or shorts, which `widen` takes.
+  [[nodiscard]] bool can_widen() const {
+    return type_.is_single() || (type_.bits == 16 && type_.is_signed);
+  }
+  /// As `apply`, from numbers in their stored type. False if some value may be infinite.
+  [[nodiscard]] bool widen(const void* stored, std::span<double> values) const;
   /// Whether a float holds every value.
   [[nodiscard]] bool gives_singles() const { return unpacks_to_single_; }
 
  private:
   [[nodiscard]] std::optional<double> as_stored(double number) const;
+  [[nodiscard]] bool only_flags() const;
   void read_range(const AttributeReader& attribute);
   void read_packing(const AttributeReader& attribute);
 

@@ -49,14 +49,24 @@ struct Operator::State {
   template <int Width>
   void multiply(const double* values, Dimension<Width> width, Index first, Index last,
                 double* out) const {
+    const std::uint32_t* column = columns.data() + starts[first];
+    const double* weight = weights.data() + starts[first];
     for (Index row = first; row < last; ++row) {
-      const Index begin = starts[row];
-      const Index end = starts[row + 1];
+      const Index count = starts[row + 1] - starts[row];
       for (Index j = 0; j < width; ++j) {
-        double sum = begin < end ? 0 : missing;
-        for (Index k = begin; k < end; ++k) sum += weights[k] * values[columns[k] * width + j];
+        const auto term = [&](Index k) { return weight[k] * values[column[k] * width + j]; };
+        double sum = count > 0 ? 0 : missing;
+        // A map's rows are nearly all triangles or cells, which then need no loop.
+        if (count == 3 || count == 4) {
+          sum = term(0) + term(1) + term(2);
+          if (count == 4) sum += term(3);
+        } else {
+          for (Index k = 0; k < count; ++k) sum += term(k);
+        }
         out[row * width + j] = sum;
       }
+      column += count;
+      weight += count;
     }
   }
 

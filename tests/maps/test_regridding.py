@@ -126,6 +126,7 @@ class Regridding(MapTest):
             assert_array_equal([file.src_grid_dims, file.dst_grid_dims], [[24, 11], [18, 9]])
             assert_array_equal(file.xc_a, np.tile(LON, 11))
             assert_array_equal(file.yc_b, np.repeat(file.lat, 18))
+            assert_array_equal([file.xv_b[0], file.yv_b[0]], [[0, 20, 20, 0], [-90, -90, -70, -70]])
         self.save_series(values)
         self.refused(REGRID + "--cell 20 --write weights --output m.nc", "both t1 and t2")
 

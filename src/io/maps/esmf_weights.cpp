@@ -2,6 +2,7 @@
 
 #include <netcdf.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -27,6 +28,26 @@ int add_array(NetcdfOutput& output, const std::string& name, int axis, const Num
   return variable;
 }
 
+/// For each node of a grid with two axes, the four corners of a cell that reaches halfway to its
+/// neighbours. A `period` other than 0 is taken out of their differences.
+std::vector<double> corners_of(std::span<const double> centres, Index width, double period) {
+  const Index height = size_of(centres) / width;
+  std::vector<double> corners;
+  for (Index node = 0; node < size_of(centres); ++node) {
+    const auto half_step = [&](Index position, Index length, Index stride, Index way) {
+      // At an edge, the cell reaches as far as on its other side.
+      const Index mirror = position + way < 0 || position + way >= length ? -1 : 1;
+      const double step = length > 1 ? centres[node + mirror * way * stride] - centres[node] : 0;
+      return static_cast<double>(mirror) * (period > 0 ? std::remainder(step, period) : step) / 2;
+    };
+    for (const auto& [across, up] : {std::pair{-1, -1}, {1, -1}, {1, 1}, {-1, 1}}) {
+      corners.push_back(centres[node] + half_step(node % width, width, 1, across) +
+                        half_step(node / width, height, width, up));
+    }
+  }
+  return corners;
+}
+
 void write_side(NetcdfOutput& output, const MapPlane& plane, const Side& side) {
   const Index count = size_of(side.mask);
   const int points = output.add_axis("n_" + side.letter, count);
@@ -36,13 +57,19 @@ void write_side(NetcdfOutput& output, const MapPlane& plane, const Side& side) {
   if (shape.empty()) shape = {static_cast<int>(count)};
   add_array(output, side.role + "_grid_dims",
             output.add_axis(side.role + "_grid_rank", size_of(shape)), shape);
-  const std::array axes{points, output.add_axis("nv_" + side.letter, 1)};
+  const std::array axes{points, output.add_axis("nv_" + side.letter, shape.size() == 2 ? 4 : 1)};
   for (const auto& [letter, input] : {std::pair{"x", plane.east}, {"y", plane.north}}) {
     if (input < 0 || side.points.rows() == 0) continue;
     std::vector<double> coordinates(count);
     for (Index i = 0; i < count; ++i) coordinates[i] = side.points(i, input);
     const int centres = add_array(output, letter + ("c_" + side.letter), points, coordinates);
-    // A point is its own only corner.
+    if (shape.size() == 2) {  // In a list, a point is its own only corner.
+      coordinates =
+          corners_of(coordinates, shape[0], plane.is_sphere && input == plane.east ? 360 : 0);
+      if (plane.is_sphere && input == plane.north) {
+        for (double& latitude : coordinates) latitude = std::clamp(latitude, -90.0, 90.0);
+      }
+    }
     const int corners = output.add_variable(letter + ("v_" + side.letter), NC_DOUBLE, axes);
     output.check(nc_put_var_double(output.id(), corners, coordinates.data()));
     for (const int variable : {centres, corners})
@@ -97,6 +124,7 @@ void write_esmf_weights(NetcdfOutput& output, const MapLayout& layout,
   add_array(output, "S", entries, list.weights);
   // Readers go by these words, which mean no more than that the weights are not conservative.
   output.set_text(NC_GLOBAL, "map_method", "Bilinear remapping");
+  output.set_text(NC_GLOBAL, "weight_generator", "barynet");
   output.set_text(NC_GLOBAL, "normalization", "destarea");
   output.set_text(NC_GLOBAL, "conventions", "NCAR-CSM");
 }

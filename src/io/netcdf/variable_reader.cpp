@@ -44,25 +44,6 @@ bool copy_nested(std::span<const Loop> loops, const double* from, double* into, 
   return below;
 }
 
-// Decodes a run at a time, which stays in the first cache. False if a stored number is infinite.
-template <class Stored>
-bool widen(const Decoding& decoding, const void* bytes, std::span<double> into) {
-  constexpr Index run = 1024;
-  int infinite = 0;
-  for (Index first = 0; first < size_of(into); first += run) {
-    const std::span<double> part = into.subspan(first, std::min(run, size_of(into) - first));
-    const Stored* stored = static_cast<const Stored*>(bytes) + first;
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      if constexpr (std::is_floating_point_v<Stored>)
-        infinite |=
-            static_cast<int>(std::abs(stored[i]) == std::numeric_limits<Stored>::infinity());
-      part[i] = stored[i];
-    }
-    decoding.apply(part);
-  }
-  return infinite == 0;
-}
-
 }  // namespace
 
 struct VariableReader::Transfer {
@@ -206,15 +187,12 @@ void VariableReader::read_piece(const Box& box, Transfer& transfer) const {
     if (range.count > 1) loops.push_back({range.count, range.is_stored ? from_step : 0, into_step});
   }
   const auto is_in_step = [](const Loop& loop) { return loop.from_step == loop.into_step; };
-  const StoredType type = decoding_.type();
-  if (!time_ && std::ranges::all_of(loops, is_in_step) &&
-      (type.is_single() || (type.bits == 16 && type.is_signed))) {
+  if (!time_ && decoding_.can_widen() && std::ranges::all_of(loops, is_in_step)) {
     // Such are most long series. Their numbers are widened here faster than by the library.
     void* stored = transfer.numbers.data();
     file_.check(nc_get_vara(variable_.group, variable_.id, start.data(), count.data(), stored));
     const std::span into(destination.into + offset, transfer.numbers.size());
-    transfer.finite &= type.is_single() ? widen<float>(decoding_, stored, into)
-                                        : widen<std::int16_t>(decoding_, stored, into);
+    transfer.finite &= decoding_.widen(stored, into);
     return;
   }
   file_.read(variable_, start, count, transfer.numbers.data());

@@ -111,8 +111,11 @@ void AxisMap::assign(std::string_view option, const std::string& name, Kind kind
 }
 
 AxisMap AxisMap::of_targets(std::span<const Index> targets) const {
-  AxisMap part = *this;
-  part.targets_.clear();
+  AxisMap part;  // Not a copy, as a long series takes each of its targets in turn.
+  part.inputs_ = inputs_;
+  part.sphere_ = sphere_;
+  part.in_space_ = in_space_;
+  part.poles_ = poles_;
   for (const Index target : targets) part.targets_.push_back(targets_[target]);
   return part;
 }

@@ -91,6 +91,10 @@ Pilot::Pilot(const Communicator& communicator, Samples samples, const Regridder:
   take_filled(even_steps(steps_, communicator.sum(rows), options));
   for (Index step = 0; steps.empty(); ++step) take_filled({step});
 
+  if (size_of(steps) < steps_) {
+    reporter.note(
+        fmt::format("the options are settled on {} of the {} steps", steps.size(), steps_));
+  }
   const Trained trained =
       train(communicator, std::move(samples), for_targets(options_, map_, steps), reporter);
   box_ = trained.box;

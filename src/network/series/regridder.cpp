@@ -35,6 +35,16 @@ void place_rows(MatrixView results, Index first, Index stride, std::span<const I
   }
 }
 
+/// Each model would repeat the pilot's notes.
+class CancellingOnly final : public Reporter {
+ public:
+  explicit CancellingOnly(Reporter& listener) : listener_(listener) {}
+  bool is_cancelled() override { return listener_.is_cancelled(); }
+
+ private:
+  Reporter& listener_;
+};
+
 }  // namespace
 
 struct Regridder::State {
@@ -175,7 +185,7 @@ class Regridder::State::Run {
     } else {
       Samples samples = state_.samples;
       samples.values = std::move(values);
-      model_.emplace(ranks_, std::move(samples), options_);
+      model_.emplace(ranks_, std::move(samples), options_, quiet_);
     }
     Prediction result = model_->predict(queries_, extras);
     for (Index i = 0; i < queries_.rows(); ++i) {
@@ -211,6 +221,7 @@ class Regridder::State::Run {
   ModelOptions options_;
   Index end_of_options_ = 0;
   bool stores_weights_ = false;
+  CancellingOnly quiet_{*state_.reporter};
   std::optional<Model> model_;
   WeightCache cache_;
   Mask first_mask_{};

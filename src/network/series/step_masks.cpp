@@ -24,6 +24,8 @@ MaskFinder::MaskFinder(const Communicator& communicator, const Samples& samples)
     const bool has_weight = samples.weights.rows() <= i || samples.weights(i, 0) > 0;
     if (has_weight && all_finite(samples.points.row(i))) usable_[i / 64] |= 1ULL << (i % 64);
   }
+  for (Index w = 0; w < size_of(usable_); ++w)
+    salts_.push_back(mix((w << 20) + communicator.rank()));
 }
 
 std::vector<Mask> MaskFinder::masks(MatrixView steps) const {
@@ -37,10 +39,10 @@ std::vector<Mask> MaskFinder::masks(MatrixView steps) const {
       std::array<std::uint64_t, 2> sums{};
       for (Index w = 0; w < size_of(words); ++w) {
         const std::uint64_t word = words[w] & usable_[w];
-        const std::uint64_t place = mix((w << 20) + communicator_.rank());
+        const std::uint64_t hash = mix(word ^ salts_[w]);
         count += std::popcount(word);
-        sums[0] += mix(word ^ place);
-        sums[1] += mix(word + mix(place));
+        sums[0] += hash;
+        sums[1] += std::rotl(hash, 32) * (salts_[w] | 1);
       }
       masks[k] = {count, static_cast<Index>(sums[0] >> (64 - fingerprint_bits)),
                   static_cast<Index>(sums[1] >> (64 - fingerprint_bits))};

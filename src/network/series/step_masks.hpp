@@ -8,7 +8,7 @@
 
 namespace barynet {
 
-/// Which samples a step has, on all ranks: their number, then a fingerprint of 88 bits.
+/// Which samples a step has, on all ranks: their number, then a fingerprint.
 using Mask = std::array<Index, 3>;
 
 /// Finds the masks of steps, among the samples that have a place and a weight.
@@ -21,6 +21,7 @@ class MaskFinder {
  private:
   Communicator communicator_;
   std::vector<std::uint64_t> usable_;  // A bit for each sample
+  std::vector<std::uint64_t> salts_;   // One for each word of those
 };
 
 /// The weights for each mask that has come more than once, in bounded memory.
