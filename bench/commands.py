@@ -1,8 +1,8 @@
 #!/usr/bin/python3
-"""Times every command through HDF5, CSV and the library, on a small and a large input.
+"""Times every command and feature through the program, C++ and Python, on two sizes of input.
 
 Prints the table of docs/benchmarks.md. The inputs are in harness/field_shapes.py. Needs the
-build target library_calls, and Debian's time, python3-h5py and python3-pandas.
+build target library_calls, the Python package, Debian's time, and the packages of jobs/test.sh.
 """
 
 import argparse
@@ -20,6 +20,8 @@ from harness.data import Data
 from harness.measure import ONE_THREAD, Failed, measure
 from run import add_common_options
 
+INTERFACES = (".h5", ".csv", "library", "python")
+
 
 class FieldData(Data):
     seed = 7919
@@ -35,7 +37,7 @@ class Row:
     small_words: str | None = None
     model: str | None = None  # The options of the `train` that makes {model}, which is not timed.
     output: str | None = None  # A suffix, where it is not the interface's.
-    interfaces: tuple[str, ...] = (".h5", ".csv", "library")
+    interfaces: tuple[str, ...] = INTERFACES
 
     def small(self) -> "Row":
         data = replace(self.large, samples=640, queries=900)
@@ -54,6 +56,14 @@ def tracks(samples: int, queries: int) -> Data:
     return FieldData(2, samples, queries, field.tracks, field.over_area, field.ridges)
 
 
+def table(dimension: int, samples: int, queries: int) -> Data:
+    return FieldData(dimension, samples, queries, field.table, field.nearby, field.ridges)
+
+
+def stations(samples: int, queries: int) -> Data:
+    return FieldData(2, samples, queries, field.stations, field.globe, field.weather)
+
+
 def records(samples: int, queries: int = 1) -> Data:
     return FieldData(9, samples, queries, field.records, field.more_records, field.noisy_classes)
 
@@ -66,7 +76,11 @@ TUNE = "tune --samples {samples}"
 NUMBERS = "--method sigma-pi"
 CLASSES = f"{NUMBERS} --categories 1,2,3,4,5,6,7,8,9"
 SWEEP = "sweep --function ishigami --layout random --quadrature 30000 --count"
+SPHERE = f"{PREDICT} --sphere x1,x2"
+MAP = "predict --samples {samples} --cell"
 FILES = (".h5", ".csv")
+ARRAYS = (".h5", "library", "python")
+SEASONS = FieldData(2, 115_200, 64_800, field.globe, field.globe, field.seasons)
 NOISY_RING = replace(ring(830_000), function=field.noisy_ridges)
 
 ROWS = [
@@ -79,10 +93,31 @@ ROWS = [
     Row("extrapolate", f"{PREDICT} --outside extrapolate", tracks(170_000, 620_000)),
     Row("gradients", f"{PREDICT} --write gradients", ring(170_000, 620_000)),
     Row("interval", f"{PREDICT} --write interval", ring(170_000, 620_000)),
-    Row("weights", f"{PREDICT} --write weights", ring(170_000, 620_000),
-        interfaces=(".h5", "library")),
+    Row("weights", f"{PREDICT} --write weights", ring(170_000, 620_000), interfaces=ARRAYS),
     *(Row(basis, f"{PREDICT} --basis {basis}", tracks(43_000, 57_000))
       for basis in ("nearest", "patch", "cover")),
+    Row("natural", f"{PREDICT} --basis natural", ring(170_000, 620_000)),
+    Row("kriging", f"{PREDICT} --basis kriging", tracks(43_000, 57_000)),
+    Row("kriging-7d", f"{PREDICT} --basis kriging", cloud(7, 23_000, 6_000)),
+    Row("table-3d", PREDICT, table(3, 216_000, 460_000)),
+    Row("table-degree-3", f"{PREDICT} --degree 3", table(3, 216_000, 460_000)),
+    Row("sphere", SPHERE, stations(170_000, 259_200)),
+    Row("sphere-degree-3", f"{SPHERE} --degree 3", stations(170_000, 259_200)),
+    Row("log", f"{PREDICT} --log x1,x2,value",
+        replace(ring(170_000, 260_000), function=field.growth)),
+    Row("periodic", f"{PREDICT} --periodic x1=360", stations(170_000, 259_200)),
+    Row("angles", f"{PREDICT} --angles value",
+        replace(ring(170_000, 260_000), function=field.bearings)),
+    Row("reach", f"{PREDICT} --reach 40", tracks(170_000, 620_000)),
+    Row("holes", f"{PREDICT} --holes nan",
+        replace(table(2, 160_000, 260_000), function=field.cloudy_ridges)),
+    Row("gappy-targets", PREDICT, replace(ring(43_000, 57_000), function=field.gappy_ridges),
+        interfaces=ARRAYS),
+    Row("masked-steps", f"{SPHERE} --holes nan", SEASONS, interfaces=ARRAYS),
+    Row("regrid", PREDICT, replace(SEASONS, suffix=".nc"), output=".nc",
+        interfaces=(".h5", "python")),
+    *(Row(f"map-{suffix}", f"{MAP} 2.5", tracks(170_000, 620_000), f"{MAP} 180",
+          output=f".{suffix}", interfaces=FILES) for suffix in ("nc", "tif")),
     Row("train", TRAIN, ring(730_000), output=".h5"),
     Row("channels", f"{TRAIN} --channels 3700", NOISY_RING, f"{TRAIN} --channels 40", output=".h5"),
     Row("channels-degree-2", f"{TRAIN} --channels 3700 --degree 2", NOISY_RING,
@@ -93,21 +128,23 @@ ROWS = [
     Row("tune-5d", TUNE, cloud(5, 14_000), output=".ini"),
     Row("suggest", "suggest --samples {samples} --count 60", ring(170_000)),
     Row("generate", "generate --function exp(-x1*x2)*cos(7*x3) --count {count}",
-        cloud(3, 2_300_000)),
-    Row("sweep", f"{SWEEP} 3000,24000,192000", cloud(3, 219_000), f"{SWEEP} 70,570"),
+        cloud(3, 2_300_000), interfaces=INTERFACES[:3]),
+    Row("sweep", f"{SWEEP} 3000,24000,192000", cloud(3, 219_000), f"{SWEEP} 70,570",
+        interfaces=INTERFACES[:3]),
     Row("info", "info {samples}", ring(730_000), output="", interfaces=FILES),
     Row("sigma-pi-train", f"{TRAIN} {CLASSES}", records(26_000), output=".h5"),
     Row("sigma-pi-codes", f"{TRAIN} {CLASSES}",
         replace(records(13_000), layout=field.coded_records), output=".h5"),
     Row("sigma-pi-predict", APPLY, records(26_000, 140_000), model=CLASSES),
     Row("sigma-pi-validate", f"{VALIDATE} {CLASSES}", records(7_000), interfaces=FILES),
-    Row("sigma-pi-numbers", f"{TRAIN} {NUMBERS}", cloud(5, 47_000), output=".h5"),
+    Row("sigma-pi-numbers", f"{TRAIN} {NUMBERS}", cloud(5, 47_000), output=".h5",
+        interfaces=INTERFACES[:3]),
 ]
 
 
 def command_line(row: Row, interface: str, options: argparse.Namespace, folder: Path) -> list[str]:
     """Makes the inputs that the command needs. Its output is the last word."""
-    suffix = ".h5" if interface == "library" else interface
+    suffix = ".csv" if interface == ".csv" else row.large.suffix
     names = {"model": str(folder / "model.h5"), "count": str(row.large.samples)}
     if "--function" not in row.words:
         data = replace(row.large, suffix=suffix)
@@ -117,7 +154,7 @@ def command_line(row: Row, interface: str, options: argparse.Namespace, folder: 
         return [word.format(**names) for word in text.split()]
 
     training = [] if row.model is None else words(f"{TRAIN} {row.model}")
-    if interface == "library":
+    if interface in ("library", "python"):
         return [str(options.build / "bin" / "library_calls"), *words(row.words), *training[1:]]
     program = str(options.build / "bin" / "barynet")
     if training:
@@ -132,8 +169,12 @@ def cell(row: Row, interface: str, options: argparse.Namespace, folder: Path) ->
         return ""
     command = command_line(row, interface, options, folder)
     if options.show:
-        print(shlex.join(command))
+        if interface != "python":
+            print(shlex.join(command))
         return ""
+    if interface == "python":
+        from harness.python_calls import seconds
+        return f"{min(seconds(command[1:]) for _ in range(options.repeats)):.2g}"
     if interface == "library":
         runs = (subprocess.check_output(command, env=os.environ | ONE_THREAD,
                                         timeout=options.timeout) for _ in range(options.repeats))
@@ -155,14 +196,15 @@ def main() -> int:
             parser.error(f"no row is named {pattern}; see --help")
     options.scratch.mkdir(parents=True, exist_ok=True)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print("| Row | d | Samples | Queries | HDF5 | CSV | Library | Small: HDF5 | CSV | Library |\n"
-          "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
+    sys.path.insert(0, str(options.build / "python"))
+    print("| Row | d | Samples | Queries | HDF5 | CSV | C++ | Python | Small: HDF5 | CSV | C++ | "
+          "Python |\n|---|" + "--:|" * 11)
     for row in ROWS:
         if not any(fnmatch.fnmatch(row.name, pattern) for pattern in options.names or ["*"]):
             continue
         with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
             cells = [cell(size, interface, options, Path(folder))
-                     for size in (row, row.small()) for interface in (".h5", ".csv", "library")]
+                     for size in (row, row.small()) for interface in INTERFACES]
         data = row.large
         queries = f"{data.queries:,}" if "{queries}" in row.words else ""
         print(f"| {row.name} | {data.dimension} | {data.samples:,} | {queries} | "

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "barynet/io/columns.hpp"
+#include "barynet/io/named_options.hpp"
 #include "barynet/io/text.hpp"
 #include "barynet/network/model.hpp"
 #include "barynet/sigma_pi/model.hpp"
@@ -48,20 +49,15 @@ class Call {
  private:
   static void use(const auto& /*result*/) {}
   [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
-  [[nodiscard]] std::string text(const std::string& name, const std::string& usual = "") const {
-    return has(name) ? given_.at(name) : usual;
+  [[nodiscard]] std::string text(const std::string& name) const {
+    return has(name) ? given_.at(name) : "";
   }
 
   [[nodiscard]] ModelOptions options() const {
-    const std::map<std::string, Basis> bases{{"delaunay", Basis::delaunay},
-                                             {"nearest", Basis::nearest},
-                                             {"patch", Basis::patch},
-                                             {"cover", Basis::cover}};
     ModelOptions options;
-    options.basis = bases.at(text("basis", "delaunay"));
-    options.degree = std::stoi(text("degree", "1"));
-    options.channels = std::stol(text("channels", "0"));
-    if (text("outside") == "extrapolate") options.outside = Outside::extrapolate;
+    for (const auto& option : model_option_table()) {
+      if (has(option.name)) set_option(options, option.name, text(option.name));
+    }
     return options;
   }
 

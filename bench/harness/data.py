@@ -51,6 +51,9 @@ class Data:
 
 
 def write_table(path: Path, points: np.ndarray, values: np.ndarray | None) -> None:
+    if path.suffix == ".nc":
+        write_netcdf(path, points, values)
+        return
     if path.suffix == ".csv":
         table = pandas.DataFrame(points, columns=[f"x{i + 1}" for i in range(points.shape[1])])
         if values is not None:
@@ -61,6 +64,22 @@ def write_table(path: Path, points: np.ndarray, values: np.ndarray | None) -> No
         file["points"] = points
         if values is not None:
             file["values"] = values.reshape(len(points), -1)
+
+
+def write_netcdf(path: Path, points: np.ndarray, values: np.ndarray | None) -> None:
+    """The points are the rows of a longitude-latitude grid, and the values' columns its steps."""
+    import netCDF4
+
+    with netCDF4.Dataset(path, "w") as file:
+        for name, column, units in ("lon", 0, "degrees_east"), ("lat", 1, "degrees_north"):
+            axis = np.unique(points[:, column])
+            file.createDimension(name, len(axis))
+            file.createVariable(name, "f8", (name,))[:] = axis
+            file[name].units = units
+        if values is not None:
+            file.createDimension("time", values.shape[1])
+            field = file.createVariable("value", "f4", ("time", "lat", "lon"), fill_value=1e20)
+            field[:] = np.ma.masked_invalid(values.T).reshape(field.shape)
 
 
 def read_values(path: Path) -> np.ndarray:

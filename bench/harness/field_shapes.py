@@ -39,9 +39,62 @@ def over_area(random: Generator, count: int, samples: np.ndarray) -> np.ndarray:
     return samples.min(axis=0) + places * np.ptp(samples, axis=0)
 
 
+def table(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """The nodes of a lookup table with uneven axes, about that many."""
+    side = round(count ** (1 / dimension))
+    axes = np.cumsum(random.uniform(0.5, 1.5, (dimension, side)), axis=1)
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, dimension)
+
+
+def stations(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """Longitudes and latitudes over the globe, denser in the north."""
+    sines = 2 * random.beta(1.6, 1, count) - 1
+    return np.column_stack([random.uniform(-180, 180, count), np.degrees(np.arcsin(sines))])
+
+
+def globe(random: Generator, count: int, _: object) -> np.ndarray:
+    """The centres of about that many cells of a longitude-latitude grid, in rows."""
+    rows = round((count / 2) ** 0.5)
+    lon, lat = np.meshgrid(np.arange(2 * rows) + 0.5, np.arange(rows) + 0.5)
+    return np.column_stack([lon.ravel(), lat.ravel()]) * 180 / rows - [0, 90]
+
+
+def weather(points: np.ndarray) -> np.ndarray:
+    lon, lat = np.radians(points.T)
+    return 280 + 20 * np.cos(lat) + 5 * np.cos(lat) ** 3 * np.sin(3 * lon + 4 * lat)
+
+
+def seasons(points: np.ndarray) -> np.ndarray:
+    """Ninety-six steps of the weather at sea, with fixed land and an edge of ice that moves."""
+    lon, lat = np.radians(points.T)
+    phases = np.arange(96) * np.pi / 6
+    is_land = np.sin(2 * lon) * np.cos(3 * lat) > 0.45
+    is_ice = np.abs(lat)[:, None] > 1.2 + 0.15 * np.sin(phases)
+    return np.where(is_land[:, None] | is_ice, np.nan, weather(points)[:, None] + np.cos(phases))
+
+
 def ridges(points: np.ndarray) -> np.ndarray:
     units = (points - points.mean(axis=0)) / points.std(axis=0)
     return np.tanh(units[:, 0] * units[:, -1]) + np.cos(units @ np.linspace(1, 0.2, units.shape[1]))
+
+
+def bearings(points: np.ndarray) -> np.ndarray:
+    return 200 * ridges(points) % 360
+
+
+def growth(points: np.ndarray) -> np.ndarray:
+    return np.exp(6 * ridges(points))
+
+
+def cloudy_ridges(points: np.ndarray) -> np.ndarray:
+    values = ridges(points)
+    return np.where(np.sin(9 * values) > 0.8, np.nan, values)
+
+
+def gappy_ridges(points: np.ndarray) -> np.ndarray:
+    """Forty targets, each of which lacks one value in a hundred."""
+    values = ridges(points)[:, None] * np.linspace(1, 2, 40)
+    return np.where(np.random.default_rng(13).random(values.shape) < 0.01, np.nan, values)
 
 
 def noisy_ridges(points: np.ndarray) -> np.ndarray:
