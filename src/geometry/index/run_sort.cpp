@@ -18,7 +18,7 @@ constexpr Index block = 4096;
 
 /// A run ends early at a jump, such as to a grid's next line or to a stray point.
 template <int D>
-Index run_length(const double* x, Index available, double reach) {
+Index length_of_run(const double* x, Index available, double reach) {
   const Index most = std::min(longest_run<D>, available);
   Index length = 1;
   while (length < most && squared_distance(x, x + length * D, D) <= reach) ++length;
@@ -39,7 +39,7 @@ Index find_runs(MatrixView points, double reach, std::uint32_t* starts, double* 
         const double* x = points.data() + row * D;
         starts[run] = row;
         std::copy_n(x, D, heads + run * D);
-        row += run_length<D>(x, end - row, reach);
+        row += length_of_run<D>(x, end - row, reach);
       }
     }
     ends[range] = run;
