@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "barynet/io/text.hpp"
+#include "barynet/surface/vector_math.hpp"
 
 namespace barynet {
 namespace {
@@ -12,18 +13,6 @@ namespace {
 std::vector<double> numbers_in(const StoredAttribute& attribute) {
   const std::optional<double> written = parse_number(attribute.text);
   return written ? std::vector{*written} : attribute.numbers;
-}
-
-// False if some other number is infinite.
-bool widen_floats(const float* stored, float flag, std::span<double> values) {
-  constexpr float endless = std::numeric_limits<float>::infinity();
-  int infinite = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const float x = stored[i] == flag ? std::numeric_limits<float>::quiet_NaN() : stored[i];
-    infinite |= static_cast<int>(std::abs(x) == endless);
-    values[i] = x;
-  }
-  return infinite == 0;
 }
 
 }  // namespace

@@ -36,6 +36,26 @@ void map_each(std::span<const double> in, double* out) {
 void exp_each(std::span<const double> in, double* out) { map_each<false>(in, out); }
 void log_magnitude_each(std::span<const double> in, double* out) { map_each<true>(in, out); }
 
+bool widen_floats(const float* in, float flag, std::span<double> out) {
+  const hn::ScalableTag<double> tag;
+  const hn::Rebind<float, decltype(tag)> narrow;
+  const std::size_t lanes = hn::Lanes(tag);
+  auto infinite = hn::FirstN(tag, 0);
+  std::size_t i = 0;
+  for (; i + lanes <= out.size(); i += lanes) {
+    auto x = hn::PromoteTo(tag, hn::LoadU(narrow, in + i));
+    x = hn::IfThenElse(x == hn::Set(tag, flag), hn::Set(tag, missing), x);
+    infinite = hn::Or(infinite, hn::Abs(x) == hn::Set(tag, infinity));
+    hn::StoreU(x, tag, &out[i]);
+  }
+  bool finite = hn::AllFalse(tag, infinite);
+  for (; i < out.size(); ++i) {
+    out[i] = in[i] == flag ? missing : in[i];
+    finite = finite && !std::isinf(out[i]);
+  }
+  return finite;
+}
+
 void mark_numbers(std::span<const double> entries, std::uint64_t* words) {
   const hn::CappedTag<double, 8> tag;
   const std::size_t lanes = hn::Lanes(tag);
@@ -90,6 +110,11 @@ HWY_EXPORT(column_products);
 HWY_EXPORT(exp_each);
 HWY_EXPORT(log_magnitude_each);
 HWY_EXPORT(mark_numbers);
+HWY_EXPORT(widen_floats);
+
+bool widen_floats(const float* in, float flag, std::span<double> out) {
+  return HWY_DYNAMIC_DISPATCH(widen_floats)(in, flag, out);
+}
 
 void mark_numbers(std::span<const double> entries, std::uint64_t* words) {
   HWY_DYNAMIC_DISPATCH(mark_numbers)(entries, words);

@@ -18,6 +18,9 @@ inline constexpr Index product_tile = 8;
 /// each. The block's width is a multiple of `product_tile`.
 void column_products(MatrixView block, Index count, Matrix& products);
 
+/// Copies floats, with NaN for each `flag`. False if some other one is infinite.
+[[nodiscard]] bool widen_floats(const float* in, float flag, std::span<double> out);
+
 /// Sets bit i % 64 of word i / 64 where entry i is not NaN, and clears the words' other bits.
 void mark_numbers(std::span<const double> entries, std::uint64_t* words);
 

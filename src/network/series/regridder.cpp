@@ -15,6 +15,8 @@ namespace {
 constexpr Index narrow_block = Index{1} << 17;
 /// And in one that needs a search, whose cost its steps share.
 constexpr Index wide_block = Index{1} << 22;
+/// Each mask may need an index of its own, so a model has masks of only this many samples in all.
+constexpr Index most_indexed_samples = Index{1} << 19;
 
 /// Whether the weights depend on nothing but which samples there are. No limiter acts, and
 /// kriging's would be too many to keep.
@@ -123,7 +125,17 @@ class Regridder::State::Run {
         unserved.push_back(k);
       }
     }
-    if (!unserved.empty()) predict(unserved);
+    std::ranges::stable_sort(unserved, {}, [&](Index k) { return masks[k]; });
+    std::vector<Index> rows;
+    Index indexed = 0;
+    for (const Index k : unserved) {
+      if (rows.empty() || masks[k] != masks[rows.back()]) {
+        if (indexed >= most_indexed_samples) predict(std::exchange(rows, {}));
+        indexed = (rows.empty() ? 0 : indexed) + masks[k][0];
+      }
+      rows.push_back(k);
+    }
+    if (!rows.empty()) predict(rows);
     return !unserved.empty();
   }
 
