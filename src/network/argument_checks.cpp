@@ -31,7 +31,11 @@ void check_group(const TargetGroup& group, Index dimension, Index all_rows) {
           "a column of values for each target of a group");
   require(samples.values.rows() == rows, "a row of values for each point");
   require_finite(samples.points.flat(), "finite points");
-  require_finite(samples.values.flat(), "finite values");
+  if (!all_finite(samples.values.flat())) {
+    require(!group.fitted &&
+                std::ranges::none_of(samples.values.flat(), [](double x) { return std::isinf(x); }),
+            "finite values");
+  }
   require(group.empty_nodes.rows() == 0 || group.empty_nodes.columns() == dimension,
           "empty nodes with as many columns as its points");
   require_finite(group.empty_nodes.flat(), "finite empty nodes");

@@ -2,8 +2,21 @@
 #include "barynet/network/channels.hpp"
 #include "barynet/network/training.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
+#include "network.hpp"
 
 namespace barynet {
+
+Matrix at_given_rows(const DistributedSamples& samples, MatrixView field, Index count) {
+  const KdTree& tree = samples.index().tree();
+  Buffer<Slot> slots(samples.to_owners().arrivals());
+  for (Slot slot = 0; slot < samples.index().held(); ++slot) {
+    if (samples.owns(slot)) slots[tree.rows[slot]] = slot;
+  }
+  for (const auto [slot, row] : tree.repeats) {
+    if (samples.owns(slot)) slots[row] = slot;
+  }
+  return samples.to_owners().backward(select_rows(field, slots), count);
+}
 
 Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
                             const Trained& trained) {
@@ -19,14 +32,7 @@ Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
     ModelOptions at_the_end = options;
     at_the_end.time = 1;
     targets_to_gains(samples.communicator(), merged.flat(), at_the_end);
-    const KdTree& tree = samples.index().tree();
-    Buffer<Slot> slots(samples.to_owners().arrivals());
-    for (Slot slot = 0; slot < samples.index().held(); ++slot) {
-      if (!samples.owns(slot)) continue;
-      slots[tree.rows[slot]] = slot;
-      for (const KdTree::Repeat& repeat : tree.repeats_of(slot)) slots[repeat.row] = slot;
-    }
-    gains = samples.to_owners().backward(select_rows(merged, slots), group.samples.points.rows());
+    gains = at_given_rows(samples, merged, group.samples.points.rows());
   }
   for (double& gain : gains.flat()) gain = coefficient_of(gain, options.layers);
   return gains;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "barynet/core/matrix.hpp"
 #include "barynet/fit/separable_training.hpp"
 
 namespace barynet {
@@ -42,7 +43,13 @@ void targets_to_gains(const Communicator& communicator, std::span<double> target
                       const ModelOptions& options) {
   if (options.coefficients == Coefficients::trained) {
     // The targets are the minimiser, which TAO only confirms. A serial caller may lack PETSc.
-    if (!communicator.is_serial()) train_gains(communicator, targets);
+    if (communicator.is_serial()) return read_at_time(targets, options.time);
+    std::vector<bool> absent(targets.size());
+    for (Index i = 0; i < size_of(targets); ++i) {
+      if (std::isnan(targets[i])) absent[i] = true, targets[i] = 1;
+    }
+    train_gains(communicator, targets);
+    for (Index i = 0; i < size_of(targets); ++i) targets[i] = absent[i] ? missing : targets[i];
   } else {
     asymptotic_gains(communicator, targets, options.layers);
   }

@@ -8,36 +8,10 @@
 #include "axes/mapped_network.hpp"
 #include "barynet/network/argument_checks.hpp"
 #include "barynet/network/channels.hpp"
+#include "joining.hpp"
+#include "sharing.hpp"
 
 namespace barynet {
-namespace {
-
-/// Copies each target's block of columns to that target's place among all `targets`.
-void place_columns(MatrixView part, std::span<const Index> own, Index targets, Matrix& whole) {
-  const Index width = part.columns() / size_of(own);
-  if (whole.columns() == 0) whole = Matrix(part.rows(), width * targets);
-  for (Index i = 0; i < part.rows(); ++i) {
-    for (Index k = 0; k < size_of(own); ++k) {
-      std::copy_n(part.row(i).begin() + k * width, width, whole.row(i).begin() + own[k] * width);
-    }
-  }
-}
-
-/// Status and bound are the worst over the targets.
-void join(Prediction part, std::span<const Index> own, Index targets, Prediction& whole) {
-  place_columns(part.values, own, targets, whole.values);
-  place_columns(part.gradients, own, targets, whole.gradients);
-  place_columns(part.interval, own, targets, whole.interval);
-  whole.status.resize(part.status.size(), Status::inside);
-  whole.bound.resize(part.bound.size(), 0);
-  for (Index i = 0; i < size_of(part.status); ++i) {
-    whole.status[i] = worst(whole.status[i], part.status[i]);
-    if (std::isnan(part.bound[i]) || part.bound[i] > whole.bound[i]) whole.bound[i] = part.bound[i];
-  }
-  std::ranges::move(part.weights, std::back_inserter(whole.weights));
-}
-
-}  // namespace
 
 struct Model::State {
   explicit State(const Ranks& given) : communicator(Communicator(given).duplicate()) {}
@@ -52,6 +26,15 @@ struct Model::State {
     targets = trained.targets;
     map = map_of(trained);
     if (expected_queries.columns() != box.dimension()) expected_queries = {};
+    // A saved model may be given other options than it was trained with.
+    for (Index k = size_of(trained.groups) - 1; k >= 0 && needs_masks_apart(options); --k) {
+      TargetGroup& group = trained.groups[k];
+      if (!communicator.any(!all_finite(group.samples.values.flat()))) continue;
+      auto apart = groups_apart(group, find_masks(communicator, group.samples.values),
+                                is_grid(communicator, group.samples.points, options));
+      trained.groups.erase(trained.groups.begin() + k);
+      std::ranges::move(apart, std::back_inserter(trained.groups));
+    }
     for (TargetGroup& group : trained.groups) {
       fitted = fitted || group.fitted;
       const ModelOptions own = options_of_target(options, group.targets[0], targets);
@@ -61,6 +44,20 @@ struct Model::State {
     }
   }
 
+  /// For each group, the network that has its rows, or else the number of networks. Collective.
+  [[nodiscard]] std::vector<Index> networks_for(const Trained& next) const {
+    std::vector<Index> found;
+    for (const TargetGroup& group : next.groups) {
+      const ModelOptions own = options_of_target(options, group.targets[0], next.targets);
+      const auto same = std::ranges::find_if(networks, [&](const auto& network) {
+        return std::ranges::count(found, &network - networks.data()) == 0 &&
+               network->options() == own && network->has_rows_of(group);
+      });
+      found.push_back(same - networks.begin());
+    }
+    return found;
+  }
+
   Communicator communicator;
   Reporter* reporter = nullptr;
   ModelOptions options;  // With the scale given as multipliers
@@ -68,6 +65,7 @@ struct Model::State {
   Index targets = 0;
   bool fitted = false;
   AxisMap map;
+  ValueHistory history;
   std::vector<std::unique_ptr<MappedNetwork>> networks;
   // What the networks came from: every row that was given, where those are known.
   std::variant<std::monostate, Samples, Trained> source;
@@ -119,26 +117,29 @@ void Model::set_values(MatrixView values) {
         "saved with rows missing");
   }
   state.communicator.together([&] { check_view(values, "values"); });
-  Trained next =
-      train(state.communicator,
-            {source->points, Matrix(values), source->weights, {}, source->groups}, state.options);
+  const auto retrained = [&] {
+    return train_with(state.communicator,
+                      {source->points, Matrix(values), source->weights, {}, source->groups},
+                      state.options, Reporter::silent(), nullptr, state.history);
+  };
+  Trained next = retrained();
+  std::vector<Index> reused = state.networks_for(next);
+  if (!state.history.masks_change && std::ranges::max(reused) == size_of(state.networks)) {
+    state.history.masks_change = true;
+    next = retrained();
+    reused = state.networks_for(next);
+  }
   AxisMap map = map_of(next);
   // Only this can still fail, and it must not do so with half of the networks changed.
   if (state.options.coefficients == Coefficients::asymptotic) {
     Matrix gains = map.values(Matrix(values));
     asymptotic_gains(state.communicator, gains.flat(), state.options.layers);
   }
-  std::vector<Index> reused;
   std::vector<std::unique_ptr<MappedNetwork>> networks(next.groups.size());
   for (Index k = 0; k < size_of(next.groups); ++k) {
+    if (reused[k] < size_of(state.networks)) continue;
     const ModelOptions own =
         options_of_target(state.options, next.groups[k].targets[0], next.targets);
-    const auto same = std::ranges::find_if(state.networks, [&](const auto& network) {
-      return std::ranges::count(reused, &network - state.networks.data()) == 0 &&
-             network->options() == own && network->has_rows_of(next.groups[k]);
-    });
-    reused.push_back(same - state.networks.begin());
-    if (same != state.networks.end()) continue;
     networks[k] = std::make_unique<MappedNetwork>(state.communicator, std::move(next.groups[k]),
                                                   map, own, Forecast{}, *state.reporter);
   }
@@ -205,7 +206,8 @@ Prediction Model::evaluate(MatrixView queries, Extras extras, bool leave_out) co
   if (state_->networks.size() == 1) return state_->networks[0]->predict(queries, extras, leave_out);
   Prediction whole;
   for (const auto& network : state_->networks) {
-    join(network->predict(queries, extras, leave_out), network->targets(), targets(), whole);
+    join(network->predict(queries, extras, leave_out), network->targets(), targets(), nullptr,
+         whole);
   }
   return whole;
 }
@@ -221,7 +223,10 @@ Index Model::batch_size(Extras extras) const {
   const Index wanted = std::max(dense, Index{1} << 15);
   const Index weights = extras.weights ? state_->networks[0]->usual_width() : 0;
   const Index width = dimension() + targets() * (extras.gradients ? dimension() + 1 : 1) + weights;
-  return width <= 16 ? wanted : std::max<Index>(256, std::min(wanted, (Index{1} << 22) / width));
+  // A network that is made anew for each batch must serve about as many queries as it has samples.
+  const Index fewest =
+      state_->networks[0]->needs_large_batches(extras) ? std::max<Index>(256, per_rank) : 256;
+  return width <= 16 ? wanted : std::max(fewest, std::min(wanted, (Index{1} << 22) / width));
 }
 
 const ModelOptions& Model::options() const { return state_->options; }

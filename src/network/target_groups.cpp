@@ -38,22 +38,6 @@ void refuse_infinity(MatrixView numbers, std::string_view kind, Index first_row)
                               first_row + place / numbers.columns() + 1));
 }
 
-TargetGroup subset(const TargetGroup& all, const std::vector<Index>& kept,
-                   std::vector<Index> targets) {
-  TargetGroup group{std::move(targets), {select_rows(all.samples.points, kept), {}}, {}};
-  group.samples.weights = select_rows(all.samples.weights, kept);
-  group.samples.groups = select_rows(all.samples.groups, kept);
-  group.samples.values = Matrix(size_of(kept), size_of(group.targets));
-  for (Index i = 0; i < size_of(kept); ++i) {
-    group.rows.listed.push_back(all.rows.listed.empty() ? all.rows.first + kept[i]
-                                                        : all.rows.listed[kept[i]]);
-    for (Index j = 0; j < size_of(group.targets); ++j) {
-      group.samples.values(i, j) = all.samples.values(kept[i], group.targets[j]);
-    }
-  }
-  return group;
-}
-
 void check_weights(const Communicator& communicator, const TargetGroup& all) {
   const MatrixView weights = all.samples.weights;
   communicator.together([&] {
@@ -135,53 +119,85 @@ TargetGroup clean_samples(const Communicator& communicator, Samples samples, boo
   return all;
 }
 
-std::vector<std::vector<Index>> group_targets(const Communicator& communicator,
-                                              const TargetGroup& all, Reporter& reporter) {
-  const MatrixView values = all.samples.values;
+std::vector<Mask> find_masks(const Communicator& communicator, MatrixView values) {
   const Index c = values.columns();
-  // For each target: how many rows it lacks, and a 75-bit fingerprint of which.
   constexpr Index parts = 4;
   std::vector<Index> marks(parts * c, 0);
   const Index first = communicator.sum_before(values.rows());
   if (!all_finite(values.flat())) {
     for (Index i = 0; i < values.rows(); ++i) {
+      std::array<Index, parts> mark{};
       for (Index j = 0; j < c; ++j) {
         if (!std::isnan(values(i, j))) continue;
-        marks[parts * j] += 1;
-        for (Index k = 1; k < parts; ++k)
-          marks[parts * j + k] += static_cast<Index>(mix(parts * (first + i) + k) >> 39);
+        if (mark[0] == 0) {
+          mark[0] = 1;
+          for (Index k = 1; k < parts; ++k)
+            mark[k] = static_cast<Index>(mix(parts * (first + i) + k) >> 39);
+        }
+        for (Index k = 0; k < parts; ++k) marks[parts * j + k] += mark[k];
       }
     }
   }
   communicator.sum_each(marks);
   const Index total = communicator.sum(values.rows());
 
-  std::vector<std::vector<Index>> groups;
-  std::map<std::vector<Index>, Index> numbers;
+  std::vector<Mask> masks;
+  std::map<std::array<Index, parts>, Index> numbers;
   for (Index j = 0; j < c; ++j) {
-    const std::vector<Index> mark(marks.begin() + parts * j, marks.begin() + parts * (j + 1));
+    std::array<Index, parts> mark;
+    std::copy_n(&marks[parts * j], parts, mark.begin());
     if (mark[0] == total)
       throw bad_input(fmt::format("target {} is missing in every sample", j + 1));
-    const auto [place, is_new] = numbers.try_emplace(mark, size_of(groups));
-    if (is_new) groups.emplace_back();
-    groups[place->second].push_back(j);
-    if (is_new && mark[0] > 0) {
-      reporter.note(fmt::format("target {} is missing in {} of {} samples, which it ignores", j + 1,
-                                mark[0], total));
-    }
+    const auto [place, is_new] = numbers.try_emplace(mark, size_of(masks));
+    if (is_new) masks.push_back({{}, mark});
+    masks[place->second].targets.push_back(j);
   }
-  return groups;
+  return masks;
 }
 
-TargetGroup take_group(TargetGroup& all, const std::vector<Index>& targets, bool consume) {
-  const MatrixView values = all.samples.values;
-  if (consume && size_of(targets) == values.columns() && all_finite(values.flat()))
-    return std::move(all);
-  std::vector<Index> kept;
-  for (Index i = 0; i < values.rows(); ++i) {
-    if (!std::isnan(values(i, targets[0]))) kept.push_back(i);
+void note_masks(std::span<const Mask> masks, Index rows, Reporter& reporter) {
+  Index targets = 0, last = 0, fewest = rows, most = 0;
+  for (const Mask& mask : masks) {
+    if (mask.absent() == 0) continue;
+    targets += size_of(mask.targets);
+    last = mask.targets[0];
+    fewest = std::min(fewest, mask.absent());
+    most = std::max(most, mask.absent());
   }
-  return subset(all, kept, targets);
+  if (targets == 1) {
+    reporter.note(fmt::format("target {} is missing in {} of {} samples, which it ignores",
+                              last + 1, most, rows));
+  } else if (targets > 1) {
+    reporter.note(fmt::format(
+        "{} targets are missing in {} of {} samples, and each ignores its own", targets,
+        fewest < most ? fmt::format("{} to {}", fewest, most) : fmt::to_string(most), rows));
+  }
+}
+
+TargetGroup subset(const TargetGroup& all, const std::vector<Index>& rows,
+                   const std::vector<Index>& columns) {
+  TargetGroup group{{}, {select_rows(all.samples.points, rows), {}}, {}};
+  for (const Index column : columns) group.targets.push_back(all.targets[column]);
+  group.samples.weights = select_rows(all.samples.weights, rows);
+  group.samples.groups = select_rows(all.samples.groups, rows);
+  group.samples.values = Matrix(size_of(rows), size_of(columns));
+  group.rows.listed.resize(rows.size());
+  for (Index i = 0; i < size_of(rows); ++i) {
+    group.rows.listed[i] =
+        all.rows.listed.empty() ? all.rows.first + rows[i] : all.rows.listed[rows[i]];
+    for (Index j = 0; j < size_of(columns); ++j)
+      group.samples.values(i, j) = all.samples.values(rows[i], columns[j]);
+  }
+  return group;
+}
+
+std::vector<Index> rows_with(MatrixView values, const std::vector<Index>& columns) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < values.rows(); ++i) {
+    if (std::ranges::any_of(columns, [&](Index j) { return !std::isnan(values(i, j)); }))
+      rows.push_back(i);
+  }
+  return rows;
 }
 
 }  // namespace barynet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "barynet/network/model.hpp"
@@ -12,13 +13,24 @@ namespace barynet {
 [[nodiscard]] TargetGroup clean_samples(const Communicator& communicator, Samples samples,
                                         bool absolute, Reporter& reporter);
 
-/// The targets, grouped by the rows in which they are missing. Collective.
-[[nodiscard]] std::vector<std::vector<Index>> group_targets(const Communicator& communicator,
-                                                            const TargetGroup& all,
-                                                            Reporter& reporter);
+/// The targets that are missing in the same rows.
+struct Mask {
+  std::vector<Index> targets;  ///< Their columns
+  /// How many rows they lack on all ranks, and then 75 bits that tell which.
+  std::array<Index, 4> fingerprint;
 
-/// The samples that have these targets. With `consume`, `all` may be emptied to save a copy.
-[[nodiscard]] TargetGroup take_group(TargetGroup& all, const std::vector<Index>& targets,
-                                     bool consume);
+  [[nodiscard]] Index absent() const { return fingerprint[0]; }
+};
+
+/// In the order of their first targets. Refuses a target that is missing everywhere. Collective.
+[[nodiscard]] std::vector<Mask> find_masks(const Communicator& communicator, MatrixView values);
+/// One line for all targets, out of this many rows.
+void note_masks(std::span<const Mask> masks, Index rows, Reporter& reporter);
+
+/// These rows and columns of a group.
+[[nodiscard]] TargetGroup subset(const TargetGroup& all, const std::vector<Index>& rows,
+                                 const std::vector<Index>& columns);
+/// The rows in which any of these columns has a value.
+[[nodiscard]] std::vector<Index> rows_with(MatrixView values, const std::vector<Index>& columns);
 
 }  // namespace barynet

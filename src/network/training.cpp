@@ -10,7 +10,7 @@
 #include "barynet/fit/channel_fit.hpp"
 #include "barynet/network/channels.hpp"
 #include "barynet/parallel/scales.hpp"
-#include "target_groups.hpp"
+#include "sharing.hpp"
 
 namespace barynet {
 namespace {
@@ -72,16 +72,15 @@ void fit_estimator(const Communicator& communicator, const Samples& given, const
   options = std::move(own);
 }
 
-/// Parts each group where neighbouring targets' options differ.
-std::vector<std::vector<Index>> parted_by_options(const std::vector<std::vector<Index>>& groups,
-                                                  const Trained& trained) {
-  std::vector<std::vector<Index>> parts;
-  for (const std::vector<Index>& targets : groups) {
+/// Parts each mask's targets where neighbours' options differ.
+std::vector<Mask> parted_by_options(const std::vector<Mask>& masks, const Trained& trained) {
+  std::vector<Mask> parts;
+  for (const Mask& mask : masks) {
     std::optional<ModelOptions> last;
-    for (const Index target : targets) {
+    for (const Index target : mask.targets) {
       ModelOptions own = options_of_target(trained.options, target, trained.targets);
-      if (own != last) parts.emplace_back();
-      parts.back().push_back(target);
+      if (own != last) parts.push_back({{}, mask.fingerprint});
+      parts.back().targets.push_back(target);
       last = std::move(own);
     }
   }
@@ -139,6 +138,12 @@ void check_extras_of_fewer_channels(Extras extras) {
 
 Trained train(const Ranks& communicator, Samples samples, const ModelOptions& options,
               Reporter& reporter, Checkpoint* checkpoint) {
+  ValueHistory none;
+  return train_with(communicator, std::move(samples), options, reporter, checkpoint, none);
+}
+
+Trained train_with(const Ranks& communicator, Samples samples, const ModelOptions& options,
+                   Reporter& reporter, Checkpoint* checkpoint, ValueHistory& history) {
   const Communicator ranks = Communicator(communicator).duplicate();
   check_options(options);
   reporter.phase("scale");
@@ -150,7 +155,8 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   Trained trained{options, std::move(territory.box), size_of(all.targets), {}, rows};
   trained.options.sphere = territory.sphere;
   const Matrix channels = gather_channels(ranks, own_channels, trained.box.dimension());
-  auto groups = group_targets(ranks, all, reporter);
+  std::vector<Mask> masks = find_masks(ranks, all.samples.values);
+  note_masks(masks, ranks.sum(all.samples.values.rows()), reporter);
   const bool fewer = options.channels > 0 || channels.rows() > 0;
   if (fewer && (estimator != nullptr || options.basis == Basis::grid))
     throw bad_input("this basis needs a channel at each sample: leave out `channels`");
@@ -160,16 +166,17 @@ Trained train(const Ranks& communicator, Samples samples, const ModelOptions& op
   ranks.together([&] { map.check_samples(all); });
   if (estimator != nullptr) {
     fit_estimator(ranks, all.samples, map, trained.options, reporter);
-    groups = parted_by_options(groups, trained);
+    masks = parted_by_options(masks, trained);
   } else {
     trained.options.scale = {Scale::Rule::given,
                              resolve_scale(ranks, all.samples, trained, map, fewer, reporter)};
   }
-  const bool has_gaps = !fewer && is_grid_with_gaps(ranks, all, options);
-  for (const std::vector<Index>& targets : groups) {
-    trained.groups.push_back(take_group(all, targets, groups.size() == 1 && !has_gaps));
-    if (has_gaps) trained.groups.back().empty_nodes = empty_nodes(all.samples, targets[0]);
-  }
+  const bool has_gaps = std::ranges::any_of(masks, &Mask::absent);
+  if (has_gaps && !fewer && !history.is_grid)
+    history.is_grid = is_grid(ranks, all.samples.points, options);
+  trained.groups = fewer || needs_masks_apart(options)
+                       ? groups_apart(all, masks, history.is_grid.value_or(false))
+                       : groups_together(ranks, all, std::move(masks), options, history);
   all = {};
   if (fewer) fit_mapped_channels(ranks, channels, map, reporter, checkpoint, trained);
   return trained;

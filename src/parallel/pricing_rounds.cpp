@@ -32,6 +32,12 @@ void price_questions(const SampleIndex& index, MatrixView questions,
       block.push_back(&probes[i]);
     }
     index.price(block, found.subspan(first));
+    // Samples outside the region would only make a complete list look cut short.
+    for (Index i = 0; i < size_of(block); ++i) {
+      std::erase_if(found[first + i], [&](Slot slot) {
+        return probes[i].priority(index.point(slot), index.tilt().data()) == infinity;
+      });
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "barynet/geometry/near_face.hpp"
+#include "barynet/geometry/spherical_mesh.hpp"
 #include "barynet/geometry/twin_check.hpp"
 #include "barynet/geometry/unsolved.hpp"
 #include "barynet/parallel/nearest_samples.hpp"
@@ -34,6 +35,30 @@ void settle(DistributedSamples& samples, std::span<Search* const> searches, Spar
   for (const Search* search : searches) record(*search, search->row, piece);
 }
 
+void search_without(DistributedSamples& samples, const IgnoredSamples& ignored, bool leave_out,
+                    SparseWeights& piece) {
+  const Index d = samples.index().dimension();
+  const Neighbours near = nearest_without(samples, piece.points, ignored, 2 * (d + 1));
+  std::vector<Search> searches(piece.rows());
+  std::vector<Search*> open;
+  const auto begin = [&](Index row, bool precise) {
+    Search& search = searches[row];
+    search.restart(row, piece.points.row(row), leave_out);
+    search.ignore(ignored.row(row));
+    search.precise = precise;
+    search.admit(samples.index(), piece.slots_of(row));
+    search.admit(samples.index(), near.of(row));
+    open.push_back(&search);
+  };
+  for (Index row = 0; row < piece.rows(); ++row) begin(row, false);
+  settle(samples, open, piece);
+  open.clear();
+  TwinCheck twins(samples.index());
+  for (Index row = 0; (row = twins.next_doubtful(piece, row)) < piece.rows(); ++row)
+    begin(row, true);
+  settle(samples, open, piece);
+}
+
 }  // namespace
 
 Neighbours nearest_without(DistributedSamples& samples, MatrixView queries,
@@ -55,25 +80,12 @@ Neighbours nearest_without(DistributedSamples& samples, MatrixView queries,
 void weigh_without(DistributedSamples& samples, const IgnoredSamples& ignored, SearchRules rules,
                    SparseWeights& piece) {
   const Index d = samples.index().dimension();
-  const Neighbours near = nearest_without(samples, piece.points, ignored, 2 * (d + 1));
-  std::vector<Search> searches(piece.rows());
-  std::vector<Search*> open;
-  const auto begin = [&](Index row, bool precise) {
-    Search& search = searches[row];
-    search.restart(row, piece.points.row(row), rules.leave_out);
-    search.ignore(ignored.row(row));
-    search.precise = precise;
-    search.admit(samples.index(), piece.slots_of(row));
-    search.admit(samples.index(), near.of(row));
-    open.push_back(&search);
-  };
-  for (Index row = 0; row < piece.rows(); ++row) begin(row, false);
-  settle(samples, open, piece);
-  open.clear();
-  TwinCheck twins(samples.index());
-  for (Index row = 0; (row = twins.next_doubtful(piece, row)) < piece.rows(); ++row)
-    begin(row, true);
-  settle(samples, open, piece);
+  if (samples.is_on_sphere()) {
+    samples.spherical_mesh().weigh_without([&](Index row) { return ignored.row(row); },
+                                           rules.leave_out, piece);
+  } else {
+    search_without(samples, ignored, rules.leave_out, piece);
+  }
   if (rules.near && has_near_faces(d)) use_near_faces(samples, rules.leave_out, piece, &ignored);
 }
 

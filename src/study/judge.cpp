@@ -39,6 +39,7 @@ Prediction predictions_at(const Communicator& communicator, Samples samples, Mod
   Trained trained = train(communicator, std::move(samples), options);
   // A hidden sample is a node with a value, whichever node is now the nearest to it.
   for (TargetGroup& group : trained.groups) group.empty_nodes = {};
+  if (options.reach == 0) trained.options.holes = Holes::fill;
   const Model model =
       Model::for_prediction(communicator, std::move(trained), Reporter::silent(), {}, 0);
   Prediction found =

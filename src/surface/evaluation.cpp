@@ -3,6 +3,8 @@
 #include "barynet/core/cancellation.hpp"
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/mesh.hpp"
+#include "barynet/parallel/nearest_samples.hpp"
+#include "errors/grid_clues.hpp"
 #include "output_layer.hpp"
 
 namespace barynet {
@@ -51,11 +53,12 @@ Prediction Surface::Evaluation::answer(MatrixView queries) {
   if (request_.gradients)
     result_.gradients = Matrix(count, targets * samples_.map().inputs(), missing);
   const auto work = [&] {
+    if (request_.gaps != nullptr) return answer_with_gaps(queries);
     if (request_.layer.leave_out) return answer_leaving_out(queries);
     if (surface_.sheet_ && !request_.layer.status && !request_.gradients && !sinks_.clues)
       return answer_sheet_first(queries);
     const Shortcut* shortcut = surface_.layer_->shortcut();
-    if (shortcut == nullptr || sinks_.clues) return answer_alike(queries, {}, false);
+    if (shortcut == nullptr) return answer_alike(queries, {}, false);
     const std::vector<std::uint32_t> left = answer_directly(*shortcut, queries);
     if (samples_.peers().any(!left.empty())) answer_alike(select_rows(queries, left), left, false);
   };
@@ -73,15 +76,19 @@ std::vector<std::uint32_t> Surface::Evaluation::answer_directly(const Shortcut& 
   std::vector<std::vector<std::uint32_t>> left(parts);
   const auto answer_part = [&](Index part, int worker) {
     DirectRequest direct{queries, off_span_, request_.layer.outside, bounded_, result_};
+    direct.gaps = request_.gaps != nullptr;
     WeightRows rows;
     if (sinks_.weights) direct.weights = std::bind_front(&WeightRows::append, &rows);
     const Share share = even_share(queries.rows(), static_cast<int>(part), parts);
     left[part] = shortcut.answer(direct, share);
     if (sinks_.weights) sinks_.weights(rows);
+    if (sinks_.clues) give_grid_clues(queries, share, left[part]);
     answered_ += share.count - size_of(left[part]);
     if (samples_.is_whole()) poll(worker);
   };
   samples_.peers().together([&] { poll(0); });
+  // Here all threads can share the work.
+  if (sinks_.clues && parts > 1) static_cast<void>(surface_.grid_clues());
   if (samples_.is_whole() || !sinks_.weights) {
     parallel_for(parts, answer_part);
   } else {
@@ -92,6 +99,19 @@ std::vector<std::uint32_t> Surface::Evaluation::answer_directly(const Shortcut& 
   std::vector<std::uint32_t> all;
   for (const auto& rows : left) all.insert(all.end(), rows.begin(), rows.end());
   return all;
+}
+
+void Surface::Evaluation::give_grid_clues(MatrixView queries, Share share,
+                                          std::span<const std::uint32_t> left) {
+  std::vector<std::uint32_t> rows;
+  for (Index row = share.first; row < share.first + share.count; ++row) {
+    if (!left.empty() && left.front() == row) {
+      left = left.subspan(1);
+    } else if (request_.layer.outside != Outside::nan || result_.status[row] == Status::inside) {
+      rows.push_back(static_cast<std::uint32_t>(row));
+    }
+  }
+  if (!rows.empty()) sinks_.clues(rows, surface_.grid_clues().at(queries, rows));
 }
 
 void Surface::Evaluation::poll(int worker) {
@@ -106,6 +126,12 @@ void Surface::Evaluation::poll(int worker) {
 
 /// Only a query at a sample has anything to leave out.
 void Surface::Evaluation::answer_leaving_out(MatrixView queries) {
+  if (request_.at_samples) {
+    const Neighbours nearest = nearest_samples(samples_, queries, 1);
+    const Matrix places = select_rows(samples_.index().points(), nearest.slots);
+    samples_.dismiss_guests();
+    return answer_alike(places, {}, true);
+  }
   {
     const std::lock_guard lock(surface_.mutex_);
     if (!surface_.places_) surface_.places_ = std::make_unique<SamplePlaces>(samples_.index());
@@ -173,7 +199,8 @@ bool Surface::Evaluation::is_plain() const {
   const ModelOptions& options = surface_.options_;
   return samples_.is_whole() && traits_of(options.basis).is_simplicial && options.degree == 1 &&
          bounded_ && result_.values.columns() == 1 && !request_.gradients && !sinks_.weights &&
-         !sinks_.clues && off_span_.empty() && !samples_.map().axis_units().empty();
+         !sinks_.clues && request_.gaps == nullptr && off_span_.empty() &&
+         !samples_.map().axis_units().empty();
 }
 
 std::vector<std::uint32_t> Surface::Evaluation::answer_on_mesh(const QueryRun& run,
@@ -225,6 +252,12 @@ Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
     worker.workspace = std::make_unique<SurfaceWorkspace>(samples_, *surface_.field_);
   worker.workspace->search.poll = [this, number] { poll(number); };
   const ModelOptions& options = surface_.options_;
+  if (request_.gaps != nullptr) {
+    worker.mender.emplace(worker.workspace->stencils,
+                          Mender::Rules{request_.layer, least_effort_, bounded_}, off_span_,
+                          *request_.gaps, result_, sinks_.clues);
+    return worker;
+  }
   const bool slopes_extrapolate = request_.layer.outside == Outside::extrapolate &&
                                   !layer_extrapolates_ && options.degree > 0 &&
                                   !surface_.estimator_;
@@ -238,6 +271,12 @@ Surface::Evaluation::Worker& Surface::Evaluation::start_worker(int number) {
 }
 
 void Surface::Evaluation::take(SparseWeights& piece, Worker& worker) {
+  if (worker.mender) {
+    worker.mender->answer(piece);
+    worker.workspace->stencils.forget_guests();
+    answered_ += piece.rows();
+    return;
+  }
   for (Index row = 0; row < piece.rows() && !off_span_.empty(); ++row) {
     const Status status = off_span_[piece.queries[row]];
     piece.status[row] = std::max(piece.status[row], status);

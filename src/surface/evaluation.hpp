@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "barynet/surface/surface.hpp"
+#include "gaps/mender.hpp"
 #include "refinement.hpp"
 #include "sample_places.hpp"
 
@@ -36,11 +37,20 @@ class Surface::Evaluation {
   struct Worker {
     std::unique_ptr<SurfaceWorkspace> workspace;
     std::optional<Refinement> refinement;
+    std::optional<Mender> mender;  ///< It takes the place of the former if gains are missing
   };
 
   /// Returns the rows that the shortcut leaves.
   [[nodiscard]] std::vector<std::uint32_t> answer_directly(const Shortcut& shortcut,
                                                            MatrixView queries);
+  void give_grid_clues(MatrixView queries, Share share, std::span<const std::uint32_t> left);
+  void answer_with_gaps(MatrixView queries);
+  /// Marks what the shortcut has answered.
+  void keep_whole_cells(std::span<const std::uint32_t> left);
+  /// The rows at which some target of at least this effort is open.
+  [[nodiscard]] std::vector<std::uint32_t> open_rows(Effort least) const;
+  void mark_holes(MatrixView queries, const std::vector<std::uint32_t>& open);
+  void mark_hole(Index row, std::span<const Slot> nearest);
   void answer_leaving_out(MatrixView queries);
   /// Spares the queries that lie on the samples' sheet the search for a simplex.
   void answer_sheet_first(MatrixView queries);
@@ -66,6 +76,7 @@ class Surface::Evaluation {
   const Refinement::Sinks& sinks_;
   bool layer_extrapolates_;
   bool bounded_;
+  Effort least_effort_ = Effort::none;  // Of the targets that simplices answer
   std::vector<Worker> workers_;
   std::atomic<Index> answered_ = 0;
   std::atomic<bool> cancelled_ = false;

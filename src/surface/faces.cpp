@@ -12,13 +12,10 @@
 namespace barynet {
 namespace {
 
-/// Rounding alone may give a vertex less, on one route to the answer and not on another.
-bool has_weight(double weight) { return std::abs(weight) > 0x1p-40; }
-
 /// The first vertex that has weight, or the width if none has.
 Index first_vertex(const SparseWeights& piece, Index row) {
   const auto weights = piece.weights_of(row);
-  return std::ranges::find_if(weights, has_weight) - weights.begin();
+  return std::ranges::find_if(weights, Faces::has_weight) - weights.begin();
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "stencil_finder.hpp"
 
 namespace barynet {
@@ -11,6 +13,9 @@ class Faces {
  public:
   /// With `gradients`, the members from `weight_gradient` on may be used.
   Faces(const SparseWeights& piece, const DistributedSamples& samples, bool gradients);
+
+  /// Rounding alone may give a vertex less, on one route to the answer and not on another.
+  [[nodiscard]] static bool has_weight(double weight) { return std::abs(weight) > 0x1p-40; }
 
   [[nodiscard]] const SparseWeights& piece() const { return piece_; }
   [[nodiscard]] Index rows() const { return piece_.rows(); }

@@ -1,6 +1,7 @@
 #include "output_layer.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "output_kernels.hpp"
 
@@ -24,35 +25,45 @@ Index heaviest(std::span<const double> weights) {
   return best;
 }
 
+/// Gains are summed as differences from the heaviest one. That keeps samples and constants exact,
+/// and a large common offset out of the rounding; halves cannot overflow.
+template <class Targets>
+[[gnu::always_inline]] inline void sum_row(std::span<const Slot> slots,
+                                           std::span<const double> weights, MatrixView gains,
+                                           const Targets& targets, std::span<double> sum) {
+  const auto base = gains.row(slots[heaviest(weights)]);
+  if (sum.size() == 1) {
+    double lone = 0;
+    for (Index k = 0; k < size_of(slots); ++k) {
+      if (weights[k] != 0) lone += weights[k] * (gains.data()[slots[k]] / 2 - base[0] / 2);
+    }
+    sum[0] = 2 * (base[0] / 2 + lone);
+    return;
+  }
+  for (const Index j : targets) sum[j] = 0;
+  for (Index k = 0; k < size_of(slots); ++k) {
+    const double weight = weights[k];
+    if (weight == 0) continue;
+    const auto gain = gains.row(slots[k]);
+    for (const Index j : targets) sum[j] += weight * (gain[j] / 2 - base[j] / 2);
+  }
+  for (const Index j : targets) sum[j] = 2 * (base[j] / 2 + sum[j]);
+}
+
 }  // namespace
 
 void sum_channels(const SparseWeights& piece, MatrixView gains, Matrix& values) {
-  // Gains are summed as differences from the heaviest one. That keeps samples and constants exact,
-  // and a large common offset out of the rounding; halves cannot overflow.
   Index row = gains.columns() == 1 ? sum_simplices(piece, gains.data(), values.data()) : 0;
   for (; row < piece.rows(); ++row) {
     __builtin_prefetch(values.row(later_query(piece, row)).data(), 1);
-    const auto slots = piece.slots_of(row);
-    const auto weights = piece.weights_of(row);
-    const auto base = gains.row(slots[heaviest(weights)]);
-    const auto sum = values.row(piece.queries[row]);
-    if (sum.size() == 1) {
-      double lone = 0;
-      for (Index k = 0; k < piece.width; ++k) {
-        if (weights[k] != 0) lone += weights[k] * (gains.data()[slots[k]] / 2 - base[0] / 2);
-      }
-      sum[0] = 2 * (base[0] / 2 + lone);
-      continue;
-    }
-    std::ranges::fill(sum, 0);
-    for (Index k = 0; k < piece.width; ++k) {
-      const double weight = weights[k];
-      if (weight == 0) continue;
-      const auto gain = gains.row(slots[k]);
-      for (Index j = 0; j < size_of(sum); ++j) sum[j] += weight * (gain[j] / 2 - base[j] / 2);
-    }
-    for (Index j = 0; j < size_of(sum); ++j) sum[j] = 2 * (base[j] / 2 + sum[j]);
+    sum_row(piece.slots_of(row), piece.weights_of(row), gains,
+            std::views::iota(Index{0}, gains.columns()), values.row(piece.queries[row]));
   }
+}
+
+void sum_channels(std::span<const Slot> slots, std::span<const double> weights, MatrixView gains,
+                  std::span<const std::uint32_t> targets, std::span<double> values) {
+  sum_row(slots, weights, gains, targets, values);
 }
 
 ErrorBound::ErrorBound(const DistributedSamples& samples)

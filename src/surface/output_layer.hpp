@@ -7,6 +7,9 @@ namespace barynet {
 /// Sums the channels: sets the piece's rows of `values` to its weights times the gains. Each row's
 /// weights must sum to one.
 void sum_channels(const SparseWeights& piece, MatrixView gains, Matrix& values);
+/// The same for some targets of one query.
+void sum_channels(std::span<const Slot> slots, std::span<const double> weights, MatrixView gains,
+                  std::span<const std::uint32_t> targets, std::span<double> values);
 
 /// ½ Σ |λ| |x − q|², in the user's units.
 class ErrorBound {

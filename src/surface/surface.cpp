@@ -1,7 +1,9 @@
 #include "barynet/surface/surface.hpp"
 
 #include "barynet/core/threads.hpp"
+#include "errors/grid_clues.hpp"
 #include "evaluation.hpp"
+#include "gaps/survey.hpp"
 
 namespace barynet {
 
@@ -20,18 +22,29 @@ Surface::Surface(const Communicator& communicator, Matrix points, const ModelOpt
 
 Surface::~Surface() = default;
 
-void Surface::set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weights) {
+void Surface::set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weights, bool has_gaps) {
   assert(owned.rows() == samples_->index().held());
   *field_ = {std::move(owned), kind};
   samples_->fill_halo(field_->gains);
   if (options_.outside == Outside::extrapolate)
     field_->range = global_box(samples_->communicator(), field_->gains);
   const BasisTraits& traits = traits_of(options_.basis);
-  layer_ = traits.make_layer(options_, *samples_, field_->gains);
+  grid_clues_.reset();
+  if (!layer_ || !layer_->take_gains(field_->gains))
+    layer_ = traits.make_layer(options_, *samples_, field_->gains);
+  gaps_.clear();
+  if (has_gaps) gaps_ = survey_gaps(options_, *samples_, *layer_, field_->gains);
   // A grid of few lines can pass for a sheet.
   if (layer_->shortcut() != nullptr) sheet_.reset();
   if (traits.estimator != nullptr)
     estimator_ = traits.estimator->make(options_, *samples_, field_->gains, row_weights);
+}
+
+const GridClues& Surface::grid_clues() const {
+  const std::lock_guard lock(mutex_);
+  if (!grid_clues_)
+    grid_clues_ = std::make_unique<GridClues>(layer_->shortcut()->table(), options_.degree);
+  return *grid_clues_;
 }
 
 std::string Surface::description() const {
@@ -47,7 +60,7 @@ Index Surface::usual_width() const {
 Index Surface::sheet_dimension() const { return sheet_ ? sheet_->dimension : 0; }
 
 Prediction Surface::predict(MatrixView queries, Request& request) const {
-  assert(layer_ != nullptr);
+  assert(layer_ != nullptr && gaps_.empty() == (request.gaps == nullptr));
   const Communicator& communicator = samples_->communicator();
   if (request.layer.leave_out && samples_->total_points() < 2) {
     throw bad_input("leaving a sample out needs at least two distinct points");
@@ -77,17 +90,11 @@ Prediction Surface::predict(MatrixView queries, Request& request) const {
       waiting.push_back(std::exchange(rows, {}));
     };
   }
-  Matrix read(route.arrivals(), request.clue_columns);
+  Matrix read(route.arrivals(), request.clue_columns, missing);
   if (request.read_clues) {
     sinks.clues = [&](std::span<const std::uint32_t> rows, MatrixView clues) {
-      for (Index i = 0; i < size_of(rows); ++i) request.read_clues(clues.row(i), read.row(rows[i]));
+      request.read_clues(rows, clues, read);
     };
-  }
-  // Clues come from simplices, so beside a shortcut they take a pass of their own.
-  if (sinks.clues && layer_->shortcut() != nullptr && !request.layer.leave_out) {
-    const Refinement::Sinks clues{.clues = std::exchange(sinks.clues, {})};
-    Request quiet{request.layer};
-    static_cast<void>(Evaluation(*this, quiet, off_span, clues).answer(image.points));
   }
   Prediction result = Evaluation(*this, request, off_span, sinks).answer(image.points);
   image = {};
@@ -99,6 +106,8 @@ Prediction Surface::predict(MatrixView queries, Request& request) const {
   if (request.read_clues) request.read = route.backward(std::move(read), count);
   result.status = route.backward(std::move(result.status), 1, count, Status::missing_coordinate);
   result.bound = route.backward(std::move(result.bound), 1, count, missing);
+  if (GapRequest* gaps = request.gaps)
+    gaps->marks = route.backward(std::move(gaps->marks), size_of(gaps_), count, Mark::answered);
   if (request.weights != nullptr) result.weights.push_back(request.weights->finish(route, count));
   return result;
 }

@@ -34,6 +34,25 @@ class SavedModels(ProgramTest):
                             if isinstance(item, h5py.Dataset) and path[:4] != "run/" else None)
         return found
 
+    def test_a_model_keeps_its_calibration(self):
+        # The second has too many targets to be calibrated unasked.
+        for targets, flag in [(3, ""), (120, "--write interval")]:
+            points = self.random.random((300, 2))
+            values = np.sin(3 * points @ self.random.random((2, targets)))
+            values[self.random.random(values.shape) < 0.02] = np.nan
+            self.save_hdf5("s.h5", points=points, values=values)
+            self.barynet(f"train --samples s.h5 --output m.h5 --overwrite {flag}", ranks=2)
+            with self.hdf5("m.h5") as file:
+                self.assertNotIn("network/2", file)
+                self.assertEqual(len(file["network/1/calibration"]), targets)
+            common = "--grid 9 --write interval --overwrite"
+            log = self.barynet(f"predict --samples s.h5 {common} --output direct.h5").stderr
+            self.assertEqual(log.count("missing"), 1)
+            self.barynet(f"predict --model m.h5 {common} --output saved.h5")
+            np.testing.assert_allclose(self.dataset("saved.h5", "interval"),
+                                       self.dataset("direct.h5", "interval"), rtol=1e-6)
+        self.refused("train --samples s.h5 --output m.h5 --write gradients", "`interval`")
+
     def assert_same_results(self):
         direct, saved = self.results("direct.h5"), self.results("saved.h5")
         self.assertEqual(direct.keys(), saved.keys())

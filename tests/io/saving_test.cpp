@@ -106,7 +106,8 @@ TEST_F(Saving, RefusesBadNamesAndKeepsAForeignFile) {
 
 TEST_F(Saving, AModelThatOneRankBuiltWronglyIsRefusedOnAll) {
   const auto expect = [&](const char* phrase, const std::function<void(Trained&)>& spoil) {
-    Trained trained = train(world, planes());
+    // Above degree 1, each target keeps its own rows.
+    Trained trained = train(world, planes(), {.degree = 2});
     if (world.rank() == world.size() - 1) spoil(trained);
     EXPECT_THAT(refusal([&] { save_model(world, path("m.h5"), trained); }), HasSubstr(phrase));
     EXPECT_THAT(refusal([&] { Model(world, trained); }), HasSubstr(phrase));

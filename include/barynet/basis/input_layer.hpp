@@ -31,7 +31,11 @@ struct DirectRequest {
   Prediction& result;  ///< Gradients are found if it has columns for them
   /// If not empty, it takes each answered query's weights. They may be on guests.
   std::function<void(Index row, std::span<const Slot>, std::span<const double>)> weights{};
+  /// Whether gains may be missing. A target then gets no value in a cell that lacks one.
+  bool gaps = false;
 };
+
+class NodeTable;
 
 /// Finishes, with no search, the queries whose weights follow from their coordinates alone.
 class Shortcut {
@@ -40,6 +44,7 @@ class Shortcut {
   /// Answers the rows in `share`, and returns those that it leaves to the layer.
   [[nodiscard]] virtual std::vector<std::uint32_t> answer(const DirectRequest& request,
                                                           Share share) const = 0;
+  [[nodiscard]] virtual const NodeTable& table() const = 0;
   /// A line for the log.
   [[nodiscard]] virtual std::string description() const = 0;
 };
@@ -55,6 +60,8 @@ class InputLayer {
   virtual void weigh(Workspace& workspace, const QueryRun& queries, const LayerRequest& request,
                      const WeightSink& sink) const = 0;
   [[nodiscard]] virtual const Shortcut* shortcut() const { return nullptr; }
+  /// Returns false if the layer must be made anew for these gains. Collective.
+  [[nodiscard]] virtual bool take_gains(MatrixView /*gains*/) { return false; }
 };
 
 /// All that the other layers know of a basis.

@@ -80,6 +80,10 @@ class SphericalMesh {
   /// straight below the query or, outside the hull, below the hull's nearest point. The index
   /// holds every sample in `known` or, if that is null, all of them.
   [[nodiscard]] std::unique_ptr<SimplexFinder> make_finder(const Region* known) const;
+  /// Answers the piece's rows again, each as if the samples that it ignores were absent. Those
+  /// must have decided its earlier answers, and the index must hold all samples.
+  void weigh_without(const std::function<std::span<const Slot>(Index row)>& ignored, bool leave_out,
+                     SparseWeights& piece) const;
 
  private:
   struct Vertex {

@@ -47,8 +47,8 @@ class Model {
   ~Model();
 
   /// Replaces the values, by any number of targets, and keeps the scales and any covariance. This
-  /// rank's rows are those that it gave the constructor. Targets that lack the same rows as before
-  /// need no new index. No other thread may be using the model. Collective.
+  /// rank's rows are those that it gave the constructor. One index serves whichever values are
+  /// missing. No other thread may be using the model. Collective.
   void set_values(MatrixView values);
   /// What the model could be made from again, or saved as. Collective.
   [[nodiscard]] Trained trained() const;

@@ -50,8 +50,8 @@ void check_extras_of_fewer_channels(Extras extras);
 [[nodiscard]] Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
                                           const Trained& trained);
 
-/// What a saved group holds as its `calibration`: nothing, unless its basis is fitted to the
-/// values. Collective.
+/// What a saved group holds as its `calibration`: nothing, if that would take far longer than
+/// training. Collective.
 [[nodiscard]] Matrix calibration_of(const Ranks& communicator, const Trained& trained,
                                     const TargetGroup& group);
 

@@ -4,6 +4,7 @@
 
 #include "barynet/basis/input_layer.hpp"
 #include "barynet/core/reporter.hpp"
+#include "barynet/surface/gaps.hpp"
 #include "barynet/surface/weight_export.hpp"
 
 namespace barynet {
@@ -21,6 +22,7 @@ struct GainField {
   Box range{};  ///< Of each target's gains, if the surface extrapolates
 };
 
+class GridClues;
 class SamplePlaces;
 struct Sheet;
 struct SurfaceWorkspace;
@@ -35,10 +37,14 @@ class Surface {
     LayerRequest layer;
     bool gradients = false;
     WeightExport* weights = nullptr;
-    /// If not empty, makes `clue_columns` numbers of each query's clues, on any thread.
-    std::function<void(std::span<const double> clues, std::span<double> read)> read_clues{};
+    /// If not empty, makes `clue_columns` numbers of the clues at some rows, on any thread. They
+    /// start out missing, and a row may come once for each target.
+    std::function<void(std::span<const std::uint32_t> rows, MatrixView clues, Matrix& read)>
+        read_clues{};
     Index clue_columns = 0;
     Reporter* reporter = &Reporter::silent();
+    GapRequest* gaps = nullptr;  ///< It must be given if the gains may have gaps
+    bool at_samples = false;  ///< Whether each query that is left out is a sample, but for rounding
 
     Matrix read{};       ///< Those numbers, for this rank's queries
     Index answered = 0;  ///< Queries that this rank solved
@@ -52,8 +58,10 @@ class Surface {
   ~Surface();
 
   /// Takes a field whose owned rows are set. It must come before the members below. Any weights
-  /// follow the rows given to the constructor. Collective.
-  void set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weights = {});
+  /// follow the rows given to the constructor. If some value `has_gaps`, so may the gains.
+  /// Collective.
+  void set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weights = {},
+                 bool has_gaps = false);
 
   /// Collective.
   [[nodiscard]] Prediction predict(MatrixView queries, Request& request) const;
@@ -64,6 +72,8 @@ class Surface {
   [[nodiscard]] const ModelOptions& options() const { return options_; }
   [[nodiscard]] const DistributedSamples& samples() const { return *samples_; }
   [[nodiscard]] MatrixView gains() const { return field_->gains; }
+  /// For each target, if the gains may have gaps.
+  [[nodiscard]] std::span<const TargetGaps> gaps() const { return gaps_; }
   /// That of the curve or surface on which patches are fitted, or 0 if they fill space.
   [[nodiscard]] Index sheet_dimension() const;
   /// About how many weights a query has.
@@ -74,6 +84,9 @@ class Surface {
  private:
   class Evaluation;
 
+  /// If the layer has a shortcut.
+  [[nodiscard]] const GridClues& grid_clues() const;
+
   ModelOptions options_;
   // A collective call on split samples appends its guests to both, and removes them again.
   std::unique_ptr<DistributedSamples> samples_;
@@ -81,10 +94,12 @@ class Surface {
   std::unique_ptr<const Sheet> sheet_;  // Above degree 1, if the samples lie on one
   std::unique_ptr<InputLayer> layer_;
   std::unique_ptr<Estimator> estimator_;  // If the basis has one
+  std::vector<TargetGaps> gaps_;
 
   mutable std::mutex mutex_;  // Guards the rest
   mutable std::vector<std::unique_ptr<SurfaceWorkspace>> idle_;
   mutable std::unique_ptr<SamplePlaces> places_;  // Once a sample has been left out
+  mutable std::unique_ptr<GridClues> grid_clues_;
 };
 
 }  // namespace barynet

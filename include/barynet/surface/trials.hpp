@@ -34,7 +34,8 @@ class GroupFolds {
 /// the error one spacing from the data, but queries in a cloud, between tracks or beside twins are
 /// much farther. So the first round leaves out single points, and each later one hides random cells
 /// of space, on a ladder of sizes. Where the samples have groups, every tried row's whole group is
-/// hidden too. Every choice follows from the rows' contents alone.
+/// hidden too. Of many samples, a round keeps only those in some windows. Every choice follows from
+/// the rows' contents alone.
 class Trials {
  public:
   struct Round {
@@ -49,25 +50,42 @@ class Trials {
   Trials(const Communicator& communicator, const Samples& samples, std::vector<double> multipliers,
          Index most_rounds = 20);
 
-  [[nodiscard]] Index rounds() const { return rounds_; }
+  [[nodiscard]] Index rounds() const { return size_of(plans_); }
+  /// Whether the first round leaves out single points.
+  [[nodiscard]] bool starts_singly() const { return !folds_; }
   /// Over all rounds, about `wanted` rows are left out singly and twice as many in cells. A round
-  /// that would keep nothing tries nothing. Collective.
-  [[nodiscard]] Round round(Index number, Index wanted) const;
+  /// that would keep nothing tries nothing. `kept` is filled only if it is asked for. Collective.
+  [[nodiscard]] Round round(Index number, Index wanted, bool with_kept = true) const;
   /// How much each of this rank's tried rows, round after round, must count for their gaps to be
   /// like those of all ranks' queries. Collective.
   [[nodiscard]] std::vector<double> relevances(Index wanted, MatrixView queries) const;
 
  private:
+  struct Plan {
+    double window = 0;      ///< The side of the windows, or 0 if all samples take part
+    double share = 1;       ///< Of the windows that take part
+    double margin = 0;      ///< Within this of a window's edge, no row is tried
+    Index first_level = 0;  ///< Cells of this size and smaller are hidden
+    bool is_frame = false;  ///< Whether all but a window's margin is hidden instead
+    double trials = 1;      ///< For each that is wanted
+  };
+
   void choose_axes();
   void choose_sides();
-  /// Names the cell of this side that holds each point, on a lattice that the salt shifts.
-  [[nodiscard]] std::vector<std::uint64_t> cells(MatrixView points, double side,
-                                                 std::uint64_t salt) const;
+  void plan_whole_rounds(Index most_rounds);
+  void plan_local_rounds();
+  /// The rows that take part in a round, and whether each may be tried.
+  void find_rows(Index number, std::vector<Index>& rows, std::vector<std::uint8_t>& within) const;
+  /// Names the cell of this side that holds each point, on a lattice that the salt shifts. It may
+  /// also give each point's distance from its cell's edge, in sides.
+  [[nodiscard]] std::vector<std::uint64_t> cells(MatrixView points, double side, std::uint64_t salt,
+                                                 std::vector<double>* edges = nullptr) const;
 
   struct Axis {
     Index input;
     double lower;
     double factor;  ///< Takes half the offset from `lower` to units of the box's longest side
+    double extent;  ///< In those units
   };
 
   Communicator communicator_;
@@ -77,7 +95,8 @@ class Trials {
   std::optional<GroupFolds> folds_;
   std::vector<Axis> axes_;
   std::vector<double> sides_;  // From the largest
-  Index rounds_;
+  std::vector<double> held_;   // About how many samples a cell of each side holds
+  std::vector<Plan> plans_;
 };
 
 /// How many rows such a model answers in about a second.

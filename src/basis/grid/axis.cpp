@@ -1,4 +1,4 @@
-#include "axis.hpp"
+#include "barynet/basis/grid_axis.hpp"
 
 #include <cassert>
 #include <numeric>

@@ -31,6 +31,12 @@ class GridCells final : public InputLayer, public Shortcut {
     simplices_->weigh(workspace, queries, request, sink);
   }
   [[nodiscard]] const Shortcut* shortcut() const override { return this; }
+  [[nodiscard]] bool take_gains(MatrixView gains) override {
+    if (table_.gains().rows() * gains.columns() > most_gains) return false;
+    table_.set_gains(gains);
+    return true;
+  }
+  [[nodiscard]] const NodeTable& table() const override { return table_; }
 
   [[nodiscard]] std::vector<std::uint32_t> answer(const DirectRequest& request,
                                                   Share share) const override {

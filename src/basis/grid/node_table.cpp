@@ -1,4 +1,4 @@
-#include "node_table.hpp"
+#include "barynet/basis/node_table.hpp"
 
 #include "barynet/core/threads.hpp"
 
@@ -6,33 +6,47 @@ namespace barynet {
 
 NodeTable::NodeTable(DistributedSamples& samples, const Lattice& lattice, MatrixView gains,
                      int degree)
-    : samples_(samples),
-      strides_(lattice.levels.size()),
-      gains_(lattice.nodes(), gains.columns(), missing),
-      addresses_(lattice.nodes()) {
+    : samples_(samples), strides_(lattice.levels.size()), addresses_(lattice.nodes()) {
   for (const std::vector<double>& levels : lattice.levels) axes_.emplace_back(levels, degree);
   for (Index j = dimension() - 1, stride = 1; j >= 0; stride *= axes_[j--].size())
     strides_[j] = stride;
   const MatrixView points = samples.index().points();
   const int rank = samples.communicator().rank();
   if (!samples.is_whole()) {
-    const std::vector<Slot> owned = samples.owned_slots();
     std::vector<std::pair<Index, Address>> own;
-    for (const Slot slot : owned) own.push_back({node_of(points.row(slot)), {rank, slot}});
-    const auto all = samples.communicator().all_gather<std::pair<Index, Address>>(own).items;
-    const Matrix all_gains(
-        samples.communicator().all_gather<double>(select_rows(gains, owned).flat()).items,
-        gains.columns());
-    for (Index i = 0; const auto& [node, address] : all) {
+    for (const Slot slot : samples.owned_slots())
+      own.push_back({node_of(points.row(slot)), {rank, slot}});
+    for (const auto& [node, address] :
+         samples.communicator().all_gather<std::pair<Index, Address>>(own).items) {
       addresses_[node] = address;
-      std::ranges::copy(all_gains.row(i++), gains_.row(node).begin());
+      nodes_.push_back(static_cast<std::uint32_t>(node));
     }
+  } else {
+    nodes_.resize(samples.index().held());
   }
   parallel_ranges(samples.index().held(), streaming_grain, [&](Index first, Index last) {
     for (Index slot = first; slot < last; ++slot) {
       const Index node = node_of(points.row(slot));
       addresses_[node] = {rank, static_cast<Slot>(slot)};
-      for (Index j = 0; j < gains.columns(); ++j) gains_(node, j) = gains(slot, j);
+      if (samples.is_whole()) nodes_[slot] = static_cast<std::uint32_t>(node);
+    }
+  });
+  set_gains(gains);
+}
+
+void NodeTable::set_gains(MatrixView gains) {
+  const Index c = gains.columns();
+  Matrix gathered;
+  if (!samples_.is_whole()) {
+    const Matrix own = select_rows(gains, samples_.owned_slots());
+    gathered = Matrix(samples_.communicator().all_gather<double>(own.flat()).items, c);
+    gains = gathered;
+  }
+  gains_.reshape(size_of(addresses_), c);
+  if (!is_complete()) std::ranges::fill(gains_.flat(), missing);
+  parallel_ranges(size_of(nodes_), streaming_grain, [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) {
+      for (Index j = 0; j < c; ++j) gains_(nodes_[i], j) = gains(i, j);
     }
   });
 }

@@ -65,7 +65,10 @@ inline bool TensorProduct::answer_multilinear(Index row) {
     for (int j = D - 1; j >= 0; --j) {
       for (int k = 0; k < 1 << j; ++k) values[k] += shares[j] * (values[k + (1 << j)] - values[k]);
     }
-    if (!std::isfinite(values[0])) return false;
+    if (!std::isfinite(values[0])) {
+      const auto is_missing = [&](Index node) { return std::isnan(gains(node, target)); };
+      if (!request_.gaps || std::ranges::none_of(nodes, is_missing)) return false;
+    }
     request_.result.values(row, target) = values[0];
   }
   if (request_.bounded) request_.result.bound[row] = bound / 2;
@@ -141,7 +144,7 @@ bool TensorProduct::answer_in_full(Index row) {
   const Index base = nodes_[std::ranges::max_element(products_) - products_.begin()];
   const auto values = result.values.row(row);
   sum_rises(base, values.data(), 1);
-  if (std::isnan(values[0]) && !table_.is_complete()) return false;
+  if (std::isnan(values[0]) && !table_.is_complete() && !request_.gaps) return false;
   const bool is_refused = outside_ && request_.outside == Outside::nan;
   for (Index j = 0; j < size_of(values); ++j)
     values[j] = is_refused ? missing : 2 * (gains(base, j) / 2 + values[j]);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "barynet/basis/input_layer.hpp"
-#include "node_table.hpp"
+#include "barynet/basis/node_table.hpp"
 
 namespace barynet {
 

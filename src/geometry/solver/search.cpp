@@ -12,6 +12,22 @@ bool is_on_facet(const Search& search) {
          size_of(search.vertices) == search.probe.dimension() && search.probe.dimension() > 1;
 }
 
+/// A list is filled up with samples just outside the region if it promises another solve. An
+/// ignored sample promises none.
+void drop_filling(const SampleIndex& index, const Search& search, std::vector<Slot>& found) {
+  const auto is_outside = [&](Slot slot) {
+    return search.probe.priority(index.point(slot), index.tilt().data()) == infinity;
+  };
+  const auto is_new = [&](Slot slot) {
+    return !is_outside(slot) && std::ranges::count(search.ignored, slot) == 0 &&
+           std::ranges::count(search.working, slot) == 0 &&
+           !(search.leave_out &&
+             std::equal(index.point(slot), index.point(slot) + index.dimension(),
+                        search.probe.query()));
+  };
+  if (std::ranges::none_of(found, is_new)) std::erase_if(found, is_outside);
+}
+
 }  // namespace
 
 void Search::restart(Index name, std::span<const double> query, bool leave_query_out) {
@@ -113,7 +129,8 @@ void LocalSolver::settle(std::span<Search* const> searches) {
     index_.price(probes_, found_);
     Index next = 0;
     std::erase_if(active_, [&](Search* search) {
-      const std::vector<Slot>& found = found_[next++];
+      std::vector<Slot>& found = found_[next++];
+      if (!search->ignored.empty()) drop_filling(index_, *search, found);
       const bool trusted = search->probe.trusts_plane();
       search->probe.trust_plane(false);  // It says nothing of other ranks' samples.
       if (search->admit(index_, found)) return false;

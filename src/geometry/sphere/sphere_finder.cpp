@@ -45,6 +45,22 @@ class SphereFinder final : public SimplexFinder {
     found.remove_rows(doubtful);
   }
 
+  /// The neighbours of the samples that are gone fill the hole that they leave.
+  void find_again(Index row, std::span<const Slot> ignored, bool leave_out, SparseWeights& piece) {
+    const double* point = piece.points.row(row).data();
+    const Vector3 query = direction_of(point);
+    gone_.clear();
+    if (leave_out) gone_.push_back(nearest(point, 1, false)[0]);
+    for (const Slot slot : ignored) gone_.push_back(mesh_.vertex_of(slot));
+    SphericalFace face{3};
+    for (int k = 0; k < 3; ++k) face.vertices[k] = mesh_.vertex_of(piece.slots_of(row)[k]);
+    face = mesh_.has_triangles() ? descend(query, face) : among_nearest(point, false);
+    if (face.is_remote && mesh_.has_triangles())
+      face = descend(query, {1, {nearest(point, 1, false)[0]}});
+    piece.status[row] = Status::inside;
+    write(face, row, piece);
+  }
+
   Stages& stages() override { return stages_; }
 
  private:
@@ -85,6 +101,8 @@ class SphereFinder final : public SimplexFinder {
       const std::span<const Id> old(face.vertices.data(), face.count);
       candidates_.assign(old.begin(), old.end());
       for (const Id vertex : old) mesh_.append_neighbours(vertex, candidates_);
+      for (const Id vertex : gone_) mesh_.append_neighbours(vertex, candidates_);
+      drop_gone();
       const SphericalFace next = solver_.solve(query, candidates_);
       const auto is_old = [&](Id vertex) { return std::ranges::count(old, vertex) > 0; };
       if (next.inside || next.is_remote ||
@@ -109,11 +127,16 @@ class SphereFinder final : public SimplexFinder {
   }
 
   std::span<const Id> nearest(const double* point, Index count, bool leave_out) {
-    const Neighbours near = index_.nearest({point, 1, 3}, count);
+    const Neighbours near = index_.nearest({point, 1, 3}, count + size_of(gone_));
     candidates_.clear();
     for (const Slot slot : near.of(0).subspan(leave_out ? 1 : 0))
       candidates_.push_back(mesh_.vertex_of(slot));
+    drop_gone();
     return candidates_;
+  }
+
+  void drop_gone() {
+    for (const Id vertex : gone_) std::erase(candidates_, vertex);
   }
 
   const SampleIndex& index_;
@@ -124,9 +147,17 @@ class SphereFinder final : public SimplexFinder {
   std::vector<Id> candidates_;
   Buffer<SphericalMesh::Stop> stops_;
   SphericalFace hull_face_;  // The last outside query's, from which the next starts
+  std::vector<Id> gone_;     // Empty, unless samples are ignored
 };
 
 }  // namespace
+
+void SphericalMesh::weigh_without(const std::function<std::span<const Slot>(Index row)>& ignored,
+                                  bool leave_out, SparseWeights& piece) const {
+  SphereFinder finder(index_, *this, nullptr);
+  for (Index row = 0; row < piece.rows(); ++row)
+    finder.find_again(row, ignored(row), leave_out, piece);
+}
 
 std::unique_ptr<SimplexFinder> SphericalMesh::make_finder(const Region* known) const {
   return std::make_unique<SphereFinder>(index_, *this, known);

@@ -131,7 +131,14 @@ class NetworkReader {
     const auto matrix = [&](const char* name, Index width) {
       return Matrix(finite(read_share<double>(path + name, rows, width), path + name), width);
     };
-    group.samples = {matrix("channels", inputs_), matrix("values", size_of(group.targets))};
+    const Index c = size_of(group.targets);
+    group.samples = {matrix("channels", inputs_),
+                     Matrix(read_share<double>(path + "values", rows, c), c)};
+    if (std::ranges::any_of(group.samples.values.flat(), [&](double x) {
+          return std::isinf(x) || (std::isnan(x) && !group.loss_history.empty());
+        })) {
+      throw file_.damaged(path + "values holds a number that is not finite");
+    }
     const Share own = even_share(rows, world_.rank(), world_.size());
     group.rows = {own.first, own.count, {}};
     group.fitted = !group.loss_history.empty();

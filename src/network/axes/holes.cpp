@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "barynet/basis/lattice.hpp"
-#include "barynet/network/argument_checks.hpp"
 
 namespace barynet {
 namespace {
@@ -20,10 +19,7 @@ double chord_of(double arc) {
 
 }  // namespace
 
-bool is_grid_with_gaps(const Communicator& communicator, const TargetGroup& all,
-                       const ModelOptions& options) {
-  if (!communicator.any(!all_finite(all.samples.values.flat()))) return false;
-  const MatrixView points = all.samples.points;
+bool is_grid(const Communicator& communicator, MatrixView points, const ModelOptions& options) {
   return options.columns.is_grid ||
          Lattice::of(communicator, points, most_nodes_per_row * communicator.sum(points.rows()));
 }

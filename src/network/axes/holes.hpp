@@ -7,10 +7,9 @@
 
 namespace barynet {
 
-/// Whether the samples are the nodes of a grid, and some value is missing.
-/// Collective.
-[[nodiscard]] bool is_grid_with_gaps(const Communicator& communicator, const TargetGroup& all,
-                                     const ModelOptions& options);
+/// Whether these points are the nodes of a grid. Collective.
+[[nodiscard]] bool is_grid(const Communicator& communicator, MatrixView points,
+                           const ModelOptions& options);
 /// The points at which this target is missing.
 [[nodiscard]] Matrix empty_nodes(const Samples& samples, Index target);
 

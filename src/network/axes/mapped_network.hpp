@@ -22,6 +22,9 @@ class MappedNetwork {
   [[nodiscard]] const std::vector<Index>& targets() const { return targets_; }
   [[nodiscard]] const DistributedSamples& samples() const { return network_->samples(); }
   [[nodiscard]] Index usual_width() const { return network_->usual_width(); }
+  [[nodiscard]] bool needs_large_batches(Extras extras) const {
+    return network_->needs_large_batches(extras);
+  }
   [[nodiscard]] Index queries_owned() const;
   [[nodiscard]] Index queries_lowered() const;
 

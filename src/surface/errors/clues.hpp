@@ -7,7 +7,8 @@
 namespace barynet {
 
 /// What hints at the size of the error at some queries: a row for each, continuous in the query. It
-/// holds the lengths, in search coordinates, and then the sizes for one target after another.
+/// holds the lengths, in search coordinates, and then the sizes for one target after another. A
+/// target whose scatter is missing has none there.
 namespace clue {
 
 enum Length : Index {
@@ -34,6 +35,17 @@ enum Size : Index {
 
 /// Takes the clues at the queries that stand at these places in the batch.
 using ClueSink = std::function<void(std::span<const std::uint32_t> queries, MatrixView clues)>;
+
+/// What polynomials through some stencils' centres leave. It is missing where they are
+/// undetermined.
+struct StencilFits {
+  std::vector<double> radii;
+  Matrix ranges;
+  Matrix residuals;
+};
+/// The stencils have no uses. Each target's fit passes over the samples at which it is missing.
+[[nodiscard]] StencilFits fit_stencils(int degree, MatrixView points, MatrixView values,
+                                       const Stencils& stencils, bool on_sphere = false);
 
 /// The clues to the linear interpolant's error. Collective.
 [[nodiscard]] Matrix find_clues(StencilFinder& finder, const Faces& faces);

@@ -36,6 +36,11 @@ constexpr double most_doubt_share = 0.2;
 /// A trial with under this share of that error is lucky. Most are if they lie along survey lines,
 /// and the target varies across them.
 constexpr double lucky_share = 0.003;
+/// Trials with other gaps than the queries' still count this much, for errors of a size that none
+/// of the relevant ones has.
+constexpr double least_relevance = 0.01;
+/// In units of the rounding, far more than the range. It stands for a size that has overflowed.
+constexpr double largest_size = 1e30;
 
 enum Feature {
   constant,
@@ -117,6 +122,14 @@ double covering_score(std::span<const std::pair<double, double>> scores, Index r
   return covering;
 }
 
+double stencil_radius(std::span<const double> clues, double usual_gap) {
+  return clues[clue::spacing] > 0 ? clues[clue::spacing] : usual_gap;
+}
+
+double squared_spread(std::span<const double> clues, double radius) {
+  return std::max(std::pow(clues[clue::spread], 2) + std::pow(least_gap * radius, 2), 0x1p-1000);
+}
+
 }  // namespace
 
 TrialPlaces::TrialPlaces(MatrixView clues, Index points)
@@ -129,51 +142,44 @@ TrialPlaces::TrialPlaces(MatrixView clues, Index points)
   usual_gap_ = gaps.empty() ? 1 : quantile(std::move(gaps), 0.5);
   std::vector<double> spreads;
   for (Index i = 0; i < clues.rows(); ++i)
-    spreads.push_back(places_.emplace_back(place_of(clues.row(i))).spread);
-  ladder_.emplace(std::move(spreads), worth_ * static_cast<double>(clues.rows()));
-  for (Place& place : places_) place.position = ladder_->position(place.spread);
+    spreads.push_back(
+        std::log(squared_spread(clues.row(i), stencil_radius(clues.row(i), usual_gap_))) / 2);
+  ladder_ = Ladder(std::move(spreads), worth_ * static_cast<double>(clues.rows()));
 }
 
-TrialPlaces::Place TrialPlaces::place_of(std::span<const double> clues) const {
-  const double radius = clues[clue::spacing] > 0 ? clues[clue::spacing] : usual_gap_;
-  const double squared = std::pow(clues[clue::spread], 2) + std::pow(least_gap * radius, 2);
-  const double log_spread = std::log(squared) / 2;
-  return {log_spread,
-          std::log(clues[clue::gap] + least_gap * radius),
-          std::log(radius),
-          clues[clue::beyond] / radius,
-          std::pow(clues[clue::beyond], 2) / squared,
-          ladder_ ? ladder_->position(log_spread) : 0};
+double TrialPlaces::position_of(std::span<const double> clues) const {
+  return ladder_.position(std::log(squared_spread(clues, stencil_radius(clues, usual_gap_))) / 2);
 }
 
-ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, Index target,
-                       std::vector<double> errors, TargetScales scales, bool doubt_is_deviation)
-    : target_(target), scales_(scales), errors_(std::move(errors)) {
-  const double rounding = scales.rounding;
-  const Index count = clues.rows();
-  const auto& places = trials.places();
-  std::vector<double> column;
-  for (const Index size : {clue::range, clue::residual, clue::doubt}) {
-    column.clear();
-    for (Index i = 0; i < count; ++i) {
-      const double value = clues(i, clue::column(target, size)) / rounding;
-      if (value > 1) column.push_back(value);
-    }
-    floors_[size] = column.empty() ? 1 : quantile(column, floor_share);
-  }
+ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, std::span<const double> errors,
+                       TargetScales scales, bool doubt_is_deviation)
+    : usual_gap_(trials.usual_gap_), scales_(scales) {
+  find_floors(clues, errors);
   std::vector<Features> features;
+  std::vector<double> curvature_errors;
+  find_features(clues, features, curvature_errors);
   std::vector<double> log_errors;
-  Index lucky = 0;
-  for (Index i = 0; i < count; ++i) {
-    features.push_back(features_of(places[i], clues.row(i)));
-    log_errors.push_back(std::log(errors_[i] = std::max(1.0, std::abs(errors_[i]) / rounding)));
-    lucky += errors_[i] < lucky_share * curvature_error(places[i], clues.row(i)) ? 1 : 0;
+  for (Index i = 0; i < clues.rows(); ++i) {
+    if (std::isnan(errors[i])) continue;
+    features[log_errors.size()] = features[i];
+    log_errors.push_back(std::clamp(std::abs(errors[i]) / scales.rounding, 1.0, largest_size));
+    luck_ += log_errors.back() < lucky_share * curvature_errors[i] ? 1 : 0;
   }
-  luck_ = static_cast<double>(lucky) / static_cast<double>(count);
+  const Index count = size_of(log_errors);
+  if (count == 0) return;
+  features.resize(count);
+  log_magnitude_each(log_errors, log_errors.data());
+  trials_ = static_cast<double>(count);
+  luck_ /= trials_;
   largest_error_ = std::ranges::max(log_errors);
-  column.resize(count);
+  std::vector<double> column(count);
+  std::vector<double> positions(count);
   for (Index k = 0; k < terms; ++k) {
     for (Index i = 0; i < count; ++i) column[i] = features[i][k];
+    if (k == spread) {
+      places_ = count == clues.rows() ? trials.ladder_ : Ladder(column, trials.worth() * trials_);
+      for (Index i = 0; i < count; ++i) positions[i] = places_.position(column[i]);
+    }
     highest_[k] = std::ranges::max(column);
     lowest_[k] = quantile(column, 0.005);
     for (Features& row : features) row[k] = std::max(row[k], lowest_[k]);
@@ -184,93 +190,164 @@ ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, Index target
       doubt_is_deviation
           ? fit_mean_size(features, log_errors, weights, deviation_prior, deviation_worth, 8)
           : fit_mean_size(features, log_errors, weights, prior, prior_worth, 8);
-  const Index rungs = trials.ladder().rungs();
+  const Index rungs = places_.rungs();
   for (Index rung = 0; rung < rungs; ++rung) {
     for (Index i = 0; i < count; ++i)
-      weights[i] = trials.worth() * Ladder::share(places[i].position, rung, rung_reach);
-    coefficients_.push_back(
-        rungs == 1 ? whole : fit_mean_size(features, log_errors, weights, whole, whole_worth, 4));
+      weights[i] = trials.worth() * Ladder::share(positions[i], rung, rung_reach);
+    coefficients_[rung] =
+        rungs == 1 ? whole : fit_mean_size(features, log_errors, weights, whole, whole_worth, 4);
   }
+  for (Index i = 0; i < count; ++i)
+    column[i] = std::clamp(log_mean_of(features[i], positions[i]), 0.0, largest_error_);
+  tally(log_errors, column, positions, trials.worth());
+}
+
+bool ErrorModel::is_sound() const {
+  return layout_ == current_layout && places_.is_sound() && means_.is_sound() &&
+         largest_error_ >= 0;
+}
+
+void ErrorModel::find_floors(MatrixView clues, std::span<const double> errors) {
+  for (const Index size : {clue::range, clue::residual, clue::doubt}) {
+    std::vector<double> column;
+    for (Index i = 0; i < clues.rows(); ++i) {
+      const double value = clues(i, clue::column(0, size)) / scales_.rounding;
+      if (value > 1 && !std::isnan(errors[i])) column.push_back(std::min(value, largest_size));
+    }
+    floors_[size] = column.empty() ? 1 : quantile(std::move(column), floor_share);
+  }
+}
+
+void ErrorModel::tally(std::span<const double> log_errors, const std::vector<double>& log_means,
+                       std::span<const double> positions, double worth) {
+  means_ = Ladder(log_means, worth * trials_);
   std::vector<std::pair<double, double>> scores;
-  for (Index i = 0; i < count; ++i) {
-    log_means_.push_back(
-        std::clamp(log_mean_of(features[i], places[i].position), 0.0, largest_error_));
-    scores.emplace_back(log_errors[i] - log_means_[i], places[i].position);
+  for (Index i = 0; i < size_of(log_errors); ++i) {
+    scores.emplace_back(log_errors[i] - log_means[i], positions[i]);
+    Ladder::add(positions[i], 1, tried_);
+    const double size = means_.position(log_means[i]);
+    const double found = std::exp(2 * log_errors[i]);
+    const double foreseen = std::exp(2 * log_means[i]);
+    const Index below = std::min(static_cast<Index>(size), Ladder::most_rungs - 2);
+    for (const Index rung : {below, below + 1}) {
+      Ladder::add(positions[i], Ladder::share(size, rung) * found, found_[rung]);
+      Ladder::add(positions[i], Ladder::share(size, rung) * foreseen, foreseen_[rung]);
+    }
   }
   std::ranges::sort(scores);
-  for (Index rung = 0; rung < rungs; ++rung)
-    margins_.push_back(covering_score(scores, rung, trials.worth()));
+  for (Index rung = 0; rung < places_.rungs(); ++rung)
+    margins_[rung] = covering_score(scores, rung, worth);
 }
 
-Features ErrorModel::features_of(const TrialPlaces::Place& place,
-                                 std::span<const double> clues) const {
-  const auto size = [&](Index which) {
-    const double value = clues[clue::column(target_, which)] / scales_.rounding;
-    return value > 1 ? value - 1 : 0;
-  };
-  const double own_doubt = size(clue::doubt) + floors_[clue::doubt];
-  Features features;
-  features[constant] = 1;
-  features[spread] = place.spread;
-  features[gap] = place.gap;
-  features[spacing] = place.spacing;
-  features[doubt] = std::log(own_doubt);
-  features[residual] = std::log(size(clue::residual) + floors_[clue::residual]);
-  features[range] = std::log(size(clue::range) + floors_[clue::range]);
-  features[overreach] =
-      place.overreach > 0 ? std::log1p(size(clue::range) * place.overreach / own_doubt) : 0;
-  features[scatter] = std::log(size(clue::scatter) + own_doubt);
-  features[outside] = place.outside;
-  return features;
+void ErrorModel::find_features(MatrixView clues, std::vector<Features>& features,
+                               std::vector<double>& curvature_errors) const {
+  features.resize(clues.rows());
+  curvature_errors.resize(clues.rows());
+  if (clues.rows() == 0) return;
+  const double per_rounding = 1 / scales_.rounding;
+  for (Index i = 0; i < clues.rows(); ++i) {
+    const auto row = clues.row(i);
+    const auto size = [&](Index which) {
+      const double value = row[clue::column(0, which)] * per_rounding;
+      return value > 1 ? std::min(value, largest_size) - 1 : 0;
+    };
+    const double radius = stencil_radius(row, usual_gap_);
+    const double own_doubt = size(clue::doubt) + floors_[clue::doubt];
+    Features& x = features[i];
+    x[constant] = x[outside] = 1;
+    x[spread] = squared_spread(row, radius);
+    x[gap] = row[clue::gap] + least_gap * radius;
+    x[spacing] = radius;
+    x[doubt] = own_doubt;
+    x[residual] = size(clue::residual) + floors_[clue::residual];
+    x[range] = size(clue::range) + floors_[clue::range];
+    x[overreach] = 1 + size(clue::range) * row[clue::beyond] / (radius * own_doubt);
+    x[scatter] = size(clue::scatter) + own_doubt;
+    curvature_errors[i] =
+        std::min(most_doubt_share, doubt_share * x[spread] / (radius * radius)) * size(clue::doubt);
+  }
+  const std::span flat(features[0].data(), features.size() * terms);
+  log_magnitude_each(flat, flat.data());
+  for (Index i = 0; i < clues.rows(); ++i) {
+    const auto row = clues.row(i);
+    features[i][constant] = 1;
+    features[i][spread] /= 2;
+    // The share of the squared spread that the distance beyond the foot makes.
+    features[i][outside] =
+        std::pow(row[clue::beyond], 2) / squared_spread(row, stencil_radius(row, usual_gap_));
+  }
 }
 
-double ErrorModel::log_mean_of(const Features& features, double position) const {
-  const auto below = static_cast<Index>(position);
-  const Index above = std::min(below + 1, size_of(coefficients_) - 1);
-  return std::lerp(dot(coefficients_[below].data(), features.data(), terms),
-                   dot(coefficients_[above].data(), features.data(), terms),
-                   position - static_cast<double>(below));
-}
-
-double ErrorModel::curvature_error(const TrialPlaces::Place& place,
-                                   std::span<const double> clues) const {
-  const double share =
-      std::min(most_doubt_share, doubt_share * std::exp(2 * (place.spread - place.spacing)));
-  return share * clues[clue::column(target_, clue::doubt)] / scales_.rounding;
+inline double ErrorModel::log_mean_of(const Features& features, double position) const {
+  const Index below = std::min(static_cast<Index>(position), Ladder::most_rungs - 2);
+  double lower = 0;
+  double upper = 0;
+  for (Index k = 0; k < terms; ++k) {
+    lower += coefficients_[below][k] * features[k];
+    upper += coefficients_[below + 1][k] * features[k];
+  }
+  return lower + (position - static_cast<double>(below)) * (upper - lower);
 }
 
 /// The model holds only within the trials' range. Below it, see `farthest_below`. Beyond it, the
 /// error goes on growing as it did in the widest gaps, and at least in proportion to the distance.
-ErrorModel::Sizes ErrorModel::sizes_at(const TrialPlaces::Place& place,
-                                       std::span<const double> clues) const {
-  const auto power = [](const Features& coefficients) {
-    return steepening * (coefficients[spread] + coefficients[gap]);
+void ErrorModel::find_sizes(MatrixView clues, bool means, Sizes& sizes) const {
+  thread_local std::vector<Features> features;
+  thread_local std::vector<double> curvature_errors;
+  find_features(clues, features, curvature_errors);
+  const auto power = [&](Index rung) {
+    return steepening * (coefficients_[rung][spread] + coefficients_[rung][gap]);
   };
-  Features features = features_of(place, clues);
-  const double nearer = std::clamp(features[spread] - lowest_[spread], -farthest_below, 0.0);
-  const double beyond = std::max(0.0, features[gap] - highest_[gap]);
-  const double farther = std::clamp(power(coefficients_.back()), 1.0, steepest_growth) * beyond;
-  features[gap] -= nearer;
-  for (Index k = 0; k < terms; ++k) features[k] = std::clamp(features[k], lowest_[k], highest_[k]);
-  const double log_mean =
-      std::clamp(log_mean_of(features, place.position) +
-                     std::clamp(power(coefficients_.front()), 0.0, 2.0) * nearer,
-                 0.0, largest_error_);
-  const auto below = static_cast<Index>(place.position);
-  const double margin =
-      std::lerp(margins_[below], margins_[std::min(below + 1, size_of(margins_) - 1)],
-                place.position - static_cast<double>(below));
+  const double near_power = std::clamp(power(0), 0.0, 2.0);
+  const double far_power = std::clamp(power(places_.rungs() - 1), 1.0, steepest_growth);
   // Growth faster than the distance stops at the target's range.
-  const double room =
-      beyond + std::max(largest_error_, std::log1p(scales_.range / scales_.rounding));
+  const double ceiling = std::max(largest_error_, std::log1p(scales_.range));
+  const auto within = [](double x, double low, double high) {
+    return std::min(high, std::max(low, x));
+  };
+  sizes.values.resize(clues.rows());
+  sizes.positions.resize(clues.rows());
+  for (Index i = 0; Features x : features) {
+    const double position = sizes.positions[i] = places_.position(x[spread]);
+    const double nearer = within(x[spread] - lowest_[spread], -farthest_below, 0);
+    const double beyond = std::max(0.0, x[gap] - highest_[gap]);
+    x[gap] -= nearer;
+    for (Index k = 0; k < terms; ++k) x[k] = within(x[k], lowest_[k], highest_[k]);
+    double size = within(log_mean_of(x, position) + near_power * nearer, 0, largest_error_);
+    if (!means)
+      size = std::min(size + Ladder::between(margins_, position), largest_error_ + headroom);
+    sizes.values[i++] = std::min(size + far_power * beyond, beyond + ceiling);
+  }
+  exp_each(sizes.values, sizes.values.data());
   // No trial can disprove the noise at repeats, nor a lucky one the curvature of the neighbours.
-  const double least =
-      std::log(std::max({1.0, scales_.noise / scales_.rounding,
-                         std::min(1.0, 2 * luck_) * curvature_error(place, clues)}));
-  return {
-      std::max(least, std::min(log_mean + farther, room)),
-      std::max(least + normal_margin,
-               std::min(std::min(log_mean + margin, largest_error_ + headroom) + farther, room))};
+  const double least = std::max(1.0, scales_.noise);
+  const double luck = std::min(1.0, 2 * luck_);
+  const double margin = means ? 1 : std::exp(normal_margin);
+  const double unit = means ? 1 : scales_.rounding;
+  for (Index i = 0; i < clues.rows(); ++i) {
+    const double size =
+        std::max(sizes.values[i], margin * std::max(least, luck * curvature_errors[i]));
+    sizes.values[i] = unit * size;
+  }
+}
+
+void ErrorModel::count(double mean, double position, Census& census) const {
+  Ladder::add(position, 1, census.places);
+  Ladder::add(means_.position(std::log(mean)), mean * mean, census.squares);
+}
+
+/// The queries' mean squared error is that of the trials whose predicted size is like theirs.
+double ErrorModel::expected_rmse(const Census& census) const {
+  const double queries = std::reduce(census.places.begin(), census.places.end());
+  if (queries == 0) return missing;
+  Ladder::ByRung weights = relevances(tried_, census.places);
+  for (double& weight : weights) weight += least_relevance;
+  double sum = 0;
+  for (Index rung = 0; rung < means_.rungs(); ++rung) {
+    sum += census.squares[rung] * dot(weights.data(), found_[rung].data(), Ladder::most_rungs) /
+           dot(weights.data(), foreseen_[rung].data(), Ladder::most_rungs);
+  }
+  return scales_.rounding * std::sqrt(sum / queries);
 }
 
 }  // namespace barynet

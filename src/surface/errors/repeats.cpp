@@ -43,11 +43,14 @@ std::vector<double> noise_at_repeats(const Communicator& communicator, const Sam
 
   std::vector<double> noise(targets, 0);
   for (const auto& [point, repeats] : rows_at) {
-    const auto count = static_cast<double>(repeats.size());
-    for (Index j = 0; j < targets && count > 1; ++j) {
+    for (Index j = 0; j < targets && repeats.size() > 1; ++j) {
       std::vector<std::pair<double, double>> values;
-      for (const Index i : repeats)
-        values.emplace_back(drawn(i, first_value + j), drawn(i, weight));
+      for (const Index i : repeats) {
+        if (!std::isnan(drawn(i, first_value + j)))
+          values.emplace_back(drawn(i, first_value + j), drawn(i, weight));
+      }
+      const auto count = static_cast<double>(values.size());
+      if (count < 2) continue;
       noise[j] += mean_deviation(std::move(values)) *
                   (count / (count - 1) * count / static_cast<double>(drawn.rows()));
     }

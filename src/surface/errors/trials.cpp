@@ -15,13 +15,28 @@ constexpr Index most_listed_groups = 4096;
 /// groups. More would thin the samples, and fewer would need more rounds.
 constexpr double hidden_share = 0.2;
 constexpr Index trial_folds = 10;
-/// Each round indexes the samples anew, so large sets get few. They also have more cells in each.
-constexpr Index rows_in_all_rounds = Index{1} << 20;
-constexpr Index fewest_rounds = 2;
+/// Each round indexes its samples anew, so large sets get few, and then only parts of them.
+constexpr Index rows_in_all_rounds = Index{1} << 19;
+constexpr Index fewest_rounds = 4;
+/// Windows that would keep more of the samples than this are not worth their edges.
+constexpr double most_windowed_share = 0.7;
+/// In few dimensions a trial rests only on the samples near it. So above this many, each round
+/// keeps about `local_rows`: in small windows for the small cells, and in frames for the large.
+constexpr Index most_whole_rows = Index{1} << 15;
+constexpr Index most_local_axes = 3;
+constexpr double local_rows = 12000;
+constexpr Index window_rounds = 3;
+constexpr double largest_windowed_cell = 64;
+/// A margin is as wide as a cell that holds a stencil, and a window this many margins.
+constexpr double samples_in_margin = 12;
+constexpr double margins_in_window = 6;
+/// Frames stay apart, so that each hole is no larger than its cell.
+constexpr double most_framed_share = 0.5;
 /// The largest cells hold this share of the samples, and the smallest about two.
 constexpr double largest_cell = 0.05;
 /// Cells are cut along only this many of the widest inputs, since more would hold one sample each.
 constexpr Index most_axes = 6;
+constexpr Index points_at_once = 2048;
 
 void sort_distinct(std::vector<std::uint64_t>& keys) {
   std::ranges::sort(keys);
@@ -84,14 +99,56 @@ Trials::Trials(const Communicator& communicator, const Samples& samples,
     : communicator_(communicator),
       samples_(samples),
       multipliers_(std::move(multipliers)),
-      total_(communicator.sum(samples.points.rows())),
-      rounds_(std::max(fewest_rounds, std::min(rows_in_all_rounds / total_, most_rounds))) {
+      total_(communicator.sum(samples.points.rows())) {
   if (samples.groups.columns() > 0) folds_.emplace(communicator, samples, trial_folds);
   // A target may have been measured in one group only, which must then stay.
   if (folds_ && folds_->count() < 2) folds_.reset();
   choose_axes();
   if (most_rounds > 0) choose_sides();
-  if (!folds_) rounds_ = sides_.empty() ? 1 : rounds_ + 1;
+  if (!folds_) plans_.emplace_back();
+  if (!folds_ && sides_.empty()) return;
+  const bool is_local = !folds_ && total_ > most_whole_rows && size_of(axes_) <= most_local_axes &&
+                        held_.back() <= largest_windowed_cell;
+  is_local ? plan_local_rounds() : plan_whole_rounds(most_rounds);
+}
+
+void Trials::plan_whole_rounds(Index most_rounds) {
+  const Index wanted = std::max(folds_ ? trial_folds : fewest_rounds, rows_in_all_rounds / total_);
+  const auto rounds = static_cast<double>(std::max<Index>(2, std::min(wanted, most_rounds)));
+  Plan plan;
+  // A fold is a smaller share of the rows than cells are, and stands for the single ones too.
+  plan.trials = (folds_ ? 3 : 2) / rounds;
+  const double rows = rows_in_all_rounds / rounds;
+  if (rows < most_windowed_share * static_cast<double>(total_) && sides_.size() > 1) {
+    Index level = 0;
+    while (level + 2 < size_of(sides_) && held_[level] > rows / 4) ++level;
+    plan.window = sides_[level];
+    plan.share = rows / static_cast<double>(total_);
+    plan.first_level = level + 1;
+  }
+  plans_.insert(plans_.end(), static_cast<Index>(rounds), plan);
+}
+
+void Trials::plan_local_rounds() {
+  const auto axes = static_cast<double>(axes_.size());
+  const auto levels = static_cast<double>(sides_.size());
+  const double kept = local_rows / static_cast<double>(total_);
+  Index small = size_of(sides_) - 1;
+  while (small > 0 && held_[small] < samples_in_margin / 2) --small;
+  const double margin = sides_[small] * std::pow(samples_in_margin / held_[small], 1 / axes);
+  // Frames are as thick as the rows allow, which matters where the samples are unevenly spread.
+  const double hollow = std::pow(1 - std::min(0.5, kept / most_framed_share), 1 / axes);
+  Index level = 0;
+  for (; held_[level] > largest_windowed_cell; ++level) {
+    const double window = std::max(sides_[level] + 2 * margin, sides_[level] / hollow);
+    const double in_margins = 1 - std::pow(sides_[level] / window, axes);
+    plans_.push_back({window, std::min(most_framed_share, kept / in_margins),
+                      (window - sides_[level]) / 2, size_of(sides_), true, 2 / levels});
+  }
+  const double trials = 2 * (levels - static_cast<double>(level)) / levels / window_rounds;
+  plans_.insert(plans_.end(), window_rounds,
+                {std::max(margins_in_window * margin, 3 * sides_[level]), kept, margin / 2, level,
+                 false, trials});
 }
 
 void Trials::choose_axes() {
@@ -104,8 +161,9 @@ void Trials::choose_axes() {
   std::ranges::stable_sort(inputs, std::greater(), half_width);
   for (const Index j : std::span(inputs).first(std::min(most_axes, box.dimension()))) {
     if (half_width(j) > 0x1p-1000L * multipliers_[j])
-      axes_.push_back(
-          {j, box.lower[j], static_cast<double>(multipliers_[j] / half_width(inputs[0]))});
+      axes_.push_back({j, box.lower[j],
+                       static_cast<double>(multipliers_[j] / half_width(inputs[0])),
+                       static_cast<double>(half_width(j) / half_width(inputs[0]))});
   }
 }
 
@@ -128,52 +186,103 @@ void Trials::choose_sides() {
                                          : 1 + (held - 1) / 2;
     if (held > 1.4 * wanted) continue;
     sides_.push_back(side);
+    held_.push_back(held);
     wanted = held / 4;
   }
 }
 
-std::vector<std::uint64_t> Trials::cells(MatrixView points, double side, std::uint64_t salt) const {
+std::vector<std::uint64_t> Trials::cells(MatrixView points, double side, std::uint64_t salt,
+                                         std::vector<double>* edges) const {
+  if (edges != nullptr) edges->assign(points.rows(), 0.5);
   std::vector<std::uint64_t> names(points.rows(), salt = mix(salt));
-  for (const auto [input, lower, factor] : axes_) {
+  for (const auto [input, lower, factor, extent] : axes_) {
     const double shift = unit_interval(salt = mix(salt));
     const std::uint64_t stride = mix(salt) | 1;
     const double per_half = factor / side;
-    for (Index i = 0; i < points.rows(); ++i)
-      names[i] +=
-          stride * static_cast<Index>((points(i, input) / 2 - lower / 2) * per_half + shift);
+    for (Index i = 0; i < points.rows(); ++i) {
+      const double place = (points(i, input) / 2 - lower / 2) * per_half + shift;
+      const auto cell = static_cast<Index>(place);
+      names[i] += stride * cell;
+      if (edges == nullptr) continue;
+      const double part = place - static_cast<double>(cell);
+      // An axis that is thinner than a cell has no edges to keep from.
+      if (extent >= side) (*edges)[i] = std::min({(*edges)[i], part, 1 - part});
+    }
   }
   return names;
 }
 
-Trials::Round Trials::round(Index number, Index wanted) const {
-  const bool singly = !folds_ && number == 0;
-  const double in_cells = singly ? 0 : folds_ ? hidden_share / 2 : hidden_share;
-  std::vector<std::uint8_t> hidden(samples_.points.rows(), 0);
-  for (Index level = 0; level < size_of(sides_) && !singly; ++level) {
-    const double share = in_cells / static_cast<double>(sides_.size());
-    const auto names = cells(samples_.points, sides_[level], 1 + level + 64 * number);
+void Trials::find_rows(Index number, std::vector<Index>& rows,
+                       std::vector<std::uint8_t>& within) const {
+  const Plan& plan = plans_[number];
+  const MatrixView points = samples_.points;
+  if (plan.window == 0) {
+    rows.resize(points.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    within.assign(rows.size(), 1);
+    return;
+  }
+  const std::uint64_t salt = 64 * number;
+  const double margin = plan.margin / plan.window;
+  std::vector<double> edges;
+  for (Index first = 0; first < points.rows(); first += points_at_once) {
+    const MatrixView some = points.slice(first, std::min(points_at_once, points.rows() - first));
+    const auto names = cells(some, plan.window, salt);
+    const Index before = size_of(rows);
+    bool is_taken = false;
+    for (Index i = 0; i < some.rows(); ++i) {
+      if (i == 0 || names[i] != names[i - 1]) is_taken = unit_interval(mix(names[i])) < plan.share;
+      if (is_taken) rows.push_back(first + i);
+    }
+    static_cast<void>(
+        cells(select_rows(points, std::span(rows).subspan(before)), plan.window, salt, &edges));
+    for (const double edge : edges) within.push_back(edge >= margin ? 1 : 0);
+  }
+}
+
+Trials::Round Trials::round(Index number, Index wanted, bool with_kept) const {
+  const Plan& plan = plans_[number];
+  const bool singly = starts_singly() && number == 0;
+  std::vector<Index> rows;
+  std::vector<std::uint8_t> within;
+  find_rows(number, rows, within);
+  const Matrix chosen = plan.window > 0 ? select_rows(samples_.points, rows) : Matrix();
+  std::vector<std::uint8_t> hidden =
+      plan.is_frame ? within : std::vector<std::uint8_t>(rows.size(), 0);
+  for (Index level = plan.first_level; level < size_of(sides_) && !singly; ++level) {
+    const double share = (folds_ ? hidden_share / 2 : hidden_share) /
+                         static_cast<double>(size_of(sides_) - plan.first_level);
+    const auto names =
+        cells(plan.window > 0 ? chosen : samples_.points, sides_[level], 1 + level + 64 * number);
     for (Index i = 0; i < size_of(names); ++i) hidden[i] |= unit_interval(mix(names[i])) < share;
   }
-  const auto rows = static_cast<double>(total_);
-  const double on_offer =
-      singly   ? rows
-      : folds_ ? rows * static_cast<double>(rounds_) / static_cast<double>(3 * folds_->count())
-               : rows * hidden_share * static_cast<double>(rounds_ - 1) / 2;
   std::vector<Index> kept;
-  kept.reserve(hidden.size());
+  Index offered = 0;
+  bool keeps_any = false;
+  for (Index i = 0; i < size_of(rows); ++i) {
+    const Index row = rows[i];
+    const bool in_fold = folds_ && folds_->fold_of(samples_, row) == number % folds_->count();
+    keeps_any = keeps_any || (!in_fold && hidden[i] == 0);
+    if (with_kept && !in_fold && hidden[i] == 0) kept.push_back(row);
+    if (within[i] != 0 && (singly || (folds_ ? in_fold : hidden[i] != 0))) rows[offered++] = row;
+  }
+  // Where all rows take part, each has the same chance in every round, however many are hidden.
+  const double usual_share = singly   ? 1
+                             : folds_ ? 1 / static_cast<double>(folds_->count())
+                                      : hidden_share;
+  const double on_offer = (plan.window > 0 ? static_cast<double>(communicator_.sum(offered))
+                                           : usual_share * static_cast<double>(total_)) /
+                          plan.trials;
+  rows.resize(communicator_.any(keeps_any) ? offered : 0);
   std::vector<Index> tried;
   std::vector<double> draws;
-  for (Index row = 0; row < size_of(hidden); ++row) {
-    const bool in_fold = folds_ && folds_->fold_of(samples_, row) == number % folds_->count();
-    if (!in_fold && hidden[row] == 0) kept.push_back(row);
-    if (!(singly || (folds_ ? in_fold : hidden[row] != 0))) continue;
+  for (const Index row : rows) {
     const double draw =
         draw_of(samples_.points.row(row), 1 + number, samples_.values.row(row)) * on_offer;
     if (draw >= static_cast<double>(wanted)) continue;
     tried.push_back(row);
     draws.push_back(draw);
   }
-  if (!communicator_.any(!kept.empty())) tried.clear(), draws.clear();
   return {select_samples(samples_, kept), select_samples(samples_, tried), std::move(draws),
           singly};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "axis.hpp"
+#include "barynet/basis/grid_axis.hpp"
 #include "barynet/basis/lattice.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
 
@@ -11,6 +11,9 @@ class NodeTable {
  public:
   /// The lattice is that of the samples' search coordinates. They must outlive this. Collective.
   NodeTable(DistributedSamples& samples, const Lattice& lattice, MatrixView gains, int degree);
+
+  /// Takes a row for each slot. Collective.
+  void set_gains(MatrixView gains);
 
   [[nodiscard]] Index dimension() const { return size_of(axes_); }
   [[nodiscard]] const Axis& axis(Index j) const { return axes_[j]; }
@@ -29,7 +32,8 @@ class NodeTable {
   std::vector<Axis> axes_;
   std::vector<Index> strides_;
   Matrix gains_;
-  Buffer<Address> addresses_;  // By node. A sample that is held here has this rank's
+  Buffer<Address> addresses_;    // By node. A sample that is held here has this rank's
+  Buffer<std::uint32_t> nodes_;  // By slot or, if the samples are split, by owned slot of each rank
 };
 
 }  // namespace barynet
