@@ -16,6 +16,8 @@ namespace {
 
 // Bounds the memory that deferred queries' searches and weights take.
 constexpr Index deferred_at_once = Index{1} << 19;
+// Queries to a sample, from which near faces on a wall are quicker to find in groups.
+constexpr Index crowd = 16;
 
 /// A piece is small enough for its weights to stay in cache and, where every query needs guests,
 /// for those to stay few. Collective over the samples' peers, which all get the same count.
@@ -108,6 +110,9 @@ class RunSearch {
     // In low dimension few queries are deferred, and ranks need not meet until the end.
     const bool meets = is_last || samples_.is_whole() || d_ > most_local_dimensions;
     if (meets) guarded([] {});
+    // Every sample of a convex wall is a vertex, so only a crowd of queries shares its faces.
+    const bool is_crowd = queries_.batch.rows() > crowd * samples_.index().held();
+    first_lone_row_ = is_crowd || parted_.queries.empty() ? max_slots : found.piece.rows();
     if (meets && near_) parted_.conclude(samples_, leave_out_, found.piece, deferred_);
     if (!meets || samples_.is_whole()) return hand_over(found.piece, meets);
     const Index slices = 1 + samples_.peers().max(size_of(deferred_)) / deferred_at_once;
@@ -127,7 +132,9 @@ class RunSearch {
   }
 
   void hand_over(SparseWeights& piece, bool ranks_meet) {
-    if (near_ && ranks_meet) use_near_faces(samples_, leave_out_, piece);
+    if (near_ && ranks_meet)
+      use_near_faces(samples_, leave_out_, piece, nullptr,
+                     std::exchange(first_lone_row_, max_slots));
     if (near_ && !ranks_meet) set_outside_rows_aside(piece);
     sink_(piece);
     samples_.dismiss_guests();
@@ -154,7 +161,8 @@ class RunSearch {
   std::exception_ptr thrown_;
   std::vector<Deferred> deferred_;
   PartedQueries parted_;
-  SparseWeights outside_;  // Rows whose near faces wait for the ranks' last meeting
+  Index first_lone_row_ = max_slots;  // Of the next piece
+  SparseWeights outside_;             // Rows whose near faces wait for the ranks' last meeting
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "barynet/geometry/mesh_source.hpp"
 #include "barynet/geometry/near_face.hpp"
-#include "barynet/parallel/nearest_samples.hpp"
+#include "lent_samples.hpp"
 
 namespace barynet {
 namespace {
@@ -17,6 +17,7 @@ class NearSearches {
   NearSearches(DistributedSamples& samples, bool leave_out, SparseWeights& piece,
                const IgnoredSamples* ignored)
       : samples_(samples),
+        lent_(samples),
         leave_out_(leave_out),
         piece_(piece),
         ignored_(ignored),
@@ -50,7 +51,7 @@ class NearSearches {
   /// Enough for a face's vertices and as many that would displace them.
   Neighbours nearest_to(MatrixView places, std::span<const Index> rows) {
     const Index count = 2 * (d_ + 1) + Index{leave_out_};
-    if (ignored_ == nullptr) return nearest_samples(samples_, places, count);
+    if (ignored_ == nullptr) return lent_.nearest(places, count);
     IgnoredSamples own;
     for (const Index row : rows) {
       std::ranges::copy(ignored_->row(row), std::back_inserter(own.items));
@@ -105,6 +106,7 @@ class NearSearches {
   }
 
   DistributedSamples& samples_;
+  LentSamples lent_;
   bool leave_out_;
   SparseWeights& piece_;
   const IgnoredSamples* ignored_;
@@ -119,10 +121,10 @@ class NearSearches {
 }  // namespace
 
 void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& piece,
-                    const IgnoredSamples* ignored) {
-  std::vector<Index> rows;
+                    const IgnoredSamples* ignored, Index first_lone_row) {
+  std::vector<Index> rows, lone_rows;
   for (Index row = 0; (row = next_not_inside(piece.status, row)) < piece.rows(); ++row)
-    rows.push_back(row);
+    (row < first_lone_row ? rows : lone_rows).push_back(row);
   const Region* known = samples.is_whole() ? nullptr : &samples.surroundings().known;
   if (!leave_out && ignored == nullptr && !rows.empty()) {
     MeshSource* meshes = known == nullptr ? samples.surroundings().meshes.get() : nullptr;
@@ -131,8 +133,14 @@ void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& 
     if (mesh != nullptr) mesh->find_near_faces(samples.index(), piece, rows);
     for (Index k = 0; k < size_of(rows) && meshes != nullptr; ++k) meshes->count_search(0, false);
   }
+  rows.insert(rows.end(), lone_rows.begin(), lone_rows.end());
   const Index most = samples.is_whole() ? size_of(rows) : samples.communicator().max(size_of(rows));
   if (most == 0) return;
+  constexpr Index packet = 8;  // Of places that walk the tree together
+  std::vector<Index> sorted;
+  const KdTree order = sort_spatially(select_rows(piece.points, rows), packet);
+  for (const Index i : order.rows) sorted.push_back(rows[i]);
+  rows.swap(sorted);
   NearSearches searches(samples, leave_out, piece, ignored);
   const Index slices = (most + faces_at_once - 1) / faces_at_once;
   for (Index slice = 0; slice < slices; ++slice) {

@@ -13,9 +13,10 @@ namespace {
 // A quadric's roughness on a smooth sheet, at most, and on a surface that it is, to rounding.
 constexpr double roughest = 0x1p-8;
 constexpr double exact = 0x1p-42;
-// Queries that are judged together. One in eight must get a plane, which saves ten times its cost.
-constexpr Index run_length = 64;
-constexpr Index least_yield = 8;
+// Queries that are judged together. One in sixteen must get a plane, which saves far more than its
+// cost.
+constexpr Index run_length = 256;
+constexpr Index least_yield = run_length / 16;
 // A wasted run then costs evenly spread samples about a thousandth of their time.
 constexpr Index longest_rest = Index{1} << 15;
 constexpr int most_tries = 4;
@@ -103,7 +104,7 @@ void TangentPlanes::separate(MatrixView queries, std::vector<Index>& rows, Matri
     Index rough = 0;
     for (const Index end = std::min(row + run_length, queries.rows()); row < end; ++row) {
       const double* query = queries.row(row).data();
-      if (rough > run_length / 4 ||
+      if (rough > least_yield ||
           squared_gap(query, extent.lower.data(), extent.upper.data(), d) > 1)
         continue;
       const Quadric* quadric = fits_->near(query);
@@ -122,7 +123,7 @@ void TangentPlanes::separate(MatrixView queries, std::vector<Index>& rows, Matri
     attempts.clear();
     tried.resize_rows(0);
     last_rest_ = found >= least_yield ? 0 : std::min(2 * last_rest_ + run_length, longest_rest);
-    resting_ = last_rest_ - std::min(last_rest_, 3 * run_length);
+    resting_ = last_rest_ - std::min(last_rest_, run_length);
   }
 }
 
@@ -132,6 +133,13 @@ Index TangentPlanes::try_planes(std::vector<Attempt>& attempts, Matrix& tried,
                                 std::vector<Index>& rows, Matrix& planes) const {
   const Index d = index_.dimension();
   const Index before = size_of(rows);
+  // Planes with like normals meet the same shells.
+  Matrix normals(0, d);
+  for (Index i = 0; i < tried.rows(); ++i) normals.append(tried.row(i).subspan(d, d));
+  const KdTree order = sort_spatially(normals, ShellTree::fan);
+  tried = select_rows(tried, order.rows);
+  const std::vector<Attempt> unsorted = attempts;
+  for (Index i = 0; i < tried.rows(); ++i) attempts[i] = unsorted[order.rows[i]];
   std::vector<Slot> found(attempts.size());
   check_planes(index_, tried, leave_out_, found);
   Index kept = 0;
