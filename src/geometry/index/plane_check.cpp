@@ -15,10 +15,11 @@ class PlanePacket {
  public:
   using Lanes = ShellLanes<D, true>;
 
-  PlanePacket(const SampleIndex& index, MatrixView planes, bool leave_out, std::span<Slot> found)
-      : d_(index.dimension()),
-        tree_(index.tree()),
-        shells_(index.shells().demand(index.tree())),
+  PlanePacket(const KdTree& tree, const ShellTree& shells, MatrixView planes, bool leave_out,
+              std::span<Slot> found)
+      : d_(tree.points.columns()),
+        tree_(tree),
+        shells_(shells),
         planes_(planes),
         leave_out_(leave_out),
         found_(found),
@@ -85,16 +86,17 @@ class PlanePacket {
   unsigned open_;  // The lanes that no sample has refuted
 };
 
-void check_planes(const SampleIndex& index, MatrixView planes, bool leave_out,
-                  std::span<Slot> found) {
+void check_in_shells(const KdTree& tree, const ShellTree& shells, MatrixView planes, bool leave_out,
+                     std::span<Slot> found) {
   constexpr Index lanes = ShellLanes<3>::lanes;
   for (Index first = 0; first < planes.rows(); first += lanes) {
     const Index count = std::min(lanes, planes.rows() - first);
     const MatrixView some = planes.slice(first, count);
-    if (index.dimension() == 3) {
-      PlanePacket<3>(index, some, leave_out, found.subspan(first, count)).visit(0);
+    if (tree.points.columns() == 3) {
+      PlanePacket<3>(tree, shells, some, leave_out, found.subspan(first, count)).visit(0);
     } else {
-      PlanePacket<any_dimension>(index, some, leave_out, found.subspan(first, count)).visit(0);
+      PlanePacket<any_dimension>(tree, shells, some, leave_out, found.subspan(first, count))
+          .visit(0);
     }
   }
 }
@@ -105,12 +107,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace barynet {
 
-HWY_EXPORT(check_planes);
+HWY_EXPORT(check_in_shells);
 
 void check_planes(const SampleIndex& index, MatrixView planes, bool leave_out,
                   std::span<Slot> found) {
   assert(index.held() > 0 && size_of(found) == planes.rows());
-  HWY_DYNAMIC_DISPATCH(check_planes)(index, planes, leave_out, found);
+  const ShellTree& shells = index.shells().demand(index.tree());
+  const NormalTree* sorted = index.shells().by_normals(index.tree());
+  const auto check = HWY_DYNAMIC_DISPATCH(check_in_shells);
+  if (sorted == nullptr) return check(index.tree(), shells, planes, leave_out, found);
+  check(sorted->tree, sorted->shells, planes, leave_out, found);
+  for (Slot& slot : found) slot = slot == no_sample ? slot : sorted->tree.rows[slot];
 }
 
 }  // namespace barynet

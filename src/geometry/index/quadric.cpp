@@ -77,6 +77,8 @@ Quadric::Quadric(MatrixView points) : d_(points.columns()), slope_(d_), curvatur
     for (Index k = 0; k <= j; ++k)
       curvature_(j, k) = curvature_(k, j) = recipe[term++] * unit / (j == k ? 1 : 2);
   }
+  is_bent_ = std::ranges::any_of(recipe.subspan(1, size - d_ - 1),
+                                 [](double x) { return std::abs(x) > 0x1p-20; });
   scatter_ =
       extent_ * std::sqrt(dot(fit.first(count), fit.first(count)) / static_cast<double>(count));
 }

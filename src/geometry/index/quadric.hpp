@@ -9,6 +9,8 @@ namespace barynet {
 /// The surface g(x) = 0, for a polynomial g of degree two, that some points lie nearest to.
 class Quadric {
  public:
+  /// Rounding alone stays below this, unless the coordinates are thousands of extents from zero.
+  static constexpr double least_roughness = 0x1p-42;
   /// Fewer points fit by chance.
   [[nodiscard]] static Index fewest_points(Index d) { return 2 * d * (d + 3); }
 
@@ -18,6 +20,9 @@ class Quadric {
   /// About how far the points stray from it, and that as a share of their extent.
   [[nodiscard]] double scatter() const { return scatter_; }
   [[nodiscard]] double roughness() const { return scatter_ / extent_; }
+  /// Whether they lie on it to within rounding, and whether it is then curved.
+  [[nodiscard]] bool is_exact() const { return roughness() < least_roughness; }
+  [[nodiscard]] bool is_exactly_curved() const { return is_exact() && is_bent_; }
 
   /// Sets the unit normal of g's level set at x, on the side from which that bends away. Returns
   /// about how far x lies on that side of the surface.
@@ -37,6 +42,7 @@ class Quadric {
   Matrix curvature_;
   double extent_ = 0;
   double scatter_ = infinity;
+  bool is_bent_ = false;
 };
 
 }  // namespace barynet

@@ -5,6 +5,7 @@
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/box.hpp"
 #include "barynet/geometry/dimension.hpp"
+#include "quadric.hpp"
 
 namespace barynet {
 namespace {
@@ -207,6 +208,28 @@ std::uint32_t ShellTree::add_family(const KdTree& tree, std::uint32_t node, std:
 const ShellTree& LazyShells::demand(const KdTree& tree) {
   std::call_once(once_, [&] { ready_.store(&shells_.emplace(tree), std::memory_order_release); });
   return *get();
+}
+
+const NormalTree* LazyShells::by_normals(const KdTree& tree) {
+  std::call_once(normals_once_, [&] {
+    const MatrixView points = tree.points.view().slice(0, size_of(tree.rows));
+    if (points.rows() < Quadric::fewest_points(points.columns())) return;
+    const Quadric quadric(points);
+    if (!quadric.is_exactly_curved()) return;
+    Matrix normals(points.rows(), points.columns());
+    parallel_ranges(points.rows(), streaming_grain, [&](Index first, Index last) {
+      for (Index i = first; i < last; ++i) {
+        if (quadric.normal_at(points.row(i).data(), normals.row(i).data()) == -infinity)
+          std::ranges::fill(normals.row(i), 0);
+      }
+    });
+    KdTree sorted = sort_spatially(normals, largest_search_leaf);
+    normals = {};
+    sorted.points = select_rows(points, sorted.rows);
+    ShellTree shells(sorted);
+    by_normals_ = {std::move(sorted), std::move(shells)};
+  });
+  return by_normals_ ? &*by_normals_ : nullptr;
 }
 
 void LazyShells::charge(const KdTree& tree, Index leaves) {

@@ -56,6 +56,14 @@ class ShellTree {
   std::vector<double> rows_;
 };
 
+/// The samples of a quadric in the order of its normals. A plane rests on a cylinder or a cone
+/// along a whole line, which then lies in one leaf. The tree has no corners, and its rows are
+/// slots.
+struct NormalTree {
+  KdTree tree;
+  ShellTree shells;
+};
+
 /// Builds the shells once boxes have wasted about as much time as that takes, so that evenly spread
 /// samples never pay for them. They change only the speed. Threads may share this.
 class LazyShells {
@@ -64,12 +72,16 @@ class LazyShells {
   [[nodiscard]] const ShellTree* get() const { return ready_.load(std::memory_order_acquire); }
   /// Builds them now, if need be.
   const ShellTree& demand(const KdTree& tree);
+  /// Null unless the samples lie on one curved quadric.
+  const NormalTree* by_normals(const KdTree& tree);
   /// Notes that a probe has scanned this many leaves.
   void charge(const KdTree& tree, Index leaves);
 
  private:
   std::atomic<Index> wasted_ = 0;
   std::once_flag once_;
+  std::once_flag normals_once_;
+  std::optional<NormalTree> by_normals_;
   std::optional<ShellTree> shells_;
   std::atomic<const ShellTree*> ready_ = nullptr;
 };

@@ -10,9 +10,8 @@
 namespace barynet {
 namespace {
 
-// A quadric's roughness on a smooth sheet, at most, and on a surface that it is, to rounding.
+// A quadric's roughness on a smooth sheet, at most.
 constexpr double roughest = 0x1p-8;
-constexpr double exact = 0x1p-42;
 // Queries that are judged together. One in sixteen must get a plane, which saves far more than its
 // cost.
 constexpr Index run_length = 256;
@@ -22,9 +21,11 @@ constexpr Index longest_rest = Index{1} << 15;
 constexpr int most_tries = 4;
 
 /// How far behind a plane the samples must be for the solver, too, to call the query outside: what
-/// it allows for the coordinates' rounding, and that of a height, whose terms are under 2.
-double margin_of(const double* normal, const Resolution& resolution) {
-  double margin = 0;
+/// it allows for the coordinates' rounding, and that of a height, whose terms are under 2. A
+/// query beyond a facet by under the weights' tolerance may pass for inside too. But one on a
+/// convex quadric is near no facet's middle, and on a cylinder has no such room to spare.
+double margin_of(const double* normal, const Quadric& quadric, const Resolution& resolution) {
+  double margin = quadric.is_exactly_curved() ? 0 : 2 * weight_tolerance;
   for (Index j = 0; j < size_of(resolution.rounding); ++j)
     margin += std::abs(normal[j]) * (2 * resolution.rounding[j] + 0x1p-50);
   return margin;
@@ -50,9 +51,8 @@ class TangentPlanes::Fits {
     }
     last_ = &fit(node_ = path_.back());
     if (!(last_->roughness() < roughest)) return last_ = nullptr;
-    if (last_->roughness() < exact)
-      node_ =
-          *std::ranges::find_if(path_, [&](Index node) { return fit(node).roughness() < exact; });
+    if (last_->is_exact())
+      node_ = *std::ranges::find_if(path_, [&](Index node) { return fit(node).is_exact(); });
     return last_ = &fit(node_);
   }
 
@@ -109,11 +109,11 @@ void TangentPlanes::separate(MatrixView queries, std::vector<Index>& rows, Matri
         continue;
       const Quadric* quadric = fits_->near(query);
       rough += quadric == nullptr ? 1 : 0;
-      if (quadric == nullptr ||
-          !(quadric->normal_at(query, &plane[d]) > -4 * quadric->scatter() - exact))
+      if (quadric == nullptr || !(quadric->normal_at(query, &plane[d]) >
+                                  -4 * quadric->scatter() - Quadric::least_roughness))
         continue;
       std::copy_n(query, d, plane.begin());
-      plane.back() = margin_of(&plane[d], surroundings_.resolution);
+      plane.back() = margin_of(&plane[d], *quadric, surroundings_.resolution);
       tried.append(plane);
       attempts.push_back({row, quadric});
     }
@@ -155,7 +155,7 @@ Index TangentPlanes::try_planes(std::vector<Attempt>& attempts, Matrix& tried,
     for (Index j = 0; j < d; ++j) height += (sample[j] - plane[j]) * plane[d + j];
     const double depth = 1.25 * (height + plane.back()) + plane.back() / 2;
     if (!attempts[i].quadric->turn_from(plane.data(), sample, depth, &plane[d])) continue;
-    plane.back() = margin_of(&plane[d], surroundings_.resolution);
+    plane.back() = margin_of(&plane[d], *attempts[i].quadric, surroundings_.resolution);
     if (kept < i) std::ranges::copy(plane, tried.row(kept).begin());
     attempts[kept++] = attempts[i];
   }

@@ -18,7 +18,9 @@ template <int D, bool Open>
 class ProbeScorer {
  public:
   ProbeScorer(const KdTree& tree, const Probe& probe, const double* tilt)
-      : d_(probe.dimension()), tree_(tree), probe_(probe), tilt_(tilt) {}
+      : d_(probe.dimension()), tree_(tree), probe_(probe), tilt_(tilt), loose_band_(probe.band()) {
+    for (Index j = 0; j < d_; ++j) loose_band_ += 4 * rounding * std::abs(probe.centre()[j]);
+  }
 
   [[nodiscard]] double least(Index node) const {
     const double* lower = tree_.corners.data() + 2 * d_ * node;
@@ -67,6 +69,9 @@ class ProbeScorer {
   }
 
  private:
+  // Of a power's terms, here and in the probe. Offsets are under 2 along each axis.
+  static constexpr double rounding = 0x1p-49;
+
   /// A bit for each of a leaf's samples that may make the list.
   [[nodiscard]] HWY_INLINE std::uint64_t sift(Slot first, Slot last,
                                               [[maybe_unused]] double worst) const {
@@ -74,14 +79,14 @@ class ProbeScorer {
     if constexpr (D != any_dimension) {
       const hn::CappedTag<double, 8> tag;
       const auto cutoff = hn::Set(tag, 0.999 * std::min(worst, 0.0));
-      const auto margin = hn::Set(tag, Open ? 2 * probe_.widest_blur(D) : probe_.band());
-      const auto square = hn::Set(tag, probe_.square() - 2 * tilt_squared_norm);
+      const auto margin = hn::Set(tag, Open ? 2 * probe_.widest_blur(D) : loose_band_);
+      const auto square = hn::Set(tag, probe_.square() - rounding);
       passed = 0;
       for (Slot slot = first; slot < last; slot += hn::MaxLanes(tag)) {
         hn::Vec<decltype(tag)> x[D];
         load_points<D>(tag, tree_.points.data(), slot, tree_.nodes[0].last, x);
         auto depth = hn::Zero(tag);  // The power, or minus the height
-        auto distance = hn::Zero(tag);
+        auto distance = hn::Zero(tag), tilted = hn::Zero(tag);
         for (int j = 0; j < D; ++j) {
           const auto t = x[j] - hn::Set(tag, probe_.origin()[j]);
           const auto apart = x[j] - hn::Set(tag, probe_.query()[j]);
@@ -89,7 +94,10 @@ class ProbeScorer {
                                    : hn::MulSub(t, square, hn::Set(tag, 2 * probe_.centre()[j]));
           depth = hn::MulAdd(t, factor, depth);
           distance = hn::MulAdd(apart, apart, distance);
+          tilted = hn::MulAdd(t, hn::Set(tag, tilt_[j]), tilted);
         }
+        // On a sphere, only the tilt tells the samples apart.
+        if (!Open) depth = hn::NegMulAdd(tilted, tilted, depth);
         passed |= std::uint64_t{bits_of(tag, depth <= hn::MulAdd(cutoff, distance, margin))}
                   << (slot - first);
       }
@@ -101,6 +109,7 @@ class ProbeScorer {
   const KdTree& tree_;
   const Probe& probe_;
   const double* tilt_;
+  double loose_band_;
 };
 
 template <int D, bool Open>

@@ -1,11 +1,30 @@
-#include "ball_solver-inl.hpp"
 #include "double_double.hpp"
 #include "face_solver.hpp"
 
+// A SIMD target brings a fused multiply-add that needs no call. The results are the same.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "solver/precise_solver.cpp"
+#include <hwy/foreach_target.h>
+
+#include "ball_solver-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace barynet::HWY_NAMESPACE {
+
+FaceSolver* new_precise_solver(Index dimension) {
+  return new BallSolver<DoubleDouble, any_dimension>(dimension);
+}
+
+}  // namespace barynet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace barynet {
 
+HWY_EXPORT(new_precise_solver);
+
 std::unique_ptr<FaceSolver> make_precise_solver(Index dimension) {
-  return std::make_unique<HWY_NAMESPACE::BallSolver<DoubleDouble, any_dimension>>(dimension);
+  return std::unique_ptr<FaceSolver>(HWY_DYNAMIC_DISPATCH(new_precise_solver)(dimension));
 }
 
 void residual_moments(std::span<const double* const> vertices, const double* query, Index dimension,
@@ -30,3 +49,4 @@ void residual_moments(std::span<const double* const> vertices, const double* que
 }
 
 }  // namespace barynet
+#endif
