@@ -97,6 +97,17 @@ def test_staggered_variables_each_use_their_own_coordinates():
     assert [found.t.item(), found.u.item()] == pytest.approx([1.75, 1.75])
 
 
+def test_coordinates_that_repeat_through_time_leave_time_an_axis():
+    lon, lat, hour = np.broadcast_arrays(np.arange(5.0), np.c_[0:4], np.arange(3)[:, None, None])
+    dims = "Time", "j", "i"
+    source = xr.Dataset({"f": (dims, lon + 10 * hour)},
+                        {"XLONG": (dims, lon, {"units": "degree_east"}),
+                         "XLAT": (dims, lat, {"units": "degree_north"})})
+    found = barynet.regrid(source, {"lon": 1.5, "lat": 1.5})
+    assert found.f.values == pytest.approx([1.5, 11.5, 21.5])
+    xr.testing.assert_allclose(barynet.regrid(source, source).f.variable, source.f.variable)
+
+
 def test_other_inputs_logarithms_and_durations():
     depth = np.array([1.0, 10, 100])
     source = xr.Dataset({"p": (("time", "depth"), [depth ** 2, depth ** 3]),

@@ -77,6 +77,16 @@ def coordinates(dataset: Any, variable: Any, scalars: bool = False) -> dict[Hash
     return found
 
 
+def without_repeats(coordinate: Any) -> Any:
+    """Drops the leading axes along which a grid stands still, as WRF's does through time."""
+    for dim in coordinate.dims[:-2]:
+        length = coordinate.sizes[dim]
+        slices = [coordinate.isel({dim: k}) for k in sorted({0, 1, length - 1}) if 0 <= k < length]
+        if slices and all(slices[0].equals(other) for other in slices[1:]):
+            coordinate = slices[0]
+    return coordinate
+
+
 def is_direction(variable: Any) -> bool:
     names = f"{text(variable, 'standard_name')} {text(variable, 'long_name')}".lower()
     # A "directional spread" is a width.

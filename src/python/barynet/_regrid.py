@@ -19,6 +19,9 @@ def _as_dataset(given: Any, what: str) -> Any:
         if what == "source" or not isinstance(given, Mapping):
             raise TypeError(f"{what}: expected a DataArray or Dataset, not {type(given).__name__}")
         given = xarray.Dataset(coords=given)
+    given = given.assign({name: _cf.without_repeats(variable)
+                          for name, variable in given.variables.items() if variable.ndim > 2
+                          and _cf.heading(name, variable) in ("east", "north")})
     raw = {name: variable for name, variable in given.variables.items() if variable.attrs.keys()
            & {"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"}}
     if not raw:
