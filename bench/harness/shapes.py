@@ -78,6 +78,25 @@ def contours(random: Generator, count: int, dimension: int) -> np.ndarray:
     return polar(angles, random.integers(1, 21, count) / 42 * (1 + 0.05 * np.sin(5 * angles)))
 
 
+def cylinder(random: Generator, count: int, dimension: int) -> np.ndarray:
+    return np.column_stack([circle(random, count, 2), 1.5 * random.random(count)])
+
+
+def sphere(random: Generator, count: int, dimension: int) -> np.ndarray:
+    points = random.normal(size=(count, dimension))
+    return 0.5 + 0.5 * points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def torus(random: Generator, count: int, dimension: int) -> np.ndarray:
+    around, across = random.uniform(0, 2 * np.pi, (2, count))
+    return np.column_stack([polar(around, 0.37 + 0.13 * np.cos(across)), 0.13 * np.sin(across)])
+
+
+def helix(random: Generator, count: int, dimension: int) -> np.ndarray:
+    heights = 1.5 * random.random(count)
+    return np.column_stack([polar(20 * heights, np.full(count, 0.5)), heights])
+
+
 def in_cube(random: Generator, count: int, samples: np.ndarray) -> np.ndarray:
     return uniform(random, count, samples.shape[1])
 

@@ -7,8 +7,9 @@
 namespace barynet {
 namespace {
 
-/// Bounds the memory that the searches take.
+/// So many searches stay in cache. Across ranks, more share each round, in a few megabytes.
 constexpr Index faces_at_once = 1024;
+constexpr Index faces_to_a_round = 16384;
 
 /// Solves each query on a few samples, to which those nearest to its ball's centre are then added,
 /// until none is new. Every step follows from the query alone, so ties fall alike on any ranks.
@@ -142,7 +143,8 @@ void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& 
   for (const Index i : order.rows) sorted.push_back(rows[i]);
   rows.swap(sorted);
   NearSearches searches(samples, leave_out, piece, ignored);
-  const Index slices = (most + faces_at_once - 1) / faces_at_once;
+  const Index at_once = samples.is_whole() ? faces_at_once : faces_to_a_round;
+  const Index slices = (most + at_once - 1) / at_once;
   for (Index slice = 0; slice < slices; ++slice) {
     const Share share = even_share(size_of(rows), slice, slices);
     searches.answer(std::span(rows).subspan(share.first, share.count));

@@ -5,7 +5,7 @@
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/shortlist.hpp"
 #include "dense_pricer.hpp"
-#include "shell_tree.hpp"
+#include "shells/shell_tree.hpp"
 #include "tree_pricer.hpp"
 #include "tree_search.hpp"
 

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "index/tree_pricer.cpp"
 #include <hwy/foreach_target.h>
 
-#include "shell_search-inl.hpp"
+#include "shells/shell_search-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {

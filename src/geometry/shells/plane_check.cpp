@@ -1,7 +1,7 @@
 #include "plane_check.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "index/plane_check.cpp"
+#define HWY_TARGET_INCLUDE "shells/plane_check.cpp"
 #include <hwy/foreach_target.h>
 
 #include "shell_search-inl.hpp"

@@ -9,7 +9,7 @@
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/probe.hpp"
 #include "barynet/geometry/shortlist.hpp"
-#include "load_points-inl.hpp"
+#include "index/load_points-inl.hpp"
 #include "shell_tree.hpp"
 
 HWY_BEFORE_NAMESPACE();
