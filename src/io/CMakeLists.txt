@@ -17,4 +17,8 @@ if(BARYNET_GEOTIFF_LIBRARY)
     COMPILE_OPTIONS "${BARYNET_GEOTIFF_HEADERS}")
   set_source_files_properties(maps/geo_library.cpp PROPERTIES
     COMPILE_DEFINITIONS BARYNET_GEOTIFF_LIBRARY="${BARYNET_GEOTIFF_LIBRARY}")
+  # This lists the other build's source for linting.
+  add_library(io_without_geotiff OBJECT EXCLUDE_FROM_ALL maps/without_geotiff.cpp)
+  target_include_directories(io_without_geotiff PRIVATE .)
+  target_link_libraries(io_without_geotiff PRIVATE barynet::io)
 endif()

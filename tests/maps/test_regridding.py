@@ -110,6 +110,20 @@ class Regridding(MapTest):
         assert_allclose(result.t[1, 0], plane(lon[0], lat[0]) + 1)
         assert_array_equal(result.t["name"], list("abcde"))
 
+    def test_coordinates_that_repeat_through_time_leave_it_an_axis(self):
+        time, j, i = np.mgrid[:3, :4, :5].astype("f4")
+        for drift, shape in (0, (3, 1)), (0.25, (1,)):
+            lon, lat = 40 + i + drift * time, 10 + j
+            self.save_netcdf("s.nc", "Time", XLONG=("Time j i", lon, EAST),
+                             XLAT=("Time j i", lat, NORTH),
+                             t=("Time j i", 100 * time, dict(coordinates="XLONG XLAT")))
+            self.barynet(REGRID + "--queries s.nc --output m.nc")
+            assert_allclose(self.map().t, 100 * time, atol=1e-4)
+            assert_array_equal(self.map().XLONG, lon if drift else lon[0])
+            self.save("q.csv", "lon,lat\n42,12\n")
+            self.barynet(REGRID + "--queries q.csv --output m.nc")
+            self.assertEqual(self.map().t.shape, shape)
+
     def test_weights_in_esmfs_layout_give_the_map(self):
         values = self.gappy_series()
         self.save_series(values[:2, 1:2], S=("lat lon", values[0, 1] ** 2))

@@ -97,8 +97,7 @@ void NetcdfCopier::copy_values(const NetcdfVariable& from, int to) const {
          slabs_of(from.axes, first, std::min(entries_at_once, entries - first))) {
       std::vector<char*> words(1 +
                                slab.size * entry_bytes / sizeof(char*));  // Aligned for any type.
-      origin_.file->check(
-          nc_get_vara(from.group, from.id, slab.start.data(), slab.count.data(), words.data()));
+      origin_.file->read_stored(from, slab.start, slab.count, words.data());
       const int status =
           nc_put_vara(output_.id(), to, slab.start.data(), slab.count.data(), words.data());
       if (from.type == NC_STRING) nc_free_string(slab.size, words.data());

@@ -275,6 +275,11 @@ Heading heading_of(const NetcdfVariable& variable) {
   return is_north ? Heading::north : Heading::none;
 }
 
+bool is_longitude_or_latitude(const NetcdfVariable& variable) {
+  const Direction direction = direction_of(variable);
+  return direction == Direction::longitude || direction == Direction::latitude;
+}
+
 bool is_x_axis(const NetcdfVariable& variable) { return direction_of(variable) == Direction::x; }
 
 NetcdfLayout choose_layout(const NetcdfFile& file, const ColumnWishes& wishes) {

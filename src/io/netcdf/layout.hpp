@@ -19,6 +19,8 @@ struct NetcdfLayout {
 
 /// By its units or its standard name.
 [[nodiscard]] Heading heading_of(const NetcdfVariable& variable);
+/// By those, or by its name.
+[[nodiscard]] bool is_longitude_or_latitude(const NetcdfVariable& variable);
 /// Whether it runs across a projected or rotated grid.
 [[nodiscard]] bool is_x_axis(const NetcdfVariable& variable);
 

@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <filesystem>
 
 #include "barynet/io/text.hpp"
 #include "hdf5/hdf5_storage.hpp"
+#include "layout.hpp"
+#include "variable_reader.hpp"
 
 namespace barynet {
 namespace {
@@ -38,7 +41,18 @@ const NumericType* numeric_type(nc_type code) {
   return found == numeric_types.end() ? nullptr : found;
 }
 
+/// No model's grid has more, and a damaged header must not make opening a file take all memory.
+constexpr Index most_compared_points = Index{1} << 27;
+
 using Name = std::array<char, NC_MAX_NAME + 1>;
+
+/// A start or a count for each stored axis.
+std::vector<std::size_t> with_hidden(const NetcdfVariable& variable, std::size_t hidden,
+                                     std::span<const std::size_t> shown) {
+  std::vector<std::size_t> all(variable.hidden_axes, hidden);
+  all.insert(all.end(), shown.begin(), shown.end());
+  return all;
+}
 
 /// Those of a group and of the groups above it.
 std::vector<int> unlimited_axes(int group) {
@@ -122,6 +136,7 @@ NetcdfFile::NetcdfFile(const Location& location) : path_(location.file) {
     list_group(group, "", true);
     list_groups_below(group, "");
     while (nc_inq_grp_parent(group, &group) == NC_NOERR) list_group(group, "", false);
+    for (NetcdfVariable& variable : variables_) hide_repeating_axes(variable);
   } catch (...) {
     nc_close(id_);
     throw;
@@ -177,6 +192,42 @@ void NetcdfFile::list_groups_below(int group, const std::string& prefix) {
   }
 }
 
+// Such an axis would make rows, and so turn time steps into repeats of one point.
+void NetcdfFile::hide_repeating_axes(NetcdfVariable& variable) const {
+  const auto has_it_as_bounds = [&](const NetcdfVariable& other) {
+    return other.text("bounds") == variable.name;
+  };
+  if (variable.axes.size() <= 2 || !variable.is_numeric() || !is_longitude_or_latitude(variable) ||
+      std::ranges::any_of(variables_, has_it_as_bounds)) {
+    return;
+  }
+  // Of the last two axes, at this place on the first.
+  const auto slice = [&](Index place) {
+    std::vector<std::size_t> start(variable.axes.size(), 0);
+    std::vector<std::size_t> count(variable.axes.size(), 1);
+    start[0] = place;
+    for (std::size_t k = count.size() - 2; k < count.size(); ++k)
+      count[k] = variable.axes[k].length;
+    std::vector<double> numbers(count.back() * count[count.size() - 2]);
+    read(variable, start, count, numbers.data());
+    return numbers;
+  };
+  const auto is_same = [](double a, double b) {
+    return a == b || (std::isnan(a) && std::isnan(b));
+  };
+  const Index points = count_points(variable.axes);
+  if (points == 0 || count_points(std::span(variable.axes).last(2)) > most_compared_points) return;
+  while (variable.axes.size() > 2) {
+    const Index last = variable.axes[0].length - 1;
+    const std::vector<double> first = slice(0);
+    for (const Index place : {std::min<Index>(1, last), last / 2, last}) {
+      if (!std::ranges::equal(first, slice(place), is_same)) return;
+    }
+    variable.axes.erase(variable.axes.begin());
+    ++variable.hidden_axes;
+  }
+}
+
 const NetcdfVariable* NetcdfFile::find(const std::string& name) const {
   const std::string lower = lowercase(name);
   std::vector<const NetcdfVariable*> alike;
@@ -209,9 +260,10 @@ Decoding NetcdfFile::decoding(const NetcdfVariable& variable,
 }
 
 std::vector<Index> NetcdfFile::prepare(const NetcdfVariable& variable) const {
-  std::vector<std::size_t> chunk(variable.axes.size());
+  std::vector<std::size_t> chunk(variable.hidden_axes + variable.axes.size());
   int storage = NC_CONTIGUOUS;
   check(nc_inq_var_chunking(variable.group, variable.id, &storage, chunk.data()));
+  chunk.erase(chunk.begin(), chunk.end() - size_of(variable.axes));
   std::vector<Index> piece(chunk.size(), 1);
   if (storage != NC_CHUNKED) return piece;
   std::size_t filters = 0;
@@ -229,7 +281,14 @@ std::vector<Index> NetcdfFile::prepare(const NetcdfVariable& variable) const {
 
 void NetcdfFile::read(const NetcdfVariable& variable, std::span<const std::size_t> start,
                       std::span<const std::size_t> count, double* numbers) const {
-  check(nc_get_vara_double(variable.group, variable.id, start.data(), count.data(), numbers));
+  check(nc_get_vara_double(variable.group, variable.id, with_hidden(variable, 0, start).data(),
+                           with_hidden(variable, 1, count).data(), numbers));
+}
+
+void NetcdfFile::read_stored(const NetcdfVariable& variable, std::span<const std::size_t> start,
+                             std::span<const std::size_t> count, void* entries) const {
+  check(nc_get_vara(variable.group, variable.id, with_hidden(variable, 0, start).data(),
+                    with_hidden(variable, 1, count).data(), entries));
 }
 
 std::vector<NetcdfAxis> NetcdfOrigin::other_axes(const NetcdfVariable& variable) const {

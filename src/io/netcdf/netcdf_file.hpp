@@ -24,6 +24,8 @@ struct NetcdfVariable {
   int type = 0;
   bool is_own = true;  ///< Whether it lies in the group that was opened.
   std::vector<NetcdfAxis> axes;
+  /// Its stored axes before those, along which it only repeats, as WRF's coordinates do in time.
+  std::size_t hidden_axes = 0;
 
   [[nodiscard]] bool is_numeric() const;
   [[nodiscard]] bool has_axis(int axis) const;
@@ -61,6 +63,9 @@ class NetcdfFile {
   /// A box of stored numbers, last axis fastest.
   void read(const NetcdfVariable& variable, std::span<const std::size_t> start,
             std::span<const std::size_t> count, double* numbers) const;
+  /// The same in the variable's own type.
+  void read_stored(const NetcdfVariable& variable, std::span<const std::size_t> start,
+                   std::span<const std::size_t> count, void* entries) const;
 
   /// Throws if a call to netCDF on this file failed.
   void check(int status) const;
@@ -68,6 +73,7 @@ class NetcdfFile {
  private:
   void list_group(int group, const std::string& prefix, bool is_own);
   void list_groups_below(int group, const std::string& prefix);
+  void hide_repeating_axes(NetcdfVariable& variable) const;
 
   std::string path_;
   int id_ = -1;

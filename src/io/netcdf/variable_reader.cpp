@@ -1,7 +1,5 @@
 #include "variable_reader.hpp"
 
-#include <netcdf.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -190,7 +188,7 @@ void VariableReader::read_piece(const Box& box, Transfer& transfer) const {
   if (!time_ && decoding_.can_widen() && std::ranges::all_of(loops, is_in_step)) {
     // Such are most long series. Their numbers are widened here faster than by the library.
     void* stored = transfer.numbers.data();
-    file_.check(nc_get_vara(variable_.group, variable_.id, start.data(), count.data(), stored));
+    file_.read_stored(variable_, start, count, stored);
     const std::span into(destination.into + offset, transfer.numbers.size());
     transfer.finite &= decoding_.widen(stored, into);
     return;
