@@ -77,14 +77,15 @@ class Mesh {
  private:
   struct Corner {
     Id vertex;
-    bool hides_samples;  ///< Some lie within rounding of the edge to the next corner
+    Id triangle;         ///< The ghost's, on the edge to the next corner
+    bool hides_samples;  ///< Some lie within rounding of that edge
   };
 
   void grade_triangles(const Region* known);
   void trace_hull();
   [[nodiscard]] bool hides_samples(Id ghost_triangle) const;
   [[nodiscard]] Index nearest_edge(const double* query, Index visible) const;
-  [[nodiscard]] std::optional<Face> project(const double* query, Index visible) const;
+  [[nodiscard]] std::optional<Face> project(const double* query, Id& triangle) const;
   [[nodiscard]] Index wrapped(Index place) const;
   [[nodiscard]] const double* corner(Index place) const;
 

@@ -21,6 +21,7 @@ class MeshStage {
     (whole != nullptr ? whole : given)
         ->weigh(*batch_.found, first, last, whole != nullptr ? cursor_ : fresh, left_);
     batch_.stages.count(Stage::mesh, last - first - size_of(left_));
+    if (whole == nullptr) count_queries(size_of(left_));
     return true;
   }
   [[nodiscard]] const Mesh::Rows& left() const { return left_; }

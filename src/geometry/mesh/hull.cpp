@@ -5,10 +5,17 @@
 namespace barynet {
 namespace {
 
+/// (query − a) × (b − c), with at most eight bits lost.
+inline double fair_cross(const double* query, const double* a, const double* b, const double* c) {
+  const double left = (query[0] - a[0]) * (b[1] - c[1]), right = (query[1] - a[1]) * (b[0] - c[0]);
+  return std::abs(left - right) > 0x1p-8 * std::abs(left) ? left - right
+                                                          : precise_cross(query, a, b, c);
+}
+
 /// (query − a) · (b − a)
 double along(const double* query, const double* a, const double* b) {
   const std::array from{-a[1], a[0]}, to{-b[1], b[0]};
-  return precise_cross(query, a, to.data(), from.data());
+  return fair_cross(query, a, to.data(), from.data());
 }
 
 double rough_along(const double* query, const double* a, const double* b) {
@@ -23,7 +30,7 @@ void Mesh::trace_hull() {
   for (Id t = start; hull_.empty() || t != start;) {
     const int from = Triangulation::previous(mesh[t].corner_of(mesh.ghost()));
     grades_[t] = first_ghost - static_cast<std::int32_t>(hull_.size());
-    hull_.push_back({mesh[t].vertices[from], hides_samples(t)});
+    hull_.push_back({mesh[t].vertices[from], t, hides_samples(t)});
     t = mesh[t].neighbour(from);
   }
 }
@@ -82,15 +89,16 @@ Index Mesh::nearest_edge(const double* query, Index visible) const {
   return wrapped(visible + way);
 }
 
-std::optional<Mesh::Face> Mesh::project(const double* query, Index visible) const {
-  const Index edge = nearest_edge(query, visible);
+std::optional<Mesh::Face> Mesh::project(const double* query, Id& triangle) const {
+  const Index edge = nearest_edge(query, first_ghost - grades_[triangle]);
   const double *a = corner(edge), *b = corner(edge + 1);
   const double from_a = along(query, a, b), from_b = along(query, b, a);
   Face face{};
   std::array<double, 2> away{};  // From the nearest point
   if (from_a > 0 && from_b > 0) {
-    const double height = precise_cross(query, a, b, a) / (from_a + from_b);
+    const double height = fair_cross(query, a, b, a) / (from_a + from_b);
     if (hull_[edge].hides_samples || !(height > 0)) return {};
+    triangle = hull_[edge].triangle;
     face.vertices = {hull_[edge].vertex, hull_[wrapped(edge + 1)].vertex, hull_[edge].vertex};
     face.weights = {from_b / (from_a + from_b), from_a / (from_a + from_b), 0};
     away = {height * (b[1] - a[1]), height * (a[0] - b[0])};
@@ -99,9 +107,9 @@ std::optional<Mesh::Face> Mesh::project(const double* query, Index visible) cons
     const double* vertex = corner(place);
     if (along(query, vertex, corner(from_a > 0 ? place + 1 : place - 1)) > 0) return {};
     // Along a straight side, the same holds of a query behind it.
-    if (orientation(query, corner(place - 1), vertex) >= 0 &&
-        orientation(query, vertex, corner(place + 1)) >= 0)
-      return {};
+    const bool sees_next = orientation(query, vertex, corner(place + 1)) < 0;
+    if (!sees_next && orientation(query, corner(place - 1), vertex) >= 0) return {};
+    triangle = hull_[sees_next ? place : wrapped(place - 1)].triangle;
     face.vertices.fill(hull_[place].vertex);
     face.weights = {1, 0, 0};
     away = {query[0] - vertex[0], query[1] - vertex[1]};

@@ -118,8 +118,7 @@ std::optional<Mesh::Face> Mesh::find(const double* query, Cursor& cursor, bool p
   const Triangulation& mesh = triangulation();
   if (mesh.size() == 0) return {};
   const Id t = locator_.locate(query, cursor);
-  if (grades_[t] <= first_ghost && projects && is_complete_)
-    return project(query, first_ghost - grades_[t]);
+  if (grades_[t] <= first_ghost && projects && is_complete_) return project(query, cursor[0]);
   if (grades_[t] < thin) return {};
   Face face{mesh[t].vertices, {}};
   for (int k = 0; k < 3; ++k) {

@@ -12,6 +12,8 @@ constexpr Index saving_on_query = 80;  // Beside a lane of a packet
 constexpr Index cost_of_search = 1500;
 constexpr Index cost_of_leaf = 60;
 constexpr Index cost_of_leaving_out = 4000;
+// Times the root of the samples' count: searches beside the hull, which soon fill the cache.
+constexpr Index cost_of_border = 12'000;
 
 constexpr Index cost_of(Index samples) { return cost_of_mesh + cost_of_sample * samples; }
 
@@ -69,7 +71,8 @@ const Mesh& MeshSource::whole() {
 
 const Mesh* MeshSource::whole_if_due() {
   if (is_built_) return whole_.get();
-  const Index cost = cost_of(index_.held()), lost = lost_, counted = counted_;
+  const Index cost = cost_of(index_.held()), counted = counted_;
+  const Index lost = lost_ - cost_of_border * static_cast<Index>(std::sqrt(index_.held()));
   // The first searches, along a grid's edge, say little of the rest.
   if (8 * lost < cost || !is_usable()) return nullptr;
   const double ahead = static_cast<double>(expected_ - counted) / static_cast<double>(counted + 1);

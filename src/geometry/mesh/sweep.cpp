@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "barynet/geometry/mesh.hpp"
+#include "barynet/geometry/predicates.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "mesh/sweep.cpp"
@@ -207,6 +208,18 @@ class Sweep {
     // After one long walk, the next is likely to be long too.
     const Index idle_steps = at.idle_steps > longest_walk ? longest_walk - 1 : 0;
     at = {at.row + 1, at.end, cursor[0], idle_steps, at.number};
+    if (!Writer::projects && mesh_.triangulation().size() > 0 &&
+        grades_[at.triangle] <= Mesh::first_ghost)
+      leave_beyond_hull(at);
+  }
+
+  void leave_beyond_hull(Stretch& at) {
+    const Triangulation& mesh = mesh_.triangulation();
+    const int far = mesh[at.triangle].corner_of(mesh.ghost());
+    const double* a = mesh.point(mesh[at.triangle].vertices[Triangulation::next(far)]);
+    const double* b = mesh.point(mesh[at.triangle].vertices[Triangulation::previous(far)]);
+    for (; at.row < at.end && orientation(queries_ + 2 * at.row, a, b) > 0; ++at.row)
+      left_[at.number].push_back(static_cast<std::uint32_t>(at.row));
   }
 
   const Mesh& mesh_;
