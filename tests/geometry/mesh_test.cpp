@@ -112,7 +112,7 @@ TEST(Mesh, TakesOverFromTheSolverOnCurvesAndFindsTheirNearFaces) {
     SCOPED_TRACE(kind);
     Random random(kind);
     const Plane plane(curved_samples(random, kind, 2000));
-    const Matrix queries = grid_over(plane.surroundings.extent.widened(0.3), 25);
+    const Matrix queries = grid_over(plane.surroundings.extent.widened(0.3), 50);
     EXPECT_GT(plane.expect_as_solver(queries), queries.rows() / 2);
 
     SparseWeights found = plane.answer(queries, true).found;

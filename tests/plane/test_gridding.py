@@ -16,7 +16,8 @@ class GriddingTest(ProgramTest):
         for points in (self.random.uniform(-3, 3, (3000, 2)), 3 * ring):
             values = np.sin(points[:, 0] * points[:, 1])
             self.save_hdf5("s.h5", points=points, values=values)
-            expected, squares = LinearNDInterpolator(points, np.c_[values, (points**2).sum(1)])(nodes).T
+            scipy = LinearNDInterpolator(points, np.c_[values, (points**2).sum(1)])
+            expected, squares = scipy(nodes).T
             inside = np.isfinite(expected)
             results = []
             for ranks, options in ((1, "--threads 1"), (1, "--threads 3"), (2, "--copy-limit 0")):

@@ -73,7 +73,8 @@ class NaturalTest(ProgramTest):
                               f"{options} --write gradients")
         values = result["values"].reshape(5, -1)
         slopes = (values[1::2] - values[2::2]).T / (2 * step)
-        assert_allclose(result["gradients"][:len(queries), 0], slopes, atol=1e-5 * abs(slopes).max())
+        assert_allclose(result["gradients"][:len(queries), 0], slopes,
+                        atol=1e-5 * abs(slopes).max())
 
     def test_weights_are_sibsons(self):
         ticks = np.arange(5) / 4
@@ -83,7 +84,8 @@ class NaturalTest(ProgramTest):
         for points in (scattered, lattice, np.vstack([scattered, scattered[4:9] + 1e-4]),
                        0.5 + np.c_[np.cos(angles), np.sin(angles)]):
             self.save_hdf5("s.h5", points=points, values=wave(points))
-            queries = np.vstack([self.random.uniform(0.2, 0.8, (6, 2)), [[0.375, 0.375], [0.5, 0.4]]])
+            queries = np.vstack([self.random.uniform(0.2, 0.8, (6, 2)),
+                                 [[0.375, 0.375], [0.5, 0.4]]])
             result = self.predict(queries, f"{NATURAL} --write weights")
             weights = np.array([sibson(points - query) for query in queries])
             assert_allclose(result["weights"], weights, atol=1e-10, rtol=0)
@@ -92,8 +94,9 @@ class NaturalTest(ProgramTest):
     def test_planes_are_reproduced_among_twins_and_along_a_slanting_side(self):
         ticks = np.arange(9) / 8
         points = np.stack(np.meshgrid(ticks, ticks), -1).reshape(-1, 2) @ [[0.8, 0.6], [-0.6, 0.8]]
-        queries = np.vstack([points, (points[:8] + points[1:9]) / 2, (points[:8] + points[9:17]) / 2,
-                             points[20:25] + 1e-13, points[30:35] + 0.01])
+        queries = np.vstack([points, (points[:8] + points[1:9]) / 2,
+                             (points[:8] + points[9:17]) / 2, points[20:25] + 1e-13,
+                             points[30:35] + 0.01])
         points = np.vstack([points, points[30:35] + 1e-14])
         self.save_hdf5("s.h5", points=points, values=affine(points))
         result = self.predict(queries, NATURAL)
@@ -152,4 +155,5 @@ class NaturalTest(ProgramTest):
         for dimension, ranks in ((1, 1), (3, 2)):
             points = self.random.random((30, dimension))
             self.save_hdf5("s.h5", points=points, values=affine(points))
-            self.refused("predict --samples s.h5 --grid 3 --basis natural", "two inputs", ranks=ranks)
+            self.refused("predict --samples s.h5 --grid 3 --basis natural", "two inputs",
+                         ranks=ranks)

@@ -196,7 +196,8 @@ class Sweep {
     Mesh::Cursor& cursor = cursors_[at.number];
     cursor[0] = at.triangle;
     const auto face = mesh_.find(queries_ + 2 * at.row, cursor, Writer::projects);
-    if (face && writer_.takes(at.row, *face)) {
+    const bool is_answered = face && writer_.takes(at.row, *face);
+    if (is_answered) {
       using One = hn::CappedTag<double, 1>;
       Run<One> run;
       begin_run(One(), at.row, face->vertices, run);
@@ -208,11 +209,12 @@ class Sweep {
     // After one long walk, the next is likely to be long too.
     const Index idle_steps = at.idle_steps > longest_walk ? longest_walk - 1 : 0;
     at = {at.row + 1, at.end, cursor[0], idle_steps, at.number};
-    if (!Writer::projects && mesh_.triangulation().size() > 0 &&
+    if (!is_answered && mesh_.triangulation().size() > 0 &&
         grades_[at.triangle] <= Mesh::first_ghost)
       leave_beyond_hull(at);
   }
 
+  /// The next queries beyond the same edge would fare no better.
   void leave_beyond_hull(Stretch& at) {
     const Triangulation& mesh = mesh_.triangulation();
     const int far = mesh[at.triangle].corner_of(mesh.ghost());
