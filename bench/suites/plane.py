@@ -11,7 +11,7 @@ LIKE_UNIFORM = Within(5, UNIFORM[2])
 SMALL_CIRCLE = Case("small-circle", Data(2, MILLION // 10, MILLION // 10, shapes.circle))
 
 CASES = [
-    # The circles of the hole all but coincide, so the two programs cut it differently.
+    # Its cells and its hole are all ties, which the two programs split differently.
     Case("ring", Data(2, 200_000, "450x450", shapes.ring),
          [Against(CGAL, speed=1, aim=2, tolerance=None)]),
     Case("circle", Data(2, MILLION, MILLION, shapes.circle), within=LIKE_UNIFORM),
@@ -19,7 +19,7 @@ CASES = [
          within=Within(15, SMALL_CIRCLE)),
     Case("contours", Data(2, MILLION, MILLION, shapes.contours), within=LIKE_UNIFORM),
     Case("lidar", Data(2, 30 * MILLION, "5000x5000", shapes.scan_lines),
-         [Against(CGAL, speed=4, memory=2, tolerance=None)]),
+         [Against(CGAL, speed=4, memory=2)]),
     Case("natural", Data(2, MILLION, MILLION),
          [Against(CGAL_NATURAL, speed=1.5, aim=3, tolerance=1e-10)],
          options=["--basis", "natural"]),
