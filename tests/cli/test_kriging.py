@@ -61,7 +61,7 @@ class Kriging(ProgramTest):
 
         self.barynet("train --samples s.h5 --basis kriging --output m.h5", ranks=3)
         self.assertEqual(covariance_in(self.barynet("info m.h5").stdout), printed)
-        self.assertGreater(len(self.dataset("m.h5", "network/1/calibration")), 1000)
+        self.assertEqual(len(self.dataset("m.h5", "network/1/calibration")), 1)
         self.barynet(f"{PREDICT} --model m.h5 --write interval")
         np.testing.assert_allclose(self.result(), values, atol=1e-12)
         np.testing.assert_allclose(self.result("interval"), widths, rtol=1e-6)

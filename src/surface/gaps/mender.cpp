@@ -107,6 +107,8 @@ void Mender::resolve(Cases& cases) {
   const Index d = piece.points.columns();
   // A near face also depends on the samples that set its reach.
   const bool near = rules_.layer.search_rules().near && has_near_faces(d);
+  // Whether a missing vertex matters must not depend on the route that found the face.
+  for (double& weight : piece.weights) weight = Faces::has_weight(weight) ? weight : 0;
   Cases outside = cases.part({});
   for (Index row = 0; row < piece.rows(); ++row) {
     if (!off_span_.empty() && off_span_[piece.queries[row]] != Status::inside)
