@@ -44,7 +44,7 @@ def verdict(holds: object, line: str) -> bool:
 
 def race(label: str, ours: str, theirs: str, target: float) -> bool:
     seconds: dict[str, list[float]] = {ours: [], theirs: []}
-    for command in [ours, theirs] * 3:
+    for command in [ours, theirs] * 5:
         Path(command.split()[-1]).unlink(missing_ok=True)
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         run(command)

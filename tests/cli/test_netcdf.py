@@ -186,7 +186,8 @@ class Layouts(NetcdfTest):
         self.save_netcdf("s.nc", latitude=("latitude", [0., 90]), longitude=("longitude", [0., 90]),
                          z=("latitude longitude", [[0., 90], [900, 990]]))
         self.barynet("train --samples s.nc --output m.h5")
-        for source, ranks in ("--samples s.csv", 3), ("--samples s.nc", 1), ("--model m.h5", 1):
+        for source, ranks in [("--samples s.csv --sphere none", 3), ("--samples s.nc", 1),
+                              ("--model m.h5", 1)]:
             result = table(self.barynet(f"predict {source} --queries q.nc", ranks).stdout)
             assert_allclose(result["z"], self.nodes @ [1, 10])
             assert_array_equal(np.c_[result["longitude"], result["latitude"]], self.nodes)

@@ -31,8 +31,8 @@ std::string command_help(const Command& command, bool of_sigma_pi) {
   const std::vector<Option> folded =
       folds ? options_of(option::text_group, std::array{option::timings}) : options_of();
   // These share a line each, so that the help fits a screen. Few users need the first.
-  constexpr std::array<std::string_view, 6> of_depth{
-      "layers", "coefficients", "time", "copy-limit", "checkpoint", "checkpoint-seconds"};
+  constexpr std::array<std::string_view, 5> of_depth{"layers", "coefficients", "time", "copy-limit",
+                                                     "checkpoint-seconds"};
   constexpr std::array<std::string_view, 6> of_axes{"sphere", "log",   "periodic",
                                                     "angles", "reach", "holes"};
   constexpr std::array<std::string_view, 2> of_kriging{"neighbours", "covariance"};
