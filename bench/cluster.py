@@ -101,6 +101,13 @@ def balance(bench: Bench) -> None:
                          many.held.max() * 16 / data.samples, 1.5)
 
 
+def voids(bench: Bench) -> None:
+    data = replace(LARGE, layout=shapes.clusters)
+    one, many = bench.run((data, 1), (data, 16))
+    bench.report(f"queries in voids: sum of 16 / one rank's {one.compute[0]:.2f} s",
+                 many.compute.sum() / one.compute[0], 2)
+
+
 def growth(bench: Bench) -> None:
     for d in 2, 3:
         small, large = bench.run((Data(d, 10**6, 10**6), 1), (Data(d, 10**7, 10**7), 1))
@@ -126,8 +133,8 @@ def ranks_table(bench: Bench) -> None:
 
 
 STUDIES: dict[str, Callable[[Bench], None]] = {
-    "speed-up": speed_up, "balance": balance, "growth": growth, "memory": memory,
-    "ranks": ranks_table}
+    "speed-up": speed_up, "balance": balance, "voids": voids, "growth": growth,
+    "memory": memory, "ranks": ranks_table}
 
 
 def main() -> int:

@@ -108,14 +108,17 @@ double Quadric::normal_at(const double* x, double* normal) const {
 }
 
 bool Quadric::turn_from(const double* x, const double* sample, double depth, double* normal) const {
-  const auto turn = [&](Index j) { return half_gradient(sample, j) - half_gradient(x, j); };
-  double rate = 0, side = 0;
-  for (Index j = 0; j < d_; ++j) {
-    rate += turn(j) * (sample[j] - x[j]);
-    side += normal[j] * half_gradient(x, j);
-  }
-  if (!(rate * side > 0)) return false;
-  for (Index j = 0; j < d_; ++j) normal[j] -= depth / rate * turn(j);
+  // The normals differ by the curvature times the step. Along a cylinder's axis that leaves a
+  // rounding of the whole length, which a second product removes.
+  std::vector<double> step(d_), once(d_), turn(d_);
+  for (Index j = 0; j < d_; ++j) step[j] = sample[j] - x[j];
+  for (Index j = 0; j < d_; ++j) once[j] = dot(curvature_.row(j), step);
+  for (Index j = 0; j < d_; ++j) turn[j] = dot(curvature_.row(j), once);
+  double side = 0;
+  for (Index j = 0; j < d_; ++j) side += normal[j] * half_gradient(x, j);
+  if (!(side * dot(turn, once) > 0)) return false;
+  const double share = depth / dot(once, once);
+  for (Index j = 0; j < d_; ++j) normal[j] -= share * turn[j];
   return normalise(normal, d_);
 }
 

@@ -18,7 +18,7 @@ constexpr Index run_length = 256;
 constexpr Index least_yield = run_length / 16;
 // A wasted run then costs evenly spread samples about a thousandth of their time.
 constexpr Index longest_rest = Index{1} << 15;
-constexpr int most_tries = 4;
+constexpr int most_tries = 6;
 
 /// How far behind a plane the samples must be for the solver, too, to call the query outside: what
 /// it allows for the coordinates' rounding, and that of a height, whose terms are under 2. A
@@ -153,7 +153,7 @@ Index TangentPlanes::try_planes(std::vector<Attempt>& attempts, Matrix& tried,
     const double* sample = index_.point(found[i]);
     double height = 0;
     for (Index j = 0; j < d; ++j) height += (sample[j] - plane[j]) * plane[d + j];
-    const double depth = 1.25 * (height + plane.back()) + plane.back() / 2;
+    const double depth = 1.125 * (height + plane.back()) + plane.back() / 16;
     if (!attempts[i].quadric->turn_from(plane.data(), sample, depth, &plane[d])) continue;
     plane.back() = margin_of(&plane[d], *attempts[i].quadric, surroundings_.resolution);
     if (kept < i) std::ranges::copy(plane, tried.row(kept).begin());
