@@ -89,6 +89,10 @@ std::vector<Mask> parted_by_options(const std::vector<Mask>& masks, const Traine
 
 }  // namespace
 
+AxisMap map_of(const Trained& trained) {
+  return AxisMap(trained.options, trained.box.dimension(), trained.targets).within(trained.box);
+}
+
 void check_options(const ModelOptions& options) {
   if (options.layers < 1) throw bad_input("the network needs at least one layer");
   if (options.channels < 0) throw bad_input("the number of channels cannot be negative");

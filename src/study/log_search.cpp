@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "barynet/network/axis_map.hpp"
 #include "barynet/parallel/scales.hpp"
 #include "judge.hpp"
 

@@ -39,8 +39,7 @@ class ScaleSearch {
       for (Index k = communicator_.rank(); k < size_of(errors); k += communicator_.size()) {
         const std::vector<double> tried = moved(input, std::pow(step, step_powers[k]));
         if (std::ranges::max(tried) > widest_stretch * std::ranges::min(tried)) continue;
-        if (CancellationScope::reporter().is_cancelled())
-          throw Error(Fault::stopped, "the work was cancelled");
+        if (CancellationScope::reporter().is_cancelled()) throw cancellation();
         errors[k] = root_mean_square(stand_in_errors(subsample_, multipliers(tried), trials_));
       }
     });

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "barynet/core/hash.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/study/layout.hpp"
 #include "log_search.hpp"
 #include "sample_rows.hpp"

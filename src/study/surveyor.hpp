@@ -1,5 +1,6 @@
 #pragma once
 
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/model.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
 #include "spaced_choice.hpp"

@@ -8,6 +8,7 @@
 #include "barynet/basis/input_layer.hpp"
 #include "barynet/basis/patches.hpp"
 #include "barynet/fit/channel_fit.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/parallel/scales.hpp"
 #include "barynet/study/validation.hpp"
 #include "channel_search.hpp"

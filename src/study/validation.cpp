@@ -7,6 +7,7 @@
 #include "barynet/basis/dual_basis.hpp"
 #include "barynet/core/hash.hpp"
 #include "barynet/geometry/dimension.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/parallel/scales.hpp"
 #include "barynet/study/layout.hpp"
 #include "judge.hpp"

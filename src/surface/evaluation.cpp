@@ -121,7 +121,7 @@ void Surface::Evaluation::poll(int worker) {
     if (request_.reporter->is_cancelled() || CancellationScope::reporter().is_cancelled())
       cancelled_ = true;
   }
-  if (cancelled_) throw Error(Fault::stopped, "the work was cancelled");
+  if (cancelled_) throw cancellation();
 }
 
 /// Only a query at a sample has anything to leave out.
@@ -226,7 +226,7 @@ std::vector<std::uint32_t> Surface::Evaluation::answer_on_mesh(const QueryRun& r
 void Surface::Evaluation::in_runs(MatrixView queries,
                                   const std::function<void(const QueryRun&, Worker&)>& work,
                                   MeshSource* meshes) {
-  const OrderedQueries ordered(samples_.index(), queries, meshes);
+  const OrderedQueries ordered(samples_.index(), queries, meshes, samples_.is_on_sphere());
   const auto answer_run = [&](Share share, int number) {
     work({queries, ordered, share}, start_worker(number));
   };

@@ -2,9 +2,12 @@
 
 #include <utility>
 
+#include "barynet/core/error.hpp"
 #include "barynet/core/reporter.hpp"
 
 namespace barynet {
+
+[[nodiscard]] inline Error cancellation() { return {Fault::stopped, "the work was cancelled"}; }
 
 /// While it lives, this reporter can cancel every search on the calling thread. That includes
 /// those of the models that `tune` and `suggest` build for themselves, which report to no one.

@@ -30,8 +30,10 @@ struct Surroundings {
 /// A batch of queries in an order that keeps neighbours together.
 class OrderedQueries {
  public:
-  /// The queries must outlive this. With `meshes`, it takes a mesh for them if that pays.
-  OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes = nullptr);
+  /// The queries must outlive this. With `meshes`, it takes a mesh for them if that pays. A
+  /// sphere always has one.
+  OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes = nullptr,
+                 bool on_sphere = false);
 
   [[nodiscard]] const Mesh* mesh() const { return mesh_.get(); }
 

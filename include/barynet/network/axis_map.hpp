@@ -117,4 +117,8 @@ class AxisMap {
   Poles poles_;
 };
 
+struct Trained;
+/// The map of all its targets, within its box.
+[[nodiscard]] AxisMap map_of(const Trained& trained);
+
 }  // namespace barynet

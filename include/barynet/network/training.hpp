@@ -7,7 +7,6 @@
 #include "barynet/core/reporter.hpp"
 #include "barynet/core/samples.hpp"
 #include "barynet/geometry/box.hpp"
-#include "barynet/network/axis_map.hpp"
 #include "barynet/parallel/checkpoint.hpp"
 #include "barynet/parallel/ranks.hpp"
 
@@ -22,10 +21,6 @@ struct Trained {
   std::vector<TargetGroup> groups;
   Index rows = 0;  ///< Of the user's samples, on all ranks
 };
-
-[[nodiscard]] inline AxisMap map_of(const Trained& trained) {
-  return AxisMap(trained.options, trained.box.dimension(), trained.targets).within(trained.box);
-}
 
 /// Cleans the samples, settles the scale, and fits the channels if they are fewer than the
 /// samples. Throws `Fault::stopped` if the checkpoint asks. Collective.

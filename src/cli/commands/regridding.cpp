@@ -1,5 +1,6 @@
 #include "regridding.hpp"
 
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/regridder.hpp"
 #include "prediction_report.hpp"
 #include "result_file.hpp"

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "barynet/network/axis_map.hpp"
 #include "commands/inputs/query_source.hpp"
 #include "commands/inputs/sample_file.hpp"
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "barynet/io/text.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/study/tuning.hpp"
 #include "commands/inputs/judged_places.hpp"
 #include "options/deck.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/model.hpp"
 #include "prediction_report.hpp"
 

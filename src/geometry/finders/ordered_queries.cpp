@@ -48,7 +48,8 @@ double usual_step(const SampleIndex& index, MatrixView queries) {
   return sample_steps(index, queries).relative;
 }
 
-OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes)
+OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes,
+                               bool on_sphere)
     : given_(queries), mesh_(meshes != nullptr ? meshes->for_batch(queries) : nullptr) {
   const Index d = queries.columns();
   const Index count = queries.rows();
@@ -60,7 +61,7 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries, Mes
   if (count <= few && sparse * count < index.held()) return;
   const auto [median_step, step] = count > few ? sample_steps(index, queries) : Steps{};
   // A mesh is as quickly crossed along a path as along any sorted order.
-  if (mesh_ && step < 4) return;
+  if ((mesh_ || on_sphere) && step < 4) return;
   if (mesh_) {
     // A leaf is left unsorted, so it should cover only a few triangles.
     constexpr Index smallest_leaf = 8;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "barynet/basis/input_layer.hpp"
+#include "barynet/network/axis_map.hpp"
 
 namespace barynet {
 namespace {

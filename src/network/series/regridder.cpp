@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "barynet/basis/input_layer.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "barynet/network/channels.hpp"
 #include "pilot.hpp"
 

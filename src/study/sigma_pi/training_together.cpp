@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "barynet/core/cancellation.hpp"
 #include "barynet/sigma_pi/rows_error.hpp"
 #include "barynet/study/sigma_pi.hpp"
 
@@ -56,7 +57,7 @@ Trained train_together(const Communicator& team, const Samples& samples, const O
       for (Index k = 0; k < share.count; ++k) {
         own.join(trainer->learn_member(share.first + k));
         reporter.progress(k + 1, share.count);
-        if (reporter.is_cancelled()) throw Error(Fault::stopped, "the work was cancelled");
+        if (reporter.is_cancelled()) throw cancellation();
       }
     } catch (const RowsError& error) {
       throw error.in_source(source);

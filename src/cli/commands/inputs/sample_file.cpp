@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "barynet/io/text.hpp"
+#include "barynet/network/axis_map.hpp"
 #include "input_files.hpp"
 
 namespace barynet {
