@@ -19,7 +19,7 @@ option(BARYNET_TESTS "Build the tests" ON)
 option(BARYNET_ASSERTIONS "Check assertions even in an optimised build" OFF)
 set(BARYNET_SANITIZE OFF CACHE STRING
   "ON for the address and undefined-behaviour sanitizers, or `thread` for ThreadSanitizer")
-set(BARYNET_UNITY OFF CACHE STRING
+set(BARYNET_UNITY ON CACHE STRING
   "ON compiles each folder as one unit, but for the numerical layers; `all` for those too")
 
 include(cmake/dependencies.cmake)
