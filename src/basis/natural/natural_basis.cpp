@@ -6,7 +6,7 @@ namespace {
 
 using Id = Triangulation::Id;
 
-/// Takes the rows that have natural neighbours out of a piece of Delaunay weights, and hands them
+/// Takes the rows that have natural neighbours from a piece of Delaunay weights, and hands them
 /// on in pieces of their own. At a sample, on the hull and outside it, the two bases agree. In the
 /// plane the piece need have no weights.
 template <class Chart, class Real>
@@ -15,7 +15,8 @@ class NaturalRows {
   NaturalRows(Chart chart, bool leave_out, const WeightSink& sink)
       : chart_(chart), leave_out_(leave_out), sink_(sink) {}
 
-  void take_from(SparseWeights& simplices) {
+  /// Returns those rows, in ascending order.
+  std::span<const Index> take_from(const SparseWeights& simplices) {
     taken_.clear();
     for (Index row = 0; row < simplices.rows(); ++row) {
       if (simplices.status[row] != Status::inside) continue;
@@ -28,7 +29,7 @@ class NaturalRows {
       taken_.push_back(row);
     }
     for (SparseWeights& piece : by_width_) flush(piece);
-    simplices.remove_rows(taken_);
+    return taken_;
   }
 
  private:
@@ -154,15 +155,22 @@ class NaturalRows {
   std::array<SparseWeights, usual_neighbours + 1> by_width_;
 };
 
-/// Searches only for the queries that `take_from` leaves of a piece without weights.
+/// Searches only for the queries that `natural` leaves of a piece without weights.
+template <class Rows>
 void weigh_unsearched(Workspace& workspace, const QueryRun& queries, const LayerRequest& request,
-                      const WeightSink& take_from, const WeightSink& sink) {
+                      Rows& natural, const WeightSink& sink) {
   Matrix points(0, 2);
   std::vector<std::uint32_t> rows;
   unweighted_pieces(workspace, queries, [&](SparseWeights& piece) {
-    take_from(piece);
-    points.append(piece.points.flat());
-    rows.insert(rows.end(), piece.queries.begin(), piece.queries.end());
+    std::span<const Index> taken = natural.take_from(piece);
+    for (Index row = 0; row < piece.rows(); ++row) {
+      if (!taken.empty() && taken.front() == row) {
+        taken = taken.subspan(1);
+        continue;
+      }
+      points.append(piece.points.row(row));
+      rows.push_back(piece.queries[row]);
+    }
   });
   const DistributedSamples& samples = workspace.samples();
   const OrderedQueries ordered(samples.index(), points, samples.surroundings().meshes.get());
@@ -181,12 +189,10 @@ class NaturalNeighbours final : public InputLayer {
     const DistributedSamples& samples = workspace.samples();
     const auto weigh_in = [&]<class Chart>(const Chart& chart) {
       const auto run = [&](auto rows) {
-        if (!samples.is_on_sphere() && !request.leave_out) {
-          const auto take_from = [&](SparseWeights& piece) { rows.take_from(piece); };
-          return weigh_unsearched(workspace, queries, request, take_from, sink);
-        }
+        if (!samples.is_on_sphere() && !request.leave_out)
+          return weigh_unsearched(workspace, queries, request, rows, sink);
         const auto take = [&](SparseWeights& piece) {
-          rows.take_from(piece);
+          piece.remove_rows(rows.take_from(piece));
           sink(piece);
         };
         delaunay_weights(workspace, queries, take, request.search_rules());

@@ -16,6 +16,7 @@ constexpr Index cost_of_leaving_out = 4000;
 constexpr Index cost_of_border = 12'000;
 
 constexpr Index cost_of(Index samples) { return cost_of_mesh + cost_of_sample * samples; }
+Index border_of(Index samples) { return cost_of_border * static_cast<Index>(std::sqrt(samples)); }
 
 /// Calls `visit(first, last)`, in ascending order, on runs of slots that hold all the samples in a
 /// box of the plane, and the others of their leaves.
@@ -72,7 +73,7 @@ const Mesh& MeshSource::whole() {
 const Mesh* MeshSource::whole_if_due() {
   if (is_built_) return whole_.get();
   const Index cost = cost_of(index_.held()), counted = counted_;
-  const Index lost = lost_ - cost_of_border * static_cast<Index>(std::sqrt(index_.held()));
+  const Index lost = lost_ - border_of(index_.held());
   // The first searches, along a grid's edge, say little of the rest.
   if (8 * lost < cost || !is_usable()) return nullptr;
   const double ahead = static_cast<double>(expected_ - counted) / static_cast<double>(counted + 1);
@@ -113,6 +114,12 @@ std::shared_ptr<const Mesh> MeshSource::for_batch(MatrixView queries) {
   const Index saving = count * saving_on_query / threads_;
   if (!is_usable()) return nullptr;
   if (is_built_) return whole_;
+  // Among a few hundred samples, about half of the queries are beside the hull.
+  const Index border = std::min(count * cost_of_search, border_of(index_.held())) / 2;
+  if (border + saving >= cost_of(index_.held()) && border > saving) {
+    static_cast<void>(whole());
+    return whole_;
+  }
   if (saving < cost_of_mesh) return nullptr;
 
   const Box part = box_around(queries);

@@ -53,6 +53,8 @@ class NearWalk {
   // The tree is quicker at a hub, and a round at least halves the distance to the face.
   static constexpr Index most_samples = 512;
   static constexpr int most_rounds = 48;
+  // In widths of the box. Rounding chooses between closer samples, so one route must take them all.
+  static constexpr double twin_gap = 0x1p-36;
 
   [[nodiscard]] double squared_to(Slot slot, const double* place) const {
     return squared_distance(mesh_.point(slot), place, 2);
@@ -66,10 +68,13 @@ class NearWalk {
   bool open(Slot vertex) {
     if (is_open(vertex)) return true;
     opened_.push_back(vertex);
+    bool has_twin = false;
     mesh_.for_each_around(vertex, [&](Triangulation::Id /*triangle*/, Slot neighbour) {
-      if (neighbour != mesh_.ghost() && size_of(working_) < most_samples) admit(neighbour);
+      if (neighbour == mesh_.ghost() || size_of(working_) >= most_samples) return;
+      has_twin = has_twin || squared_to(neighbour, mesh_.point(vertex)) < twin_gap * twin_gap;
+      admit(neighbour);
     });
-    return size_of(working_) < most_samples;
+    return !has_twin && size_of(working_) < most_samples;
   }
 
   void guess_edge(Slot a, Slot b) {
