@@ -12,9 +12,11 @@ constexpr double least_telling_edge = 1e-6;
 
 /// Short walks mispredict most of their branches and wait for memory. So this many go in step, each
 /// along its own part of the queries.
-constexpr Index walkers = 4;
+constexpr Index walkers = 8;
 /// After so many steps, the tree gives a nearer start.
 constexpr int longest_quick_walk = 10;
+/// The corner whose edge a walk crosses, by the bits of those that hide the query.
+constexpr std::array<int, 8> exits{0, 0, 1, 0, 2, 2, 1, 0};
 
 /// The volume that a triangle's vertices span with the origin, and the squares of its edges.
 struct Shape {
@@ -203,14 +205,17 @@ void SphericalMesh::walk_along(MatrixView points, std::span<Stop> stops) const {
   };
   for (bool busy = true; busy;) {
     busy = false;
-    for (Walker& walker : all) {
+    for (Index k = 0; k < walkers; ++k) {
+      Walker& walker = all[k];
       if (walker.row == walker.end) continue;
+      for (const Id vertex : triangles()[all[(k + walkers / 2) % walkers].triangle].vertices)
+        __builtin_prefetch(&vertices_[vertex]);
       busy = true;
       const Triangulation::Triangle& here = triangles()[walker.triangle];
       const std::array found = sides(queries[walker.row], here);
-      const double lesser = std::min(found[0], found[1]);
-      const int exit = std::max(int{found[1] < found[0]}, 2 * int{found[2] < lesser});
-      const Id beyond = std::min(lesser, found[2]) < 0;
+      const Id hiding = Id{found[0] < 0} | Id{found[1] < 0} << 1 | Id{found[2] < 0} << 2;
+      const Id beyond = hiding != 0;
+      const int exit = exits[hiding];
       const Id next = walker.triangle + beyond * (here.neighbour(exit) - walker.triangle);
       if (!is_inside(next) || walker.steps >= longest_quick_walk) [[unlikely]] {
         finish_with_care(walker);
@@ -218,6 +223,7 @@ void SphericalMesh::walk_along(MatrixView points, std::span<Stop> stops) const {
       }
       stops[walker.row] = {next, true, found};
       walker.triangle = next;
+      __builtin_prefetch(&triangles()[next]);
       walker.steps = static_cast<int>(beyond) * (walker.steps + 1);
       walker.row += 1 - beyond;
     }
