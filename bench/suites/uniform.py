@@ -10,7 +10,7 @@ UNIFORM = {
     2: Case("uniform-2d", Data(2, MILLION, MILLION),
             [Against(CGAL, speed=5, aim=7, memory=1), Against(SCIPY)]),
     3: Case("uniform-3d", Data(3, MILLION, MILLION),
-            [Against(CGAL, speed=5, aim=8, memory=3), Against(SCIPY)]),
+            [Against(CGAL, speed=13, aim=18, memory=3), Against(SCIPY)]),
 }
 
 CASES = [

@@ -69,7 +69,8 @@ Network::Network(const Communicator& communicator, TargetGroup group, const Mode
                               sheet == 1 ? "curve" : "surface"));
   }
   set_values(std::move(group));
-  if (const std::string found = surface_->description(); !found.empty()) reporter.note(found);
+  if (const std::string found = surface_->description(); !found.empty())
+    reporter.note(found + (copies > 1 ? ", with their images" : ""));
 }
 
 bool Network::has_rows_of(const TargetGroup& group) const {

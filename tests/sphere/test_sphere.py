@@ -123,6 +123,21 @@ class Triangles(SphereTest):
         assert_allclose(self.run_on(points, values, np.array([[-50, 90], [720.1, 7]])), [2, 6])
         self.assertIn("merged 3 repeated", self.log)
 
+    def test_twins_keep_their_values(self):
+        points = self.scattered(200)
+        middles = degrees_of(unit(points[:-1]) + unit(points[1:]))
+        bases = ("--basis delaunay", "--basis natural")
+        alone = np.array([self.run_on(points, field(points), np.r_[points, middles], options)
+                          for options in bases])
+        for gap in (1e-13, 1e-10):
+            twins = np.r_[points, points + gap * self.random.normal(size=points.shape)]
+            asked = np.r_[twins, middles]
+            linear, natural = (self.run_on(twins, field(twins), asked, options)[200:]
+                               for options in bases)
+            assert_allclose(linear, alone[0], atol=1e-8)
+            # Beside the closest twins, natural neighbours give way to triangles.
+            assert_allclose(abs(natural - alone).min(axis=0), 0, atol=1e-8)
+
     def test_ties_fall_alike_in_any_row_order_and_on_any_ranks(self):
         points = mesh(np.arange(0, 361, 15), np.arange(-90, 91, 15))
         values, queries = field(points), self.scattered(500)
@@ -229,6 +244,18 @@ class Degrees(SphereTest):
         queries = self.scattered(500)
         assert_allclose(self.run_on(points, field(points), queries, "--degree 3"), field(queries),
                         atol=0.01)
+
+    def test_a_column_of_floats_a_turn_away_is_the_same_column(self):
+        points = mesh(np.float32(0.6 + 1.2 * np.arange(301)), np.arange(-85, 90, 10))
+        queries = np.array([[100, 89], [0.6, 0], [-20, -88]])
+        assert_allclose(self.run_on(points, field(points), queries, "--degree 3"), field(queries),
+                        atol=0.01)
+        assert_array_equal(self.result("status"), 0)
+
+    def test_a_grid_that_thins_towards_the_poles_gets_triangles(self):
+        points = np.r_[mesh(np.arange(0, 360, 5), np.arange(-85, 90, 5)), [[0, 90], [0, -90]]]
+        queries = np.array([[100, 87], [-60, -88], [33, 21]])
+        assert_allclose(self.run_on(points, field(points), queries), field(queries), atol=0.02)
 
     def test_a_regional_grid_ends_where_it_ends(self):
         points = mesh(np.r_[340:360:5, 0:21:5], np.arange(40, 61, 5))

@@ -74,6 +74,7 @@ class StereographicChart {
   explicit StereographicChart(const SphericalMesh& mesh) : mesh_(mesh) {}
 
   void move_to(const double* query) {
+    has_met_twins_ = false;
     nearness_ = 1 / length(Vector3::at(query));
     query_ = nearness_ * Vector3::at(query);
     const TangentChart chart(query_);
@@ -84,11 +85,14 @@ class StereographicChart {
   [[nodiscard]] Id renamed(Id name) const { return mesh_.slot_of(name); }
   [[nodiscard]] bool is_inside(Id triangle) const { return mesh_.is_inside(triangle); }
   /// Heights follow from the steps' lengths, since the directions' own are rounded.
-  [[nodiscard]] bool conflicts(Id triangle) const {
+  [[nodiscard]] bool conflicts(Id triangle) {
     if (!is_inside(triangle)) return false;
     const auto [i, j, k] = triangulation()[triangle].vertices;
     const Vector3 a = mesh_.direction(i) - query_, b = mesh_.direction(j) - query_,
                   c = mesh_.direction(k) - query_;
+    if (std::min({squared_length(a - b), squared_length(b - c), squared_length(c - a)}) <
+        twin_gap * twin_gap)
+      has_met_twins_ = true;
     return dot(query_, squared_length(a) * cross(b, c) + squared_length(b) * cross(c, a) +
                            squared_length(c) * cross(a, b)) > 0;
   }
@@ -110,13 +114,20 @@ class StereographicChart {
   [[nodiscard]] static Arrow<Real> side(Slot /*from*/, Slot /*to*/, Arrow<Real> a, Arrow<Real> b) {
     return b - a;
   }
-  [[nodiscard]] static double blur(Slot /*slot*/) { return SphericalMesh::rounding; }
+  [[nodiscard]] double blur(Slot /*slot*/) const {
+    return has_met_twins_ ? infinity : SphericalMesh::rounding;
+  }
   void store_slope(Sloped weight, double* slope) const {
     (nearness_ * (weight.by_x * axes_[0] + weight.by_y * axes_[1])).store(slope);
   }
 
  private:
+  /// In radians. Rounding decides the border between closer samples' cells, and the mesh may have
+  /// decided it otherwise. So a query beside them keeps its triangle.
+  static constexpr double twin_gap = 0x1p-44;
+
   const SphericalMesh& mesh_;
+  bool has_met_twins_ = false;
   Vector3 query_{};
   double nearness_ = 1;
   std::array<Vector3, 2> axes_{};

@@ -47,6 +47,7 @@ class NaturalRows {
       }
     }
     const auto shares = simplices.weights_of(row);
+    if (!leave_out_ && std::ranges::max(shares) == 1) return {};
     const Id vertex =
         chart_.renamed(simplices.slots_of(row)[std::ranges::max_element(shares) - shares.begin()]);
     if (chart_.triangulation().triangle_of(vertex) == Triangulation::none) return {};

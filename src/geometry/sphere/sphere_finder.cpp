@@ -5,6 +5,8 @@ namespace {
 
 using Id = SphericalMesh::Id;
 
+/// In radians. Across a narrower triangle, weights would have under four digits.
+constexpr double needle_width = 0x1p-40;
 /// Without a mesh, the samples are few or lie along a circle. So many then hold a query's face.
 constexpr Index unmeshed_candidates = 16;
 
@@ -36,7 +38,8 @@ class SphereFinder final : public SimplexFinder {
         continue;
       }
       const auto& [triangle, inside, multiples] = stops_[row];
-      const SphericalFace face{3, mesh_.triangles()[triangle].vertices, multiples, inside};
+      SphericalFace face{3, mesh_.triangles()[triangle].vertices, multiples, inside};
+      if (inside && !leave_out) drop_rounding(point, face);
       write(leave_out                     ? without_own_sample(point, triangle)
             : inside || !finds_hull_faces ? face
                                           : on_hull(point, face),
@@ -71,6 +74,28 @@ class SphereFinder final : public SimplexFinder {
       const auto [centre, radius] = mesh_.cap_of(triangle);
       return known_->contains(std::array{centre.x, centre.y, centre.z}.data(), radius);
     });
+  }
+
+  /// Rounding could weigh a far vertex at a sample, or anywhere in a needle between twins.
+  void drop_rounding(const double* point, SphericalFace& face) const {
+    const auto [first, second, third] = face.multiples;
+    const double total = first + second + third;
+    if (total > 2 * needle_width && std::max({first, second, third}) < (1 - 0x1p-10) * total)
+      return;
+    const Vector3 query = direction_of(point);
+    const auto to = [&](Id vertex) { return mesh_.direction(vertex) - query; };
+    std::array near = face.vertices;
+    std::ranges::sort(near, {}, [&](Id vertex) { return squared_length(to(vertex)); });
+    const double span = length(to(near[2]) - to(near[0]));
+    if (length(to(near[0])) <= SphericalMesh::rounding) {
+      face = {1, near, {1, 0, 0}, true};
+    } else if (total <= needle_width * span) {
+      const Id far = dot(to(near[0]), to(near[1])) < 0 ? near[1] : near[2];
+      face = {2,
+              {near[0], far},
+              {length(cross(query, to(far))), length(cross(query, to(near[0]))), 0},
+              true};
+    }
   }
 
   void write(const SphericalFace& face, Index row, SparseWeights& found) const {

@@ -17,6 +17,10 @@ constexpr Index few_samples = 32;
 constexpr double grid_margin = 0.25;
 /// The most nodes that a grid's polynomial takes from each side of a cell.
 constexpr Index nodes_beside = 3;
+/// In degrees: a few roundings of a float, which may part a column from its copy a turn away.
+constexpr double float_rounding = 1e-4;
+/// Beyond this latitude, simplices in degrees are too unlike the sphere's to fill a grid's gaps.
+constexpr double polar_latitude = 70;
 
 /// Whether the points, and the origin if asked, lie in a flat, as `confine_to_span` would judge.
 /// Collective.
@@ -38,6 +42,21 @@ bool is_transect(const Communicator& communicator, MatrixView points, const Sphe
   return lies_within(Span::few_of(points), Span::margin_of_few) && lies_within(points, 1);
 }
 
+/// Whether the samples come near a pole without filling a grid, as a reduced grid's do. Collective.
+bool thins_at_pole(const Communicator& communicator, MatrixView points, const SphereAxes& axes) {
+  double highest = 0;
+  for (Index i = 0; i < points.rows(); ++i)
+    highest = std::max(highest, std::abs(points(i, axes.latitude())));
+  return communicator.max(highest) > polar_latitude &&
+         !Lattice::of(communicator, points, communicator.sum(points.rows()));
+}
+
+/// The place of the first meridian that is not clearly west of a longitude, round the seam.
+Index meridian_at(std::span<const double> meridians, double longitude) {
+  return (std::ranges::lower_bound(meridians, longitude - float_rounding) - meridians.begin()) %
+         size_of(meridians);
+}
+
 /// The first of the rows that mirror a grid across the pole at this latitude, if it stops within a
 /// step of that pole.
 std::optional<double> mirrored_from(std::vector<double> levels, double pole) {
@@ -52,7 +71,7 @@ std::optional<double> mirrored_from(std::vector<double> levels, double pole) {
 bool has_opposite_meridians(std::span<const double> levels) {
   const Index half = size_of(levels) / 2;
   for (Index k = 0; k < half; ++k) {
-    if (std::abs(levels[k + half] - levels[k] - 180) > 1e-4) return false;
+    if (std::abs(levels[k + half] - levels[k] - 180) > float_rounding) return false;
   }
   return size_of(levels) == 2 * half;
 }
@@ -83,7 +102,10 @@ AxisMap AxisMap::for_network(const Communicator& communicator, MatrixView sample
   if (traits.estimator == nullptr && options.degree > 0) {
     Matrix degrees(samples.rows() > 0 ? samples : MatrixView(nullptr, 0, size_of(inputs_)));
     degrees = points(std::move(degrees));
-    if (may_be_grid && in_degrees.adopt_grid(communicator, degrees)) return in_degrees;
+    if (may_be_grid &&
+        (options.columns.is_grid || !thins_at_pole(communicator, degrees, *sphere_)) &&
+        in_degrees.adopt_grid(communicator, degrees))
+      return in_degrees;
     if (options.basis == Basis::grid) return in_degrees;
     if (size_of(inputs_) == 2 && is_transect(communicator, degrees, *sphere_)) return in_degrees;
   }
@@ -107,7 +129,9 @@ bool AxisMap::adopt_grid(const Communicator& communicator, MatrixView degrees) {
   std::vector<double>& meridians = poles_.meridians;
   for (Index k = 0; k < levels.rows(); ++k) meridians.push_back(levels(k, sphere_->longitude()));
   std::ranges::sort(meridians);
-  meridians.erase(std::unique(meridians.begin(), meridians.end()), meridians.end());
+  const auto are_one = [](double west, double east) { return east - west <= float_rounding; };
+  meridians.erase(std::unique(meridians.begin(), meridians.end(), are_one), meridians.end());
+  if (are_one(meridians.back(), meridians.front() + 360)) meridians.pop_back();
   inputs_[sphere_->longitude()].margin =
       std::clamp((nodes_beside + 1.0) / static_cast<double>(meridians.size()), grid_margin, 1.0);
   if (!has_opposite_meridians(meridians)) return true;
@@ -119,8 +143,15 @@ bool AxisMap::adopt_grid(const Communicator& communicator, MatrixView degrees) {
 
 // Beyond a pole, a meridian goes on as the opposite one.
 TargetGroup AxisMap::images_across_poles(TargetGroup group) const {
-  if (!sphere_ || (poles_.south == -infinity && poles_.north == infinity)) return group;
   const std::vector<double>& meridians = poles_.meridians;
+  if (!sphere_ || meridians.empty()) return group;
+  for (Index i = 0; i < group.samples.points.rows(); ++i) {
+    double& longitude = group.samples.points(i, sphere_->longitude());
+    const double meridian = meridians[meridian_at(meridians, longitude)];
+    const double gap = std::abs(longitude - meridian);
+    if (std::min(gap, 360 - gap) <= float_rounding) longitude = meridian;
+  }
+  if (poles_.south == -infinity && poles_.north == infinity) return group;
   std::vector<Index> rows(group.samples.points.rows());
   std::iota(rows.begin(), rows.end(), 0);
   Matrix places = group.samples.points;
@@ -129,8 +160,7 @@ TargetGroup AxisMap::images_across_poles(TargetGroup group) const {
     for (const double pole : {-90, 90}) {
       const double latitude = point[sphere_->latitude()];
       if (pole < 0 ? latitude > poles_.south : latitude < poles_.north) continue;
-      const Index k =
-          std::ranges::lower_bound(meridians, point[sphere_->longitude()]) - meridians.begin();
+      const Index k = meridian_at(meridians, point[sphere_->longitude()]);
       rows.push_back(i);
       places.append(point);
       const auto image = places.row(places.rows() - 1);

@@ -19,6 +19,8 @@ constexpr double largest_likely_longitude = 1e4;
 constexpr Index bins_per_degree = 2;
 /// Samples do not go all the way round if their widest gap is this many times the next.
 constexpr double telling_gap = 4;
+/// Samples that go round beyond this latitude are mapped up to the pole. Others are a band.
+constexpr double high_latitude = 45;
 
 /// The one input that its units, or else one of these names, point to. Otherwise −1.
 Index only_input(const ColumnFacts& columns, const std::string& by_units,
@@ -106,8 +108,8 @@ void fit_box(const Communicator& communicator, MatrixView points, const SphereAx
   if (gap.width < 180 && gap.width <= telling_gap * gap.next_width) {
     west = west < 0 ? -180 : 0;
     east = west + 360;
-    if (box.lower[axes.latitude()] < 0) box.lower[axes.latitude()] = -90;
-    if (box.upper[axes.latitude()] > 0) box.upper[axes.latitude()] = 90;
+    if (box.lower[axes.latitude()] < -high_latitude) box.lower[axes.latitude()] = -90;
+    if (box.upper[axes.latitude()] > high_latitude) box.upper[axes.latitude()] = 90;
   } else if (east - west > 360 - gap.width + 1e-9) {
     // The samples straddle their own seam, or mix two.
     west = std::remainder(gap.west + gap.width, 360);
