@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Checks maps with GDAL, GMT, CDO and xarray, and times whole commands beside CDO and GDAL.
 
 Times are the least CPU seconds of alternating runs on one core. Exits 1 if a check fails or a

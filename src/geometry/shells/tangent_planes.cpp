@@ -16,6 +16,9 @@ constexpr double roughest = 0x1p-8;
 // cost.
 constexpr Index run_length = 256;
 constexpr Index least_yield = run_length / 16;
+// Fewer attempts in a run may be at a chance quadric among clusters, and would not repay the
+// shells.
+constexpr Index least_to_build = run_length - least_yield;
 // A wasted run then costs evenly spread samples about a thousandth of their time.
 constexpr Index longest_rest = Index{1} << 15;
 constexpr int most_tries = 6;
@@ -117,6 +120,7 @@ void TangentPlanes::separate(MatrixView queries, std::vector<Index>& rows, Matri
       tried.append(plane);
       attempts.push_back({row, quadric});
     }
+    if (size_of(attempts) < least_to_build && index_.shells().get() == nullptr) attempts.clear();
     Index found = 0;
     for (int tries = 0; tries < most_tries && !attempts.empty(); ++tries)
       found += try_planes(attempts, tried, rows, planes);
