@@ -12,7 +12,8 @@ def cases(d: int, samples: int, queries: int, speed_inside: float) -> list[Case]
              [Against(DELAUNAY_SPARSE, speed=speed_inside)]),
         # DelaunaySparse projects only to the square root of the machine's precision.
         Case(f"outside-{d}d", Data(d, samples, queries, placement=shapes.outside_cube),
-             [Against(DELAUNAY_SPARSE, speed=50, tolerance=1e-6)]),
+             [Against(DELAUNAY_SPARSE, speed=50, tolerance=1e-6)],
+             options=["--outside", "project"]),
     ]
 
 
