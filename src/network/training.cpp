@@ -15,6 +15,10 @@
 namespace barynet {
 namespace {
 
+/// A count that covers all the samples does not cover their images, so each query would solve a
+/// system of that size alone.
+constexpr Index most_periodic_neighbours = 128;
+
 std::vector<double> resolve_scale(const Communicator& communicator, const Samples& given,
                                   const Trained& trained, AxisMap map, bool fewer,
                                   Reporter& reporter) {
@@ -68,6 +72,10 @@ void fit_estimator(const Communicator& communicator, const Samples& given, const
     mapped->points = std::move(level);
   }
   traits_of(options.basis).estimator->fit(communicator, mapped ? *mapped : given, own, reporter);
+  if (map.is_periodic() && options.neighbours == 0 && own.neighbours > most_periodic_neighbours) {
+    own.neighbours = most_periodic_neighbours;
+    reporter.note(fmt::format("neighbours: {} instead, since an input wraps", own.neighbours));
+  }
   own.sphere = options.sphere;
   options = std::move(own);
 }

@@ -273,6 +273,13 @@ class Degrees(SphereTest):
         shifted = self.run_on(points + [180, 0, 0], field(points), queries + [180, 0, 0])
         assert_allclose(shifted, found, atol=1e-9)
 
+    def test_kriging_wraps_beside_a_third_input(self):
+        points, queries = (np.c_[self.scattered(count), self.random.random(count)]
+                           for count in (1100, 50))
+        found = self.run_on(points, field(points), queries + [360, 0, 0],
+                            "--basis kriging --covariance matern52,lengths=90:90:5")
+        assert_allclose(found, field(queries), atol=0.05)
+
     def test_what_stays_planar_says_so(self):
         points, queries = self.region(60), self.region(20)
         planar = self.run_on(points, field(points), queries, "--sphere none --scale none")
