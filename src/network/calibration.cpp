@@ -25,8 +25,7 @@ Matrix learned(const Ranks& communicator, const Trained& trained, const TargetGr
     return group.calibration;
   const Communicator ranks(communicator);
   ModelOptions own = options_of_target(trained.options, group.targets[0], trained.targets);
-  if (ranks.any(group.empty_nodes.rows() > 0)) own.columns.is_grid = true;
-  const AxisMap map = map_of(trained).for_network(ranks, group.samples.points, own);
+  const AxisMap map = map_of(trained).for_network(ranks, group, own);
   const Network network(ranks, map.of_targets(group.targets).group(group), own, {},
                         Reporter::silent());
   try {

@@ -1,7 +1,5 @@
 #include "barynet/parallel/delaunay_weights.hpp"
 
-#include <fmt/format.h>
-
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/near_face.hpp"
@@ -9,6 +7,7 @@
 #include "deferred_searches.hpp"
 #include "near_faces.hpp"
 #include "outside_screen.hpp"
+#include "pricing_rounds.hpp"
 #include "sphere_rounds.hpp"
 
 namespace barynet {
@@ -87,9 +86,8 @@ class RunSearch {
     try {
       if (!thrown_) work();
     } catch (const Unsolved& error) {
-      thrown_ = std::make_exception_ptr(failure(fmt::format(
-          "{} for the query at ({}); please report this", error.what(),
-          fmt::join(samples_.map().point_to_user(queries_.batch.row(error.row())), ", "))));
+      thrown_ = std::make_exception_ptr(
+          unsolved_failure(samples_, error, queries_.batch.row(error.row())));
     } catch (const Error&) {
       thrown_ = std::current_exception();
     }

@@ -1,5 +1,7 @@
 #include "pricing_rounds.hpp"
 
+#include <fmt/format.h>
+
 #include "barynet/parallel/nearest_samples.hpp"
 #include "remote_request.hpp"
 
@@ -59,6 +61,12 @@ bool take_answers(DistributedSamples& samples, RemoteRequest& request, Index que
 }
 
 }  // namespace
+
+Error unsolved_failure(const DistributedSamples& samples, const Unsolved& error,
+                       std::span<const double> query) {
+  return failure(fmt::format("{} for the query at ({}); please report this", error.what(),
+                             fmt::join(samples.map().point_to_user(query), ", ")));
+}
 
 void settle_across_ranks(DistributedSamples& samples, std::span<Search* const> searches,
                          const Guard& guarded) {

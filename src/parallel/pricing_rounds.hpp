@@ -1,5 +1,6 @@
 #pragma once
 
+#include "barynet/geometry/unsolved.hpp"
 #include "barynet/parallel/distributed_samples.hpp"
 
 namespace barynet {
@@ -11,5 +12,9 @@ using Guard = std::function<void(const std::function<void()>&)>;
 /// that refute an answer, and the search goes on with them as guests. Collective.
 void settle_across_ranks(DistributedSamples& samples, std::span<Search* const> searches,
                          const Guard& guarded);
+
+/// What the user is told of a search that could not finish. The query is in search coordinates.
+[[nodiscard]] Error unsolved_failure(const DistributedSamples& samples, const Unsolved& error,
+                                     std::span<const double> query);
 
 }  // namespace barynet

@@ -1,7 +1,5 @@
 #include "barynet/parallel/weights_without.hpp"
 
-#include <fmt/format.h>
-
 #include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/spherical_mesh.hpp"
 #include "barynet/geometry/twin_check.hpp"
@@ -20,9 +18,7 @@ void settle(DistributedSamples& samples, std::span<Search* const> searches, Spar
       try {
         work();
       } catch (const Unsolved& error) {
-        throw failure(fmt::format(
-            "{} for the query at ({}); please report this", error.what(),
-            fmt::join(samples.map().point_to_user(piece.points.row(error.row())), ", ")));
+        throw unsolved_failure(samples, error, piece.points.row(error.row()));
       }
     });
   };

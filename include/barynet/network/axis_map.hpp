@@ -39,6 +39,9 @@ class AxisMap {
   /// degrees, and longitude is periodic if it goes all the way round. Collective.
   [[nodiscard]] AxisMap for_network(const Communicator& communicator, MatrixView samples,
                                     ModelOptions& options) const;
+  /// The same for a group, whose empty nodes show that it is a grid. Collective.
+  [[nodiscard]] AxisMap for_network(const Communicator& communicator, const TargetGroup& group,
+                                    ModelOptions& options) const;
   /// A map under which distances are in the user's units, or km on a sphere.
   [[nodiscard]] AxisMap for_distances() const;
   /// Gives the columns new names, in the options that refer to them too.
@@ -105,8 +108,9 @@ class AxisMap {
   [[nodiscard]] static bool any(const Axes& axes, Kind kind);
   void assign(std::string_view option, const std::string& name, Kind kind, double period = 0);
   void check_point(std::span<const double> point, std::string_view noun, Index number) const;
-  /// Whether the samples form a grid. If it goes round, sets its margin and poles. Collective.
-  bool adopt_grid(const Communicator& communicator, MatrixView degrees);
+  /// Whether the samples form a grid, whose missing nodes may be `marked` as such. If it goes
+  /// round, sets its margin and poles. Collective.
+  bool adopt_grid(const Communicator& communicator, MatrixView degrees, bool marked);
   [[nodiscard]] TargetGroup images_across_poles(TargetGroup group) const;
   [[nodiscard]] static TargetGroup with_rows(TargetGroup group, const std::vector<Index>& rows);
 

@@ -31,8 +31,7 @@ MappedNetwork::MappedNetwork(const Communicator& communicator, TargetGroup group
   if (group.fitted) check_axes_of_fewer_channels(options);
   ModelOptions own = options;
   if (group.fitted) own.channels = communicator.sum(group.samples.points.rows());
-  if (communicator.any(group.empty_nodes.rows() > 0)) own.columns.is_grid = true;
-  map_ = map.for_network(communicator, group.samples.points, own);
+  map_ = map.for_network(communicator, group, own);
   if (leaves_holes(options)) holes_.emplace(communicator, group, map_, own);
   Forecast mapped = forecast;
   Matrix expected;

@@ -6,7 +6,6 @@
 #include "barynet/basis/lattice.hpp"
 #include "barynet/network/axis_map.hpp"
 #include "barynet/parallel/span.hpp"
-#include "barynet/surface/trials.hpp"
 
 namespace barynet {
 namespace {
@@ -42,13 +41,16 @@ bool is_transect(const Communicator& communicator, MatrixView points, const Sphe
   return lies_within(Span::few_of(points), Span::margin_of_few) && lies_within(points, 1);
 }
 
-/// Whether the samples come near a pole without filling a grid, as a reduced grid's do. Collective.
-bool thins_at_pole(const Communicator& communicator, MatrixView points, const SphereAxes& axes) {
+/// The most nodes that the samples' lattice may have, to count as a grid. Near a pole they must
+/// fill it, unlike a reduced grid's, unless the missing nodes are `marked` as such. Collective.
+Index most_grid_nodes(const Communicator& communicator, MatrixView points, const SphereAxes& axes,
+                      bool marked) {
   double highest = 0;
-  for (Index i = 0; i < points.rows(); ++i)
+  for (Index i = 0; i < points.rows() && !marked; ++i)
     highest = std::max(highest, std::abs(points(i, axes.latitude())));
-  return communicator.max(highest) > polar_latitude &&
-         !Lattice::of(communicator, points, communicator.sum(points.rows()));
+  const Index rows = communicator.sum(points.rows());
+  const bool must_fill = communicator.max(highest) > polar_latitude || rows <= few_samples;
+  return must_fill ? rows : most_nodes_per_sample * rows;
 }
 
 /// The place of the first meridian that is not clearly west of a longitude, round the seam.
@@ -100,11 +102,8 @@ AxisMap AxisMap::for_network(const Communicator& communicator, MatrixView sample
   if (traits.estimator != nullptr && sphere_->is_region()) in_space.sphere_->face_the_box();
   const bool may_be_grid = options.basis == Basis::automatic || options.basis == Basis::grid;
   if (traits.estimator == nullptr && options.degree > 0) {
-    Matrix degrees(samples.rows() > 0 ? samples : MatrixView(nullptr, 0, size_of(inputs_)));
-    degrees = points(std::move(degrees));
-    if (may_be_grid &&
-        (options.columns.is_grid || !thins_at_pole(communicator, degrees, *sphere_)) &&
-        in_degrees.adopt_grid(communicator, degrees))
+    const Matrix degrees = points(Matrix(samples));
+    if (may_be_grid && in_degrees.adopt_grid(communicator, degrees, options.columns.is_grid))
       return in_degrees;
     if (options.basis == Basis::grid) return in_degrees;
     if (size_of(inputs_) == 2 && is_transect(communicator, degrees, *sphere_)) return in_degrees;
@@ -116,11 +115,16 @@ AxisMap AxisMap::for_network(const Communicator& communicator, MatrixView sample
   return in_space;
 }
 
-bool AxisMap::adopt_grid(const Communicator& communicator, MatrixView degrees) {
+AxisMap AxisMap::for_network(const Communicator& communicator, const TargetGroup& group,
+                             ModelOptions& options) const {
+  if (communicator.any(group.empty_nodes.rows() > 0)) options.columns.is_grid = true;
+  return for_network(communicator, group.samples.points, options);
+}
+
+bool AxisMap::adopt_grid(const Communicator& communicator, MatrixView degrees, bool marked) {
   if (!sphere_) return false;
-  const Index rows = communicator.sum(degrees.rows());
   auto lattice =
-      Lattice::of(communicator, degrees, rows <= few_samples ? rows : most_nodes_per_sample * rows);
+      Lattice::of(communicator, degrees, most_grid_nodes(communicator, degrees, *sphere_, marked));
   if (!lattice || !sphere_->goes_round()) return lattice.has_value();
   Matrix levels(size_of(lattice->levels[sphere_->longitude()]), size_of(inputs_), 1);
   for (Index k = 0; const double level : lattice->levels[sphere_->longitude()])

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "barynet/basis/input_layer.hpp"
+#include "barynet/core/cancellation.hpp"
 #include "barynet/network/axis_map.hpp"
 #include "barynet/network/channels.hpp"
 #include "pilot.hpp"
@@ -86,7 +87,7 @@ class Regridder::State::Run {
                                  state_.pilot.end_of_like_steps(first));
       searched = solve_block(first, end - first);
       write(block_);
-      if (ranks_.any(state_.reporter->is_cancelled())) throw Error(Fault::stopped, "cancelled");
+      if (ranks_.any(state_.reporter->is_cancelled())) throw cancellation();
       state_.reporter->progress(end, state_.steps);
     }
     if (state_.pilot.map().maps_targets()) std::ranges::fill(summary_.bound, missing);
