@@ -1,6 +1,6 @@
 # The dynamic loader looks up each symbol in every library, in load order, until it is found. A few
 # of the hundred libraries behind Debian's PETSc hold most symbols and come late, so naming them
-# first takes a quarter off the program's start-up. Other PETSc builds lack them, and get nothing.
+# first takes a quarter off the time to load it. Other PETSc builds lack them, and get nothing.
 function(barynet_load_busy_libraries_first target)
   list(GET PETSc_LINK_LIBRARIES 0 petsc)
   execute_process(COMMAND ldd ${petsc} OUTPUT_VARIABLE loaded ERROR_QUIET)

@@ -31,7 +31,7 @@ Command find_command(const std::string& name) {
 }
 
 void run_program(Runtime& runtime, const std::vector<std::string>& words) {
-  const Communicator world(MPI_COMM_WORLD);
+  const Communicator world(runtime.world());
   const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
   if (words.empty()) throw bad_input("give a command\n\n" + program_help());
   if (has("--version")) return print_once(world, version_text());
@@ -46,8 +46,8 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
   runtime.require_connected_ranks();
   Invocation invocation = parse_invocation(world, command, std::span(words).subspan(1));
   invocation.petsc_options =
-      runtime.start_petsc(invocation.petsc_arguments, invocation.writes_standard_output());
-  Job(world, command, std::move(invocation)).run();
+      runtime.start_solvers(invocation.petsc_arguments, invocation.writes_standard_output());
+  Job(Communicator(runtime.world()), command, std::move(invocation)).run();
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ void run_program(Runtime& runtime, const std::vector<std::string>& words) {
 
 int main(int count, char** words) {
   barynet::remove_partial_outputs_on_signals();
-  barynet::Runtime runtime(count, words);
+  barynet::Runtime runtime;
   try {
     barynet::run_program(runtime, {words + 1, words + count});
   } catch (const barynet::Error& error) {

@@ -18,9 +18,10 @@ endif()
 
 function(add_to_package target)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL,--gc-sections,--as-needed)
-  # That path is the environment's own lib, as seen from site-packages/barynet.
+  # The last path is the environment's own lib, as seen from site-packages/barynet.
   set_target_properties(${target} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN/../../..)
+    LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden
+    BUILD_RPATH $ORIGIN INSTALL_RPATH "$ORIGIN;$ORIGIN/../../..")
   if(BARYNET_SITE_PACKAGES)
     install(TARGETS ${target} LIBRARY DESTINATION ${BARYNET_SITE_PACKAGES}/barynet COMPONENT python)
   endif()
@@ -36,13 +37,9 @@ target_link_libraries(python_package PRIVATE barynet::io barynet::study barynet:
 barynet_unite(python_package)
 add_to_package(python_package)
 
-# Loading PETSc takes longer than all the rest of the import, so it has a library of its own.
 if(BARYNET_MPI)
-  add_library(python_fit MODULE native/fit_library.cpp)
-  target_link_libraries(python_fit PRIVATE barynet::fit barynet::mpi PkgConfig::PETSc)
-  set_target_properties(python_fit PROPERTIES OUTPUT_NAME barynet_fit)
+  barynet_fit_library(python_fit ${package})
   add_to_package(python_fit)
-  target_sources(python_package PRIVATE native/fit_on_demand.cpp)
-  target_link_libraries(python_package PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(python_package PRIVATE barynet::fit_on_demand)
   add_dependencies(python_package python_fit)
 endif()

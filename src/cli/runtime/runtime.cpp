@@ -1,9 +1,8 @@
 #include "runtime.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <malloc.h>
-#include <petscsys.h>
+#include <petscversion.h>
 
 #include <algorithm>
 #include <array>
@@ -12,18 +11,16 @@
 #include <csignal>
 #include <thread>
 
-#include "barynet/fit/solver_options.hpp"
+#include "barynet/core/cores.hpp"
+#include "barynet/fit/on_demand.hpp"
 #include "barynet/io/hdf5.hpp"
 #include "barynet/io/text.hpp"
 #include "barynet/mpi/lone_start.hpp"
 #include "commands/command.hpp"
+#include "usage_meter.hpp"
 
 namespace barynet {
 namespace {
-
-// PETSc's handlers would answer a scheduler's SIGTERM or a closed pipe with a crash report. And
-// the program has no solvers but barynet's, so their options need no prefix.
-constexpr std::array own_petsc_options = {"-no_signal_handler", unprefixed_option};
 
 volatile std::sig_atomic_t stop_signalled = 0;  // NOLINT: a signal handler can reach nothing else
 
@@ -36,30 +33,32 @@ void keep_freed_memory() {
 
 // OpenBLAS would take every core, whatever --threads says, and its sums would depend on their
 // count.
-void keep_blas_to_one_thread() {
-  void* setter = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
-  if (setter == nullptr || getenv("OPENBLAS_NUM_THREADS") != nullptr) return;
-  reinterpret_cast<void (*)(int)>(setter)(1);
-}
+void keep_blas_to_one_thread() { setenv("OPENBLAS_NUM_THREADS", "1", 0); }
 
 }  // namespace
 
-Runtime::Runtime(int& count, char**& words) {
+Runtime::Runtime() {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, and we can clean up.
   std::signal(SIGUSR1, [](int /*number*/) { stop_signalled = 1; });
   keep_freed_memory();
-  shorten_lone_start();
   start_hdf5_without_cleanup();
   keep_blas_to_one_thread();
+  if (has_launcher()) start_mpi();
+}
+
+Ranks Runtime::world() const { return has_mpi() ? Ranks(MPI_COMM_WORLD) : Ranks(); }
+
+void Runtime::start_mpi() {
+  shorten_lone_start();
   int provided = 0;
-  MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_dup(MPI_COMM_WORLD, &failures_);
   MPI_Comm_rank(failures_, &rank_);
 }
 
 void Runtime::require_connected_ranks() const {
-  int ranks = 0;
-  MPI_Comm_size(failures_, &ranks);
+  int ranks = 1;
+  if (has_mpi()) MPI_Comm_size(failures_, &ranks);
   // Under srun --pty, only the first task runs the shell that this program was typed into.
   if (ranks > 1 || getenv("SLURM_PTY_PORT") != nullptr) return;
   // The nearest launcher comes first, since mpirun may itself have been started by srun.
@@ -75,33 +74,28 @@ void Runtime::require_connected_ranks() const {
   }
 }
 
-std::vector<std::string> Runtime::start_petsc(const std::vector<std::string>& arguments,
-                                              bool output_is_taken) {
-  petsc_words_ = {"barynet"};
-  petsc_words_.insert(petsc_words_.end(), own_petsc_options.begin(), own_petsc_options.end());
-  petsc_words_.insert(petsc_words_.end(), arguments.begin(), arguments.end());
-  for (std::string& word : petsc_words_) petsc_pointers_.push_back(word.data());
-  petsc_pointers_.push_back(nullptr);
-  auto count = static_cast<int>(petsc_words_.size());
-  char** words = petsc_pointers_.data();
-  if (PetscInitialize(&count, &words, nullptr, nullptr) != 0) {
-    throw bad_input("PETSc did not start: check its options");
-  }
-  if (output_is_taken) PETSC_STDOUT = stderr;
-  PetscBool given = PETSC_FALSE;
-  (void)PetscOptionsHasName(nullptr, nullptr, unprefixed_option, &given);  // For -options_left
+std::vector<std::string> Runtime::start_solvers(const std::vector<std::string>& arguments,
+                                                bool output_is_taken) {
   std::vector<std::string> options;
-  for (const auto& [name, value] : petsc_options()) {
-    if (std::ranges::count(own_petsc_options, name) > 0) continue;
-    options.push_back(value.empty() ? name : fmt::format("{} {}", name, value));
+  if (has_mpi() || !arguments.empty() || petsc_has_ambient_options()) {
+    if (!has_mpi()) start_mpi();
+    for (const auto& [name, value] : start_petsc(arguments, output_is_taken)) {
+      options.push_back(value.empty() ? name : fmt::format("{} {}", name, value));
+    }
   }
+  begin_compute_time();
   return options;
 }
 
-int Runtime::finish() {
-  const bool clean = petsc_words_.empty() || PetscFinalize() == 0;
+void Runtime::stop_mpi() {
+  if (!has_mpi()) return;
   MPI_Comm_free(&failures_);
   MPI_Finalize();
+}
+
+int Runtime::finish() {
+  const bool clean = stop_petsc();
+  stop_mpi();
   return clean ? 0 : static_cast<int>(Fault::failure);
 }
 
@@ -122,16 +116,16 @@ bool Runtime::all_ranks_failed() const {
 
 int Runtime::fail(const Error& error) {
   auto status = static_cast<int>(error.fault());
-  const bool all = all_ranks_failed();
+  const bool all = !has_mpi() || all_ranks_failed();
   if (!all || rank_ == 0) {
     std::fprintf(stderr, "%s%s\n", error.fault() == Fault::stopped ? "" : "error: ",
                  printable(with_flags(error.what())).c_str());
   }
   if (!all) MPI_Abort(MPI_COMM_WORLD, status);
-  MPI_Bcast(&status, 1, MPI_INT, 0, failures_);
+  if (has_mpi()) MPI_Bcast(&status, 1, MPI_INT, 0, failures_);
   // After a failure PETSc's objects may be in any state, and its finalising could hang.
-  if (error.fault() == Fault::failure || error.fault() == Fault::bad_input) petsc_words_.clear();
-  static_cast<void>(finish());
+  if (error.fault() != Fault::failure && error.fault() != Fault::bad_input) (void)stop_petsc();
+  stop_mpi();
   return status;
 }
 

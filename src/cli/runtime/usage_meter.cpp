@@ -26,9 +26,9 @@ struct Meter {
   std::unordered_map<MPI_Request, Index> persistent_sends;
 } meter;
 
-double cpu_seconds() {
+double cpu_seconds(clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
   timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  clock_gettime(clock, &time);
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
@@ -97,13 +97,16 @@ std::tuple<Parameters...> parameters_of(int (*function)(Parameters...));
 
 }  // namespace
 
+void begin_compute_time() { meter.excluded_seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID); }
+
 // getrusage would also count the parent's memory from before the exec.
 Usage usage_so_far() {
   std::ifstream status("/proc/self/status");
   Index kilobytes = 0;
   for (std::string word; status >> word && word != "VmHWM:";) continue;
   status >> kilobytes;
-  return {kilobytes * 1024, cpu_seconds() - meter.excluded_seconds, meter.bytes_sent, meter.rounds};
+  const double seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - meter.excluded_seconds;
+  return {kilobytes * 1024, seconds, meter.bytes_sent, meter.rounds};
 }
 
 // NEXT(name) is the MPI_name that a call would have reached without these wrappers.
@@ -173,12 +176,6 @@ METERED(File_write_at_all, 6, 0)
 
 #undef METERED
 #undef PARAMETER
-
-extern "C" int MPI_Init_thread(int* count, char*** words, int wanted, int* provided) {
-  const int code = NEXT(Init_thread)(count, words, wanted, provided);
-  meter.excluded_seconds = cpu_seconds();
-  return code;
-}
 
 extern "C" int MPI_Send_init(const void* data, int count, MPI_Datatype type, int to, int tag,
                              MPI_Comm communicator, MPI_Request* request) {

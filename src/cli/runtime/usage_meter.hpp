@@ -4,7 +4,7 @@
 
 namespace barynet {
 
-/// What this rank has used since MPI started.
+/// What this rank has used so far.
 struct Usage {
   Index peak_memory = 0;
   double compute_seconds = 0;  ///< CPU time outside MPI's calls, in which waiting ranks spin.
@@ -12,6 +12,8 @@ struct Usage {
   Index rounds = 0;  ///< Collective calls
 };
 
+/// Leaves the time spent on starting out of `compute_seconds`.
+void begin_compute_time();
 [[nodiscard]] Usage usage_so_far();
 
 }  // namespace barynet
