@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "barynet/core/threads.hpp"
+#include "barynet/geometry/streams.hpp"
 #include "barynet/io/text.hpp"
 #include "dates.hpp"
 #include "text/cells.hpp"
@@ -91,6 +92,7 @@ void Table::clear_columns() {
 
 void Table::require_finite(std::span<const Index> columns, Rows rows, const Matrix& numbers) const {
   const auto flat = numbers.flat();
+  if (all_finite(flat)) return;
   const auto infinite = std::ranges::find_if(flat, [](double x) { return std::isinf(x); });
   if (infinite == flat.end()) return;
   const auto [i, j] = std::div(infinite - flat.begin(), numbers.columns());

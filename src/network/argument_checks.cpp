@@ -99,13 +99,6 @@ std::vector<double> shared_facts(const Trained& trained) {
 
 }  // namespace
 
-bool all_finite(std::span<const double> numbers) {
-  double poison = 0;
-#pragma omp simd reduction(+ : poison)
-  for (std::size_t i = 0; i < numbers.size(); ++i) poison += numbers[i] * 0;
-  return poison == 0;
-}
-
 void check_view(MatrixView view, std::string_view what) {
   if (view.leftover() > 0) {
     throw bad_input(fmt::format("the {} have {} numbers, which do not make whole rows of {}", what,

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <mutex>
 
 #include "barynet/core/digits.hpp"
-#include "barynet/core/hash.hpp"
 #include "barynet/core/threads.hpp"
+#include "barynet/geometry/streams.hpp"
 #include "barynet/parallel/stand_in.hpp"
 
 namespace barynet {
@@ -140,11 +141,15 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
     std::vector<std::pair<double, Index>> keyed;
     std::mutex mutex;
     parallel_ranges(x.rows(), streaming_grain, [&](Index first, Index last) {
-      for (Index i = first; i < last; ++i) {
-        const double draw = draw_of(x.row(i), 0, y.row(i));
-        if (draw >= kept_share) continue;
-        const std::lock_guard lock(mutex);
-        keyed.emplace_back(draw, i);
+      std::array<double, 1024> draws;
+      for (; first < last; first += size_of(draws)) {
+        const Index count = std::min(size_of(draws), last - first);
+        stream_draws(x.slice(first, count), y.slice(first, count), draws.data());
+        for (Index i = 0; i < count; ++i) {
+          if (draws[i] >= kept_share) continue;
+          const std::lock_guard lock(mutex);
+          keyed.emplace_back(draws[i], first + i);
+        }
       }
     });
     std::ranges::sort(keyed);

@@ -22,7 +22,7 @@ class RowBlock {
   RowBlock(const SparseWeights& piece, Index row)
       : slots_(&piece.slots[row * Width]),
         queries_(&piece.queries[row]),
-        later_queries_(&piece.queries[std::min(row + 32, piece.rows() - size)]) {
+        later_queries_(&piece.queries[std::min(row + 96, piece.rows() - size)]) {
     unzip<Width>(&piece.weights[row * Width], weights);
     std::uint64_t changes = 0;  // A bit for each slot that differs from the next row's
     for (Index first = 0; first < size * Width; first += size) {

@@ -2,12 +2,11 @@
 
 #include <string_view>
 
+#include "barynet/geometry/streams.hpp"
 #include "barynet/network/training.hpp"
 #include "barynet/parallel/communicator.hpp"
 
 namespace barynet {
-
-[[nodiscard]] bool all_finite(std::span<const double> numbers);
 
 /// Refuses a view that is not whole rows of numbers. The message calls it `what`.
 void check_view(MatrixView view, std::string_view what);

@@ -94,15 +94,15 @@ class PacketStage {
 
   void arrange(Rows rows) const {
     const Neighbourhood& neighbourhood = estimate_.neighbourhood();
-    std::array<std::array<double, D>, largest_group> places;
+    std::array<double, D * largest_group> places;
     for (Index i = 0; i < size_of(rows); ++i) {
       const double* x = batch_.query<D>(rows[i]);
-      std::copy_n(x, D, places[i].begin());
+      for (int k = 0; k < D; ++k) places[i * D + k] = x[k];
       for (int k = 0; k < D && neighbourhood.is_stretched; ++k) {
-        places[i][k] = std::inner_product(x, x + D, neighbourhood.stretch[k].begin(), 0.0);
+        places[i * D + k] = std::inner_product(x, x + D, neighbourhood.stretch[k].begin(), 0.0);
       }
     }
-    arrange_in_packets<D>(places.data(), rows, packet_size());
+    arrange_in_packets({places.data(), size_of(rows), D}, rows, packet_size());
   }
 
   void answer_in_packets(Rows rows) {
@@ -156,10 +156,10 @@ class PacketStage {
 
   /// Records the certified lanes and searches for the rest, whose number it returns.
   Index accept(Rows packet) {
+    answers_.copy_lanes<D>(packet, *batch_.found);
+    if (!is_retry_) estimate_.observe_reaches(std::span(answers_.reach).first(packet.size()));
     Index rejected = 0;
     for (Index lane = 0; lane < size_of(packet); ++lane) {
-      answers_.copy_lane<D>(lane, *batch_.found, packet[lane]);
-      if (!is_retry_) estimate_.observe_reach(answers_.reach[lane]);
       if (answers_.verdicts[lane] != Verdict::certified) {
         ++rejected;
         recover(packet[lane], lane);

@@ -66,7 +66,8 @@ class SingleStages {
       recent_.push_back(vertex);
     }
     if (size_of(recent_) > 2 * (D + 1)) recent_.erase(recent_.begin(), recent_.end() - 2 * (D + 1));
-    if (uses_cache()) cache_.insert(*answered, batch_.was_deferred(row));
+    // A good guess comes from a small ball, which few other queries can share.
+    if (uses_cache() && !is_good) cache_.insert(*answered, batch_.was_deferred(row));
     if (!answered->inside || batch_.was_deferred(row)) return;
 
     const double* centre = answered->probe.centre();
@@ -103,7 +104,7 @@ class SingleStages {
     lane_failures_ = std::max(0.0, lane_failures_ - 1);
     ++lone_lanes_;
     batch_.stages.count(Stage::single_lane);
-    lone_answer_.copy_lane<D>(0, *batch_.found, row);
+    lone_answer_.copy_lanes<D>(std::array{static_cast<std::uint32_t>(row)}, *batch_.found);
     cache_.insert(batch_.found->slots_of(row));
     observe_inside(lone_answer_.reach[0] / reach_in_radii);
     return true;

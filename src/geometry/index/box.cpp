@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "barynet/core/threads.hpp"
-#include "bounds.hpp"
+#include "barynet/geometry/streams.hpp"
 
 namespace barynet {
 
@@ -13,10 +13,7 @@ Box Box::around(MatrixView points) {
   std::vector<Box> boxes(ranges.size());
   ranges.for_each([&](Index range, Index first, Index last) {
     Box& box = boxes[range] = empty(d);
-    with_dimension<1, 4>(d, [&]<int D>() {
-      find_bounds(points.data() + first * d, last - first, Dimension<D>(d), box.lower.data(),
-                  box.upper.data());
-    });
+    stream_bounds(points.slice(first, last - first), box.lower.data(), box.upper.data());
   });
   for (const Box& box : boxes) boxes[0].include(box);
   return std::move(boxes[0]);

@@ -5,58 +5,40 @@
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/box.hpp"
 #include "barynet/geometry/dimension.hpp"
+#include "barynet/geometry/streams.hpp"
 
 namespace barynet {
 namespace {
 
-/// Maps a point to its cell after several halvings of a box, numbered in the tree's order.
-class CellGrid {
- public:
+/// The cells that several halvings of a box give.
+struct CellGrid {
   CellGrid(const Box& box, int halvings) {
     std::vector<double> sides(box.dimension());
     for (Index j = 0; j < box.dimension(); ++j) sides[j] = box.upper[j] - box.lower[j];
-    for (int bit = halvings - 1; bit >= 0; --bit) {
-      const Index longest = std::max_element(sides.begin(), sides.end()) - sides.begin();
-      auto axis = std::ranges::find(axes_, longest, &Axis::index);
-      if (axis == axes_.end()) {
-        axis = axes_.insert(axis, {longest, box.lower[longest], 1 / sides[longest], {0}});
-      }
+    std::vector<Index> halved;
+    while (size_of(halved) < halvings) {
+      const Index longest = std::ranges::max_element(sides) - sides.begin();
+      auto axis = std::ranges::find(axes, longest, &CellAxis::column);
+      if (axis == axes.end())
+        axis = axes.insert(axis, {longest, box.lower[longest], 1 / sides[longest], 1});
       sides[longest] /= 2;
       axis->cells_per_unit *= 2;
-      auto& keys = axis->keys;
-      keys.resize(2 * keys.size());
-      for (Index cell = size_of(keys) - 1; cell >= 0; --cell) {
-        keys[cell] = static_cast<std::uint16_t>(keys[cell / 2] | ((cell & 1) << bit));
-      }
+      axis->cells *= 2;
+      halved.push_back(axis - axes.begin());
     }
-    for (Axis& axis : axes_) axis.keys.push_back(axis.keys.back());  // For the upper end.
-  }
-
-  template <int D>
-  void assign(const double* points, Index count, Dimension<D> dimension,
-              std::uint16_t* keys) const {
-    constexpr Index block = 1024;  // Its points stay in the cache from axis to axis.
-    for (Index first = 0; first < count; first += block) {
-      const Index last = std::min(count, first + block);
-      std::fill(keys + first, keys + last, 0);
-      for (const Axis& axis : axes_) {
-        const double* x = points + axis.index;
-        for (Index i = first; i < last; ++i) {
-          keys[i] |=
-              axis.keys[static_cast<int>((x[i * dimension] - axis.start) * axis.cells_per_unit)];
-        }
-      }
+    // Each halving sets one bit of a cell's number, and the last is the first to alternate.
+    std::vector<int> bits(axes.size(), 1);
+    for (Index k = size_of(axes) - 1; k > 0; --k) bits[k - 1] = bits[k] * axes[k].cells;
+    in_tree_order.resize(Index{1} << halvings);
+    for (Index known = 1; !halved.empty(); known *= 2, halved.pop_back()) {
+      int& bit = bits[halved.back()];
+      for (Index k = 0; k < known; ++k) in_tree_order[known + k] = in_tree_order[k] | bit;
+      bit *= 2;
     }
   }
 
- private:
-  struct Axis {
-    Index index;
-    double start;
-    double cells_per_unit;
-    std::vector<std::uint16_t> keys;
-  };
-  std::vector<Axis> axes_;
+  std::vector<CellAxis> axes;
+  std::vector<int> in_tree_order;
 };
 
 /// Shares the levels that are still needed evenly among the fewest sorts.
@@ -93,7 +75,7 @@ std::vector<Slot> sort_with(MatrixView points, const std::uint32_t* rows, Index 
   std::uint16_t* keys = all_keys.data();
   std::vector<Slot> cursors(ranges.size() * cells, 0);  // Each range's count, then its next slot
   ranges.for_each([&](Index range, Index first, Index last) {
-    grid.assign(points.data() + first * d, last - first, d, keys + first);
+    stream_cells(points.slice(first, last - first), grid.axes, keys + first);
     Slot* counts = &cursors[range * cells];
     for (Index i = first; i < last; ++i) ++counts[keys[i]];
     if (ranges.size() == 1) return;
@@ -106,7 +88,7 @@ std::vector<Slot> sort_with(MatrixView points, const std::uint32_t* rows, Index 
   for (Index cell = 0; cell < cells; ++cell) {
     starts[cell] = end;
     for (Index range = 0; range < ranges.size(); ++range)
-      end += std::exchange(cursors[range * cells + cell], end);
+      end += std::exchange(cursors[range * cells + grid.in_tree_order[cell]], end);
   }
   starts[cells] = end;
 

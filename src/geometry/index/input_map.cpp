@@ -4,13 +4,12 @@
 #include <cmath>
 
 #include "barynet/core/threads.hpp"
+#include "barynet/geometry/streams.hpp"
 
 namespace barynet {
 namespace {
 
-// These keep squares of differences from vanishing or overflowing. In a box one unit wide, what
-// they change is beyond any measurement.
-double not_tiny(double x) { return x + 0x1p-148 - 0x1p-148; }
+// Squares of differences must not overflow either.
 double in_range(double x) { return std::clamp(not_tiny(x), -0x1p200, 0x1p200); }
 
 }  // namespace
@@ -80,7 +79,7 @@ bool InputMap::is_columnwise() const { return origin_.empty() && size_of(columns
 
 bool InputMap::scale_columns(MatrixView points, double* image) const {
   // A run of whole rows, long enough to vectorise.
-  const Index run = inputs() * std::max<Index>(1, std::min(points.rows(), 256 / inputs()));
+  const Index run = inputs() * std::max<Index>(1, std::min(points.rows(), 768 / inputs()));
   std::vector<double> shifts(run);
   std::vector<double> factors(run);
   for (Index i = 0; i < run; ++i) {
@@ -88,19 +87,9 @@ bool InputMap::scale_columns(MatrixView points, double* image) const {
     factors[i] = columns_[i % inputs()].factor;
   }
   std::atomic<bool> all_in_range = true;
-  parallel_ranges(points.rows(), streaming_grain, [&](Index first_row, Index last_row) {
-    const double* flat = points.data();
-    const Index last = last_row * inputs();
-    double squares = 0;
-    for (Index first = first_row * inputs(); first < last; first += run) {
-      const Index count = std::min(run, last - first);
-#pragma omp simd reduction(+ : squares) simdlen(8)
-      for (Index i = 0; i < count; ++i) {
-        const double x = not_tiny((flat[first + i] - shifts[i]) * factors[i]);
-        squares += x * x;
-        image[first + i] = x;
-      }
-    }
+  parallel_ranges(points.rows(), streaming_grain, [&](Index first, Index last) {
+    const double squares = stream_scaled(points.slice(first, last - first).flat(), shifts,
+                                         factors.data(), image + first * inputs());
     if (!(squares < 0x1p400)) all_in_range = false;
   });
   return all_in_range;

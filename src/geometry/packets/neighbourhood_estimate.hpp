@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "barynet/geometry/stages.hpp"
@@ -22,15 +23,23 @@ class NeighbourhoodEstimate {
   [[nodiscard]] const Neighbourhood& neighbourhood() const { return neighbourhood_; }
   [[nodiscard]] double radius() const { return neighbourhood_.radius; }
 
-  /// The radius that one lane's ball needed.
-  void observe_reach(double reach) {
+  /// The radii that a packet's balls needed.
+  void observe_reaches(std::span<const double> reaches) {
+    const double per_radius = 1 / radius();
     // Unbounded and hull-side balls say little of the next one's size, except between lines.
-    if (!(reach < 2 * radius()) && !neighbourhood_.is_stretched) return;
-    // Clamped, so that one odd ball moves the mean little.
-    const double share = std::min(1.25, std::max(reach / radius(), 0.25));
-    reaches_.count += 1;
-    reaches_.sum += share;
-    reaches_.squares += share * share;
+    const bool all_count = neighbourhood_.is_stretched;
+    double count = 0, sum = 0, squares = 0;
+    for (const double reach : reaches) {
+      const double ratio = reach * per_radius;
+      if (!(ratio < 2) && !all_count) [[unlikely]]
+        continue;
+      // Clamped, so that one odd ball moves the mean little. As integers, that needs no branch.
+      const auto bits = [](double x) { return std::bit_cast<std::int64_t>(x); };
+      const auto share =
+          std::bit_cast<double>(std::min(bits(1.25), std::max(bits(ratio), bits(0.25))));
+      count += 1, sum += share, squares += share * share;
+    }
+    reaches_ = {reaches_.count + count, reaches_.sum + sum, reaches_.squares + squares};
   }
 
   /// The vertices of a row's simplex.

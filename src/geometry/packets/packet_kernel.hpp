@@ -42,11 +42,14 @@ struct PacketAnswers {
   Row<int> intruder_counts;
 
   template <int D>
-  void copy_lane(Index lane, SparseWeights& found, Index row) const {
-    Slot* row_slots = &found.slots[row * (D + 1)];
-    double* row_weights = &found.weights[row * (D + 1)];
-    for (int k = 0; k <= D; ++k)
-      row_slots[k] = vertices[k][lane], row_weights[k] = weights[k][lane];
+  void copy_lanes(std::span<const std::uint32_t> rows, SparseWeights& found) const {
+    Slot* const all_slots = found.slots.data();
+    double* const all_weights = found.weights.data();
+    for (std::size_t lane = 0; lane < rows.size(); ++lane) {
+      const Index first = Index{rows[lane]} * (D + 1);
+      for (int k = 0; k <= D; ++k)
+        all_slots[first + k] = vertices[k][lane], all_weights[first + k] = weights[k][lane];
+    }
   }
 };
 
