@@ -1,7 +1,7 @@
-#include <cstring>
+#include <numeric>
 
 #include "barynet/geometry/near_face.hpp"
-#include "index/bounds.hpp"
+#include "barynet/geometry/streams.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "packets/near_groups.cpp"
@@ -14,8 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
 /// A group of neighbouring queries shares two lists of contenders: for the box around the queries,
-/// which gives their reaches, and for a box around their balls' centres, which certifies their
-/// faces. A face found for one query is tried on the next ones, a vector at a time.
+/// which gives their reaches, and for a box around their balls' centres, among which their faces
+/// are found.
 template <int D>
 class NearGroups {
  public:
@@ -27,9 +27,7 @@ class NearGroups {
         found_(found),
         rows_(rows),
         sorted_(sort_spatially(select_rows(found.points, rows), smallest_group)),
-        answered_(rows.size(), 0),
-        solver_(NearSolver::make(index)),
-        frame_(D) {}
+        answered_(rows.size(), 0) {}
 
   /// Returns the rows that it leaves.
   std::vector<Index> answer() {
@@ -42,19 +40,29 @@ class NearGroups {
   }
 
  private:
-  using Face = RestingFace<D>;
-  using V = typename Face::V;
-  static constexpr typename Face::Tag tag{};
-  static constexpr Index lanes = hn::MaxLanes(typename Face::Tag());
+  using Faces = RestingFaces<D>;
+  using V = typename Faces::V;
+  static constexpr typename Faces::Tag tag{};
+  static constexpr Index lanes = Faces::lanes;
   // Chosen by timing grids and scattered queries around discs, balls, bands and cubes.
   static constexpr Index largest_group = 1024;
   static constexpr Index smallest_group = 24;
-  static constexpr Index longest_list = 768;
-  static constexpr Index choosy_list = 48;
-  static constexpr Index short_list = 32;  // Then the next group may be larger.
-  static constexpr Index kept_faces = 16;
-  static constexpr int most_rounds = 4;
-  static constexpr double centre_margin = 0.02;  // Of their box's diagonal
+  static constexpr Index longest_list = 1024;
+  static constexpr Index choosy_list = 96;
+  static constexpr Index short_list = 64;  // Then the next group may be larger.
+  static constexpr int most_rounds = 3;
+  static constexpr double direction_margin = 0.1;  // Of the spread of the trial's directions
+  static_assert(most_rounds * longest_list <= Faces::longest_list);
+  /// In widths of the samples' box. From farther off, `RestingFaces` would refuse most faces.
+  static constexpr double farthest = 1024;
+  /// The query's nearest samples are within a third of the reach, and the ball holds none.
+  static constexpr double radius_in_reaches = 1.34;
+
+  /// Some of the group's queries, one to a lane.
+  struct Packet {
+    V query[D];
+    V reach;
+  };
 
   void visit(Index node) {
     const auto [first, last, right] = sorted_.nodes[node];
@@ -66,8 +74,8 @@ class NearGroups {
       }
       if (answer_group(first, count)) {
         failed_ = 0;
-        if (size_of(samples_) <= short_list) group_size_ = std::max(group_size_, 2 * count);
-        if (size_of(samples_) > 2 * short_list) group_size_ = count * 3 / 4;
+        if (first_list_ <= short_list) group_size_ = std::max(group_size_, 2 * count);
+        if (first_list_ > 2 * short_list) group_size_ = count * 3 / 4;
         return;
       }
       group_size_ = count * 3 / 4;
@@ -77,44 +85,66 @@ class NearGroups {
   }
 
   /// False if its lists grew too long.
-  HWY_FLATTEN bool answer_group(Slot first, Index count) {
+  bool answer_group(Slot first, Index count) {
     first_ = first;
-    count_ = count;
-    if (!find_reaches()) return false;
-    for (Index block = 0; block * lanes < count; ++block) {
-      open_[block] = 0;
-      for (Index lane = 0; lane < std::min(lanes, count - block * lanes); ++lane)
-        open_[block] |= unsigned{answered_[first + block * lanes + lane] == 0} << lane;
+    if (!find_reaches(count)) return false;
+    FixedBox<D> centres = foresee_centres(count);
+    open_.resize(count);
+    std::iota(open_.begin(), open_.end(), 0);
+    samples_.clear();
+    for (int round = 0; round < most_rounds && !open_.empty(); ++round) {
+      // The tilt takes up to |w|² (2r)² off the power of a sample on a ball of radius r.
+      if (!list_contenders(centres, 1, 5 * tilt_squared_norm)) return round > 0;
+      if (round == 0) first_list_ = size_of(listed_);
+      // Forgetting what refuted the earlier centres could bring them back.
+      merged_.clear();
+      std::ranges::set_union(samples_, listed_, std::back_inserter(merged_));
+      samples_.swap(merged_);
+      faces_.use(index_, samples_, rival_);
+      centres = answer_open(centres);
     }
-    // The last group's list and box are the first guess.
-    add_samples(near_queries_.rivals());
-    for (int round = 1;; ++round) {
-      for (int j = 0; j < D; ++j)
-        stray_lower_[j] = hn::Set(tag, infinity), stray_upper_[j] = hn::Set(tag, -infinity);
-      unsigned strays = 0;
-      for (Index block = 0; block * lanes < count; ++block) {
-        if (open_[block] != 0) answer_block(block);
-        strays |= open_[block];
-      }
-      if (strays == 0 || round == most_rounds) return true;
-      if (!cover_strays(round > 1)) return false;
-    }
+    return true;
   }
 
-  HWY_INLINE void load_block(Index block, V* x) const {
-    load_points<D>(tag, sorted_.points.data(), first_ + block * lanes, first_ + count_, x);
+  bool list_contenders(const FixedBox<D>& box, Index count, double lead) {
+    const Neighbours rivals = index_.nearest({box.middle().data(), 1, D}, count);
+    rival_ = rivals.slots[0];
+    return Contenders<D>(index_, box, rivals.slots, lead)
+        .list(is_choosy_ ? choosy_list : longest_list, listed_);
   }
 
-  bool find_reaches() {
+  [[nodiscard]] const double* query(Index number) const {
+    return sorted_.points.data() + (first_ + number) * D;
+  }
+
+  HWY_INLINE Packet load(std::span<const Index> numbers) const {
+    double columns[D + 1][lanes];
+    for (Index lane = 0; lane < lanes; ++lane) {
+      const Index number = numbers[std::min(lane, size_of(numbers) - 1)];
+      for (int j = 0; j < D; ++j) columns[j][lane] = query(number)[j];
+      columns[D][lane] = reaches_[number];
+    }
+    Packet packet;
+    for (int j = 0; j < D; ++j) packet.query[j] = hn::LoadU(tag, columns[j]);
+    packet.reach = hn::LoadU(tag, columns[D]);
+    return packet;
+  }
+
+  HWY_NOINLINE unsigned solve(const Packet& packet) {
+    return faces_.solve(packet.query, packet.reach);
+  }
+
+  HWY_NOINLINE bool find_reaches(Index count) {
     FixedBox<D> box;
-    find_bounds(sorted_.points.row(first_).data(), count_, Dimension<D>(D), box.lower.data(),
-                box.upper.data());
-    if (squared_distance(box.middle().data(), index_.point(0), D) > farthest * farthest)
-      return false;
-    if (!near_queries_.list(box, is_choosy_ ? choosy_list : longest_list, listed_)) return false;
-    for (Index block = 0; block * lanes < count_; ++block) {
+    stream_bounds({query(0), count, D}, box.lower.data(), box.upper.data());
+    for (const auto& corner : {box.lower, box.upper}) {
+      if (!(squared_distance(corner.data(), index_.point(0), D) < farthest * farthest))
+        return false;
+    }
+    if (!list_contenders(box, D + 1, 2 * distance_rounding)) return false;
+    for (Index first = 0; first < count; first += lanes) {
       V x[D], least[D + 1];
-      load_block(block, x);
+      load_points<D>(tag, query(0), first, count, x);
       for (V& squared : least) squared = hn::Set(tag, infinity);
       for (const Slot slot : listed_) {
         V squared = hn::Zero(tag);
@@ -125,111 +155,78 @@ class NearGroups {
         for (int k = D; k > 0; --k) least[k] = hn::Min(least[k], hn::Max(least[k - 1], squared));
         least[0] = hn::Min(least[0], squared);
       }
-      hn::StoreU(hn::Set(tag, near_reach(D, 1)) * hn::Sqrt(least[D]), tag,
-                 &reaches_[block * lanes]);
+      hn::StoreU(hn::Set(tag, near_reach(D, 1)) * hn::Sqrt(least[D]), tag, &reaches_[first]);
     }
     return true;
   }
 
-  /// Leaves open the lanes whose centres stray from the box that the samples cover.
-  HWY_INLINE void answer_block(Index block) {
-    V x[D];
-    load_block(block, x);
-    const V reach = hn::LoadU(tag, &reaches_[block * lanes]);
-    unsigned pending =
-        std::exchange(open_[block], 0) & bits_of(tag, reach < hn::Set(tag, farthest));
-    for (Index tried = 0; pending != 0; ++tried) {
-      // Once the known faces are spent, one lane is solved. If its face is refused, it is left.
-      const bool is_new = tried >= size_of(order_);
-      const unsigned solved = is_new ? pending & -pending : 0;
-      if (is_new) solve(block * lanes + std::countr_zero(pending));
-      const auto place = order_.begin() + std::min(tried, size_of(order_) - 1);
-      const Face& face = faces_[*place];
-      V weights[D], centre[D];
-      const unsigned taken =
-          face.fit(x, reach, pending, index_.points().data(), samples_, weights, centre);
-      if (taken != 0) {
-        record(block, taken, face, weights, centre);
-        std::rotate(order_.begin(), place, place + 1);
-      }
-      pending &= ~(taken | solved);
-    }
-  }
-
-  /// Puts the query's face among the samples last in the order.
-  HWY_NOINLINE void solve(Index query) {
-    solution_.vertices.clear();
-    solver_->solve(sorted_.points.row(first_ + query).data(), reaches_[query], samples_, solution_);
-    if (size_of(faces_) < kept_faces) order_.push_back(size_of(faces_)), faces_.emplace_back();
-    faces_[order_.back()].prepare(index_, solution_.vertices, frame_);
-  }
-
-  HWY_INLINE void record(Index block, unsigned taken, const Face& face, const V* weights,
-                         const V* centre) {
-    unsigned covered = taken;
+  /// A few queries, solved among the samples near them, show in which directions the centres lie.
+  HWY_NOINLINE FixedBox<D> foresee_centres(Index count) {
+    std::array<Index, lanes> spread;
+    for (Index lane = 0; lane < lanes; ++lane) spread[lane] = (2 * lane + 1) * count / (2 * lanes);
+    const Packet trial = load(spread);
+    faces_.use(index_, listed_, rival_);
+    solve(trial);
+    FixedBox<D> directions, centres;
     for (int j = 0; j < D; ++j) {
-      covered &= bits_of(tag, hn::And(centre[j] >= hn::Set(tag, covered_.lower[j]),
-                                      centre[j] <= hn::Set(tag, covered_.upper[j])));
-    }
-    if (covered != taken) {
-      open_[block] |= taken & ~covered;
-      const std::uint8_t bits[8] = {static_cast<std::uint8_t>(taken & ~covered)};
-      const auto strays = hn::LoadMaskBits(tag, bits);
-      for (int j = 0; j < D; ++j) {
-        stray_lower_[j] =
-            hn::IfThenElse(strays, hn::Min(stray_lower_[j], centre[j]), stray_lower_[j]);
-        stray_upper_[j] =
-            hn::IfThenElse(strays, hn::Max(stray_upper_[j], centre[j]), stray_upper_[j]);
+      double along[lanes];
+      hn::StoreU((faces_.centre[j] - trial.query[j]) / trial.reach, tag, along);
+      for (const double x : along) directions.include(j, std::abs(x) < 2 ? x : 0);
+      const double margin = direction_margin * (directions.upper[j] - directions.lower[j]);
+      for (Index number = 0; number < count; ++number) {
+        for (const double x : {directions.lower[j] - margin, directions.upper[j] + margin})
+          centres.include(j, query(number)[j] + x * reaches_[number]);
       }
     }
-    double shares[D][lanes], centres[D][lanes];
-    for (int k = 0; k < D; ++k)
-      hn::StoreU(weights[k], tag, shares[k]), hn::StoreU(centre[k], tag, centres[k]);
-    for (; covered != 0; covered &= covered - 1) {
-      const int lane = std::countr_zero(covered);
-      const Index query = block * lanes + lane;
-      if (known_ != nullptr) {
-        double place[D];
-        for (int j = 0; j < D; ++j) place[j] = centres[j][lane];
+    return centres;
+  }
 
-        if (!known_->contains(place, radius_in_reaches * reaches_[query])) continue;
+  /// Leaves open the queries whose centres stray from the box that the samples cover, and returns
+  /// a box around those.
+  HWY_NOINLINE FixedBox<D> answer_open(const FixedBox<D>& covered) {
+    FixedBox<D> strays;
+    Index kept = 0;
+    for (Index first = 0; first < size_of(open_); first += lanes) {
+      const auto numbers = std::span(open_).subspan(first, std::min(lanes, size_of(open_) - first));
+      unsigned sure = solve(load(numbers)) & ((1U << numbers.size()) - 1);
+      double slots[D][lanes], weights[D][lanes], centres[D][lanes];
+      unsigned inside = sure;
+      for (int k = 0; k < D; ++k) {
+        const V slot = faces_.slot(k), centre = faces_.centre[k];
+        hn::StoreU(hn::IfThenElse(slot < hn::Zero(tag), faces_.slot(0), slot), tag, slots[k]);
+        hn::StoreU(faces_.weights[k], tag, weights[k]);
+        hn::StoreU(centre, tag, centres[k]);
+        inside &= bits_of(tag, hn::And(centre >= hn::Set(tag, covered.lower[k]),
+                                       centre <= hn::Set(tag, covered.upper[k])));
       }
-      answered_[first_ + query] = 1;
-      const Index at = rows_[sorted_.rows[first_ + query]] * (D + 1);
-      std::memcpy(&found_.slots[at], face.vertices().data(), sizeof face.vertices());
-      for (int k = 0; k <= D; ++k) found_.weights[at + k] = k < D ? shares[k][lane] : 0;
+      for (; sure != 0; sure &= sure - 1) {
+        const int lane = std::countr_zero(sure);
+        const Index number = numbers[lane];
+        double centre[D];
+        for (int j = 0; j < D; ++j) centre[j] = centres[j][lane];
+        if ((inside >> lane & 1) == 0) {
+          open_[kept++] = number;
+          // The centre moves a little if it is solved again from another start.
+          const double slack = 0x1p-20 * reaches_[number];
+          for (int j = 0; j < D; ++j)
+            strays.include(j, centre[j] - slack), strays.include(j, centre[j] + slack);
+          continue;
+        }
+        if (known_ != nullptr && !known_->contains(centre, radius_in_reaches * reaches_[number]))
+          continue;
+        answered_[first_ + number] = 1;
+        const Index at = rows_[sorted_.rows[first_ + number]] * (D + 1);
+        for (int k = 0; k <= D; ++k) {
+          found_.slots[at + k] = static_cast<Slot>(slots[k % D][lane]);
+          found_.weights[at + k] = k < D ? weights[k][lane] : 0;
+        }
+      }
     }
+    open_.resize(kept);
+    return strays;
   }
 
-  /// Makes the samples the contenders for a box around the stray centres.
-  bool cover_strays(bool keeps_samples) {
-    FixedBox<D> box;
-    for (int j = 0; j < D; ++j) {
-      box.lower[j] = hn::GetLane(hn::MinOfLanes(tag, stray_lower_[j]));
-      box.upper[j] = hn::GetLane(hn::MaxOfLanes(tag, stray_upper_[j]));
-    }
-    box = box.widened(centre_margin);
-    if (!near_centres_.list(box, is_choosy_ ? choosy_list : longest_list, listed_)) return false;
-    covered_ = box;
-    samples_.swap(listed_);
-    // Forgetting what refuted the earlier centres could bring them back.
-    if (keeps_samples) add_samples(listed_);
-    return true;
-  }
-
-  void add_samples(std::span<const Slot> slots) {
-    for (const Slot slot : slots) {
-      if (std::ranges::count(samples_, slot) == 0) samples_.push_back(slot);
-    }
-  }
-
-  /// In widths of the samples' box. From farther off, `RestingFace` would refuse most faces.
-  static constexpr double farthest = 1024;
-  /// The query's nearest samples are within a third of the reach, and the ball holds none.
-  static constexpr double radius_in_reaches = 1.34;
-
-  V stray_lower_[D];
-  V stray_upper_[D];
+  Faces faces_{};
   const SampleIndex& index_;
   bool is_choosy_;
   Index failed_ = 0;   // Queries since the last success
@@ -239,23 +236,16 @@ class NearGroups {
   std::span<const Index> rows_;
   KdTree sorted_;
   std::vector<std::uint8_t> answered_;  // In sorted order
-  std::unique_ptr<NearSolver> solver_;
-  NearFace solution_;
-  FaceFrame<double, D> frame_;
   Index group_size_ = largest_group / 4;
 
   Slot first_ = 0;  // The group
-  Index count_ = 0;
   std::array<double, largest_group> reaches_;
-  std::array<unsigned, largest_group / lanes> open_;  // A bit for each lane
-  // The tilt takes up to |w|² (2r)² off the power of a sample on a ball of radius r.
-  Contenders<D, D + 1> near_queries_{index_, distance_rounding};
-  Contenders<D, 1> near_centres_{index_, 5 * tilt_squared_norm};
+  std::vector<Index> open_;  // By their numbers in the group
+  Index first_list_ = 0;     // The length of the first for its centres
+  Slot rival_ = 0;           // The nearest to the last box's middle
   std::vector<Slot> listed_;
-  std::vector<Slot> samples_;  // With every contender for `covered_`
-  FixedBox<D> covered_;
-  std::vector<Face> faces_;
-  std::vector<Index> order_;  // The last used first
+  std::vector<Slot> samples_;  // Of all the centres' lists, in order
+  std::vector<Slot> merged_;
 };
 
 void share_near_faces([[maybe_unused]] const SampleIndex& index,

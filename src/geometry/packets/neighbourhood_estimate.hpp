@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 
 #include "barynet/geometry/stages.hpp"
@@ -33,10 +32,9 @@ class NeighbourhoodEstimate {
       const double ratio = reach * per_radius;
       if (!(ratio < 2) && !all_count) [[unlikely]]
         continue;
-      // Clamped, so that one odd ball moves the mean little. As integers, that needs no branch.
-      const auto bits = [](double x) { return std::bit_cast<std::int64_t>(x); };
-      const auto share =
-          std::bit_cast<double>(std::min(bits(1.25), std::max(bits(ratio), bits(0.25))));
+      // Clamped to [¼, 1¼] without a branch, so that one odd ball moves the mean little.
+      const double finite = ratio < 2 ? ratio : 2;
+      const double share = 0.75 + (std::abs(finite - 0.25) - std::abs(finite - 1.25)) / 2;
       count += 1, sum += share, squares += share * share;
     }
     reaches_ = {reaches_.count + count, reaches_.sum + sum, reaches_.squares + squares};
