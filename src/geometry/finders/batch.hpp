@@ -11,6 +11,7 @@ struct Batch {
   const Surroundings& surroundings;
   Stages stages{};
   bool leave_out = false;
+  bool finds_hull_faces = true;
   SparseWeights* found = nullptr;
   std::vector<Deferred>* deferred = nullptr;
   std::vector<Index> deferred_rows{};

@@ -1,3 +1,4 @@
+#include "barynet/geometry/streams.hpp"
 #include "packet_stage.hpp"
 #include "tile.hpp"
 
@@ -52,21 +53,45 @@ class GroupScheduler final : public Shortcuts {
       if (!queries.is_sorted()) {
         end = rows;
         singles_.begin_group(rows >= most_lanes ? Order::grid : Order::scattered);
-        singles_.answer_in_order(start, end);
+        singles_.answer_in_order(start, dismiss_far_rows(start, end));
         continue;
       }
       if (way_ == Way::tiles && !can_tile()) way_ = Way::packets;
       if (!kernels_[0] || !batch_.stages.uses(Stage::packets)) way_ = Way::singly;
       end = std::min(rows, queries.group_end(first + start, group_size()) - first);
       assert(end > start);
+      const Index last = dismiss_far_rows(start, end);
+      if (last == start) continue;
       if (way_ == Way::singly) {
-        way_ = answer_one_by_one(start, end);
+        way_ = answer_one_by_one(start, last);
         continue;
       }
       packets_.begin_packets();
-      way_ = way_ == Way::tiles ? answer_tile(start, end) : answer_group(start, end);
+      way_ = way_ == Way::tiles ? answer_tile(start, last) : answer_group(start, last);
       packets_.end_packets();
     }
+  }
+
+  /// A query beyond the samples' box is outside, and needs no search if it will get its near face.
+  /// Moves those last, keeps the order of the others, and returns where they end.
+  Index dismiss_far_rows(Index first, Index last) {
+    if (batch_.finds_hull_faces) return last;
+    SparseWeights& found = *batch_.found;
+    std::array<double, D> lower, upper;
+    stream_bounds({batch_.query<D>(first), last - first, D}, lower.data(), upper.data());
+    if (may_be_inside_.contains(lower.data()) && may_be_inside_.contains(upper.data())) return last;
+    Index kept = first;
+    for (Index row = first; row < last; ++row) {
+      double* query = &found.points(row, 0);
+      if (!may_be_inside_.contains(query) && has_near_face_.contains(query)) continue;
+      std::swap_ranges(query, query + D, &found.points(kept, 0));
+      std::swap(found.queries[row], found.queries[kept++]);
+    }
+    for (Index row = kept; row < last; ++row) {
+      found.status[row] = Status::outside;
+      found.set(row, std::array{Slot{0}}, std::array{1.0});
+    }
+    return kept;
   }
 
   [[nodiscard]] Index group_size() const {
@@ -154,6 +179,10 @@ class GroupScheduler final : public Shortcuts {
   }
 
   Batch& batch_;
+  // Far more than the few roundings within which a query counts as inside.
+  Box may_be_inside_ = batch_.surroundings.extent.widened(
+      0x1p-30 + 1024 * std::ranges::max(batch_.surroundings.resolution.rounding));
+  Box has_near_face_ = batch_.surroundings.extent.widened(0x1p16);  // As `near_reach` has it
   MeshStage mesh_;
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;
   NeighbourhoodEstimate<D> estimate_;

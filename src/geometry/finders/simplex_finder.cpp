@@ -23,6 +23,7 @@ class StagedFinder final : public SimplexFinder {
     batch_.found = &found;
     batch_.deferred = &deferred;
     batch_.leave_out = leave_out;
+    batch_.finds_hull_faces = finds_hull_faces;
     batch_.deferred_rows.clear();
     solver_.begin_batch();
     shortcuts_ ? shortcuts_->answer_all(queries, first) : solver_.answer_all();

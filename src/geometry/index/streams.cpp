@@ -20,11 +20,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr Index block_rows = 256;
 
 /// Calls `work` with the width of a row, fixed for the compiler if it is small.
-#define BARYNET_WITH_WIDTH(work, rows, ...)                  \
-  ((rows).columns() == 1   ? work<1>(rows, __VA_ARGS__)      \
-   : (rows).columns() == 2 ? work<2>(rows, __VA_ARGS__)      \
-   : (rows).columns() == 3 ? work<3>(rows, __VA_ARGS__)      \
-   : (rows).columns() == 4 ? work<4>(rows, __VA_ARGS__)      \
+#define BARYNET_WITH_WIDTH(work, rows, ...)             \
+  ((rows).columns() == 1   ? work<1>(rows, __VA_ARGS__) \
+   : (rows).columns() == 2 ? work<2>(rows, __VA_ARGS__) \
+   : (rows).columns() == 3 ? work<3>(rows, __VA_ARGS__) \
+   : (rows).columns() == 4 ? work<4>(rows, __VA_ARGS__) \
                            : work<any_dimension>(rows, __VA_ARGS__))
 
 bool are_finite(std::span<const double> numbers) {
@@ -76,7 +76,8 @@ void hash_rows(MatrixView rows, std::uint64_t* HWY_RESTRICT hashes) {
   std::fill_n(hashes, count, 0);
   for (Index j = 0; j < d; ++j) {
     const double* x = rows.data() + j;
-    for (Index i = 0; i < count; ++i) hashes[i] = mix(hashes[i] ^ std::bit_cast<std::uint64_t>(x[i * d] + 0.0));
+    for (Index i = 0; i < count; ++i)
+      hashes[i] = mix(hashes[i] ^ std::bit_cast<std::uint64_t>(x[i * d] + 0.0));
   }
 }
 
@@ -86,7 +87,8 @@ void draws(MatrixView points, MatrixView values, double* drawn) {
     const Index count = std::min(block_rows, points.rows() - first);
     BARYNET_WITH_WIDTH(hash_rows, points.slice(first, count), of_points.data());
     BARYNET_WITH_WIDTH(hash_rows, values.slice(first, count), of_values.data());
-    for (Index i = 0; i < count; ++i) drawn[first + i] = unit_interval(mix(mix(of_points[i]) ^ of_values[i]));
+    for (Index i = 0; i < count; ++i)
+      drawn[first + i] = unit_interval(mix(mix(of_points[i]) ^ of_values[i]));
   }
 }
 

@@ -26,7 +26,7 @@ class NearGroups {
         known_(known),
         found_(found),
         rows_(rows),
-        sorted_(sort_spatially(select_rows(found.points, rows), smallest_group)),
+        sorted_(sort_by_foot(select_rows(found.points, rows))),
         answered_(rows.size(), 0) {}
 
   /// Returns the rows that it leaves.
@@ -49,9 +49,10 @@ class NearGroups {
   static constexpr Index smallest_group = 24;
   static constexpr Index longest_list = 1024;
   static constexpr Index choosy_list = 96;
-  static constexpr Index short_list = 64;  // Then the next group may be larger.
+  static constexpr double depth_share = 0.25;
+  static constexpr Index short_list = D == 2 ? 24 : 64;  // Then the next group may be larger.
   static constexpr int most_rounds = 3;
-  static constexpr double direction_margin = 0.1;  // Of the spread of the trial's directions
+  static constexpr double margin = 0.75;  // Of how far the trial's centres lie from their forecast
   static_assert(most_rounds * longest_list <= Faces::longest_list);
   /// In widths of the samples' box. From farther off, `RestingFaces` would refuse most faces.
   static constexpr double farthest = 1024;
@@ -64,10 +65,28 @@ class NearGroups {
     V reach;
   };
 
+  /// Beyond the samples' box, queries that lie one behind another have the same contenders.
+  [[nodiscard]] KdTree sort_by_foot(Matrix queries) const {
+    Matrix places = queries;
+    const double *lower = index_.tree().lower(0), *upper = index_.tree().upper(0);
+    for (Index i = 0; i < places.rows(); ++i) {
+      for (int j = 0; j < D; ++j) {
+        double& x = places.data()[i * D + j];
+        const double foot = std::clamp(x, lower[j], upper[j]);
+        x = foot + (x - foot) * depth_share;
+      }
+    }
+    KdTree sorted = sort_spatially(places, lanes);
+    for (Index i = 0; i < places.rows(); ++i)
+      std::copy_n(queries.data() + Index{sorted.rows[i]} * D, D, sorted.points.data() + i * D);
+    return sorted;
+  }
+
   void visit(Index node) {
     const auto [first, last, right] = sorted_.nodes[node];
     const Index count = last - first;
-    if (count <= largest_group && (right == 0 || count <= group_size_)) {
+    const bool is_smallest = right == 0 || count <= smallest_group;
+    if (count <= largest_group && (is_smallest || count <= group_size_)) {
       if (resting_ > 0) {
         resting_ -= count, failed_ += count;
         return;
@@ -79,9 +98,9 @@ class NearGroups {
         return;
       }
       group_size_ = count * 3 / 4;
-      if (is_choosy_ && right == 0) resting_ = 2 * (failed_ += count);
+      if (is_choosy_ && is_smallest) resting_ = 2 * (failed_ += count);
     }
-    if (right != 0) visit(node + 1), visit(right);
+    if (!is_smallest) visit(node + 1), visit(right);
   }
 
   /// False if its lists grew too long.
@@ -160,23 +179,24 @@ class NearGroups {
     return true;
   }
 
-  /// A few queries, solved among the samples near them, show in which directions the centres lie.
+  /// A few queries, solved among the samples near them, show in which direction the centres lie.
   HWY_NOINLINE FixedBox<D> foresee_centres(Index count) {
     std::array<Index, lanes> spread;
     for (Index lane = 0; lane < lanes; ++lane) spread[lane] = (2 * lane + 1) * count / (2 * lanes);
     const Packet trial = load(spread);
     faces_.use(index_, listed_, rival_);
     solve(trial);
-    FixedBox<D> directions, centres;
+    FixedBox<D> centres;
+    const double total = hn::GetLane(hn::SumOfLanes(tag, trial.reach));
     for (int j = 0; j < D; ++j) {
-      double along[lanes];
-      hn::StoreU((faces_.centre[j] - trial.query[j]) / trial.reach, tag, along);
-      for (const double x : along) directions.include(j, std::abs(x) < 2 ? x : 0);
-      const double margin = direction_margin * (directions.upper[j] - directions.lower[j]);
-      for (Index number = 0; number < count; ++number) {
-        for (const double x : {directions.lower[j] - margin, directions.upper[j] + margin})
-          centres.include(j, query(number)[j] + x * reaches_[number]);
-      }
+      const V moved = faces_.centre[j] - trial.query[j];
+      const V move = hn::IfThenElseZero(hn::Abs(moved) < trial.reach + trial.reach, moved);
+      const double direction = hn::GetLane(hn::SumOfLanes(tag, move)) / (total + 0x1p-1000);
+      for (Index number = 0; number < count; ++number)
+        centres.include(j, query(number)[j] + direction * reaches_[number]);
+      const V aside = hn::NegMulAdd(hn::Set(tag, direction), trial.reach, move);
+      centres.lower[j] += margin * hn::GetLane(hn::MinOfLanes(tag, aside));
+      centres.upper[j] += margin * hn::GetLane(hn::MaxOfLanes(tag, aside));
     }
     return centres;
   }

@@ -51,8 +51,7 @@ class PacketArranger {
     Part rows = 0;
     for (std::size_t first = 0; first < largest_group; first += hn::MaxLanes(tag)) {
       std::uint64_t bits = 0;
-      hn::StoreMaskBits(tag,
-                        hn::LoadU(tag, &keys_[axis][first]) > hn::Set(tag, std::int8_t(limit)),
+      hn::StoreMaskBits(tag, hn::LoadU(tag, &keys_[axis][first]) > hn::Set(tag, std::int8_t(limit)),
                         reinterpret_cast<std::uint8_t*>(&bits));
       rows |= Part{bits} << first;
     }

@@ -74,7 +74,8 @@ class RestingFaces {
   using Mask = hn::Mask<Tag>;
   static constexpr hn::RebindToSigned<Tag> whole{};
   static constexpr double absent = -1;
-  static constexpr int most_steps = 8 * D;  // Only a lane that rounding sends in circles needs more.
+  static constexpr int most_steps =
+      8 * D;  // Only a lane that rounding sends in circles needs more.
   // Squared ratios. A weight errs by about 2⁻⁵³ of the query's distance and of the edges' length,
   // each times the steepness, and so by under 2⁻⁴¹. The room and the height are differences, which
   // keep 47 and 33 of their bits.
@@ -236,8 +237,8 @@ class RestingFaces {
       ball[j] = hn::NegMulAdd(tilted, all(tilt_[j]), vertex[j]) + from_vertex_[j];
     const V base = lane_dot<D>(ball, vertex) -
                    hn::NegMulAdd(tilted, tilted, lane_dot<D>(vertex, vertex)) * all(0.5);
-    const V clearance = all(least_clearance) *
-                        (lane_dot<D>(ball, ball) + lane_dot<D>(from_vertex_, from_vertex_));
+    const V clearance =
+        all(least_clearance) * (lane_dot<D>(ball, ball) + lane_dot<D>(from_vertex_, from_vertex_));
     const auto one = hn::Set(whole, 1), label = hn::Set(whole, longest_list - 1);
     auto number = hn::Zero(whole), touching = hn::Zero(whole);
     V deepest = hn::Zero(tag);
@@ -254,8 +255,7 @@ class RestingFaces {
     for (const Vertex& own : face_)
       touching = touching + hn::BitCast(whole, hn::VecFromMask(tag, own.slot > all(absent)));
     const Mask is_cut = deepest < hn::Neg(clearance);
-    return {deepest, is_cut,
-            hn::AndNot(is_cut, hn::RebindMask(tag, touching == hn::Zero(whole)))};
+    return {deepest, is_cut, hn::AndNot(is_cut, hn::RebindMask(tag, touching == hn::Zero(whole)))};
   }
 
   HWY_INLINE Vertex fetch(V labelled) const {

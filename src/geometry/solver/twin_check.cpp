@@ -46,6 +46,7 @@ Index TwinCheck::next_doubtful(const SparseWeights& found, Index row) {
         break;
       if (weight > 0 && may_have_twin(slot)) return row;
     }
+    while (row + 1 < found.rows() && found.status[row + 1] != Status::inside) ++row;
   }
   return row;
 }
