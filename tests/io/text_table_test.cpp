@@ -19,6 +19,12 @@ TEST_F(TextTableTest, FormsWithAHeaderGiveTheCleanResult) {
            "x\ty\tz\n0.5\t2\t1500\n-1.25\t3\t100000\n",
            "x|y|z\n0.5|2|1500\n-1.25|3|100000\n",
            "    x   y \t z\n  0.5   2   1500 \n-1.25\t3   100000\n",
+           "x y z\n0.5\t2\t1500\n-1.25\t3\t100000\n",
+           "x y\tz\n0.5\t2\t1500\t\n-1.25\t3\t100000\t\n",
+           "x\t\ty\t\tz\n0.5\t2\t1500\n-1.25\t3\t100000\n",
+           "Three deep wells\n\"x\" \"y\" \"z\"\n0.5\t2\t1500\n-1.25\t3\t100000\n",
+           "Three deep wells\nx\ty\tz\n0.5\t2\t1500\n-1.25\t3\t100000\n",
+           "x y z\nm m kg\n0.5\t2\t1500\n-1.25\t3\t100000\n",
            "x;y;z\n0,5;2;1500,0\n-1,250;3;100000\n",
            "x y z\n0,5 2 1500,0\n-1,25 3 100000\n",
            "x,y,z\n\"0,5\",2,1500\n\"-1,25\",3,100000\n",
@@ -55,6 +61,8 @@ TEST_F(TextTableTest, FormsWithoutAHeaderGiveTheCleanResult) {
            "0,5;2;1500\n-1,25;3;100000\n",
            "0.5, 2, 1500,\n-1.25, 3, 100000,\n",
            "Wells\n0.5 2 1500\n-1.25 3 100000\n",
+           "Survey of wells\n0.5\t2\t1500\n-1.25\t3\t100000\n",
+           "Three deep wells\t\t\n0.5\t2\t1500\n-1.25\t3\t100000\n",
            "a,0.5,2,1500\nb,-1.25,3,100000\n",
        }) {
     SCOPED_TRACE(text);
@@ -62,6 +70,24 @@ TEST_F(TextTableTest, FormsWithoutAHeaderGiveTheCleanResult) {
     EXPECT_EQ(table->naming(), Naming::none);
     EXPECT_EQ(all_numbers(*table), clean_numbers);
   }
+}
+
+TEST_F(TextTableTest, NamesKeepTheirSpacesOverOtherBlanks) {
+  for (const char* text : {
+           "x\tdepth (m)\tz\n0.5 2 1500\n-1.25 3 100000\n",
+           "# x\tdepth (m)\tz\n0.5 2 1500\n-1.25 3 100000\n",
+           "x   depth (m)   z\n0.5\t2\t1500\n-1.25\t3\t100000\n",
+           "x depth (m) z\n0.5\t2\t1500\n-1.25\t3\t100000\n",
+           "x depth (m) z\n0.5 2 1500\n-1.25 3 100000\n",
+       }) {
+    SCOPED_TRACE(text);
+    const auto table = table_of(text);
+    EXPECT_THAT(column_names(*table), ElementsAre("x", "depth (m)", "z"));
+    EXPECT_EQ(all_numbers(*table), clean_numbers);
+  }
+  const auto table = table_of("site x y z\nOld Mill\t0.5\t\t1500\nFord\t-1.25\t3\t100000\n");
+  EXPECT_THAT(column_names(*table), ElementsAre("site", "x", "y", "z"));
+  EXPECT_THAT(all_numbers(*table), ElementsAre(0.5, IsNan(), 1500, -1.25, 3, 100000));
 }
 
 TEST_F(TextTableTest, TextAndIndexColumnsAreNotNumbers) {

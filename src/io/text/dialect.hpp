@@ -59,8 +59,11 @@ struct Head {
 
 [[nodiscard]] Numbering judge_numbering(const Head& head);
 
+/// Splits a line afresh if other blanks than the rows' give it `width` cells.
+void fit_at_blanks(const Head& head, Index width, HeadRecord& line);
+
 /// Sets the dialect's names and the start of its rows. With a `header_line`, the head starts there.
-void find_header(const Head& head, const std::string& path, ReadingHints hints,
+void find_header(Head head, const std::string& path, ReadingHints hints,
                  std::optional<Index> header_line, Dialect& dialect);
 
 }  // namespace barynet

@@ -104,6 +104,13 @@ bool holds_units(const HeadRecord& record, const std::vector<Index>& columns) {
          }) >= 2;
 }
 
+// "Survey of wells" is a title, even over three columns.
+bool is_phrase(const HeadRecord& line) {
+  return std::ranges::any_of(line.cells, [](const std::string& cell) {
+    return cell == "of" || cell == "the" || cell == "for" || cell == "from" || cell == "and";
+  });
+}
+
 struct HeaderPlace {
   std::optional<Index> header;
   Index first_row = 0;
@@ -171,7 +178,7 @@ std::vector<std::string> names_in_comment(const Head& head, Index before, Index 
     std::string_view text = trimmed(comment->text);
     if (comment->start.offset >= before || text.starts_with('>')) continue;
     text.remove_prefix(std::min(text.find_first_not_of('#'), text.size()));
-    for (const char separator : {head.separator, ',', blanks}) {
+    for (const char separator : {head.separator, ',', blanks, '\t'}) {
       CellSplitter splitter(separator);
       if (!splitter.split(trimmed(text)) || text.find('\0') != text.npos) continue;
       std::vector<std::string> names(splitter.cells().begin(), splitter.cells().end());
@@ -195,6 +202,40 @@ bool lacks_index_name(const HeadRecord& header, std::span<const HeadRecord> rows
   });
 }
 
+Index width_of(const Head& head, std::span<const HeadRecord> rows) {
+  Index width = 0;
+  for (const HeadRecord& row : rows) {
+    if (size_of(row.cells) == head.cell_count) width = std::max(width, filled_width(row.cells));
+  }
+  return width;
+}
+
+// A header is often typed with spaces over rows that a program parted by tabs, or the reverse. If
+// no line names the columns as it is, this splits such a header afresh, and any units below it.
+void mend_blanks(Head& head, std::optional<Index> header_line) {
+  if (head.separator != blanks && head.separator != '\t') return;
+  const auto [header, first_row] =
+      header_line ? place_stated_header(head, *header_line) : place_header(head);
+  const auto rows = std::span(head.records).subspan(first_row);
+  const Index width = width_of(head, rows);
+  if (header && (filled_width(head.records[*header].cells) == width ||
+                 lacks_index_name(head.records[*header], rows, width)))
+    return;
+  if (header_line) {
+    if (header) fit_at_blanks(head, width, head.records[0]);
+    return;
+  }
+  const std::vector<Index> columns = number_columns(head, rows);
+  for (Index i = first_row - 1; i >= std::max<Index>(0, first_row - 2) && !columns.empty(); --i) {
+    HeadRecord line = head.records[i];
+    fit_at_blanks(head, width, line);
+    const LineKind kind = classify_line(line, columns);
+    if (is_phrase(line) || (kind != LineKind::names && kind != LineKind::units)) return;
+    head.records[i] = std::move(line);
+    if (kind == LineKind::names) return;
+  }
+}
+
 void read_names(const HeadRecord& header, const std::string& path, Dialect& dialect) {
   for (const std::string& cell : header.cells) {
     const auto fault = [&](const std::string& problem) {
@@ -213,7 +254,7 @@ void read_names(const HeadRecord& header, const std::string& path, Dialect& dial
 
 }  // namespace
 
-void find_header(const Head& head, const std::string& path, ReadingHints hints,
+void find_header(Head head, const std::string& path, ReadingHints hints,
                  std::optional<Index> header_line, Dialect& dialect) {
   if (head.records.empty()) {
     if (!head.comments.empty()) {
@@ -224,6 +265,7 @@ void find_header(const Head& head, const std::string& path, ReadingHints hints,
     if (dialect.names.empty()) throw bad_input(path + " is empty: it has no header and no rows");
     return;
   }
+  mend_blanks(head, header_line);
   if (!header_line) dialect.numbering = judge_numbering(head);
   const auto [header, first_row] = header_line ? place_stated_header(head, *header_line)
                                    : takes_numbering_as_header(dialect.numbering, path, hints)
@@ -233,10 +275,7 @@ void find_header(const Head& head, const std::string& path, ReadingHints hints,
   dialect.data = header ? head.records[first_row - 1].next : rows[0].start;
   dialect.ignored_lines = first_row - (header ? 1 : 0);
 
-  Index width = 0;
-  for (const HeadRecord& row : rows) {
-    if (size_of(row.cells) == head.cell_count) width = std::max(width, filled_width(row.cells));
-  }
+  const Index width = width_of(head, rows);
   if (!header) {
     if (!header_line) {
       dialect.names = names_in_comment(head, dialect.data.offset, width);
