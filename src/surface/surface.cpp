@@ -51,6 +51,8 @@ std::string Surface::description() const {
   return layer_->shortcut() != nullptr ? layer_->shortcut()->description() : "";
 }
 
+StencilFinder Surface::stencil_finder() const { return {*samples_, *field_}; }
+
 Index Surface::usual_width() const {
   if (estimator_) return estimator_->width();
   const Index d = samples_->local_dimension();

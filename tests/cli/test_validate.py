@@ -2,6 +2,7 @@
 
 import re
 
+import h5py
 import numpy as np
 
 from support import DATA, ProgramTest, needs_data, table
@@ -9,6 +10,11 @@ from support import DATA, ProgramTest, needs_data, table
 
 def smooth(points):
     return np.sin(5 * points[:, 0]) * np.cos(4 * points[:, -1]) + points[:, 0]
+
+
+def lattice(*counts):
+    axes = (np.linspace(0, 1, count) for count in counts)
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(counts))
 
 
 class Validate(ProgramTest):
@@ -89,6 +95,58 @@ class Intervals(ProgramTest):
         queries = self.random.random((2000, 2))
         values, truths = (smooth(x) + self.random.normal(size=len(x)) for x in (points, queries))
         self.assert_covers(*self.measure(points, values, queries, truths))
+
+    def test_waves_on_lattices_are_covered_in_every_direction(self):
+        square = lattice(50, 50)
+        turn = np.array([[0.8, 0.6], [-0.6, 0.8]])
+        masked = square[np.linalg.norm(square - 0.6, axis=1) > 0.1]
+        # Each with the most that a half-width may be, in RMS errors, at degrees 1 and 3.
+        for name, points, options, widest in [
+                ("square", square, "", (2.6, 3.2)),
+                ("cells", lattice(70, 45), "--basis grid", (2.6, 4)),
+                ("simplices", square, "--basis delaunay", (4, 3)),
+                ("stretched", lattice(25, 200), "", (np.inf, np.inf)),
+                ("masked", masked, "", (4, 3)),
+                ("tilted", square, "", (4, 3)),
+                ("cube", lattice(16, 16, 16), "", (4, 7))]:
+            d = points.shape[1]
+            waves = np.array([[9, 1.5, 6, 6, 4], [1.5, 9, 6, -6, 8]] if d == 2 else
+                             [[6, 1, 1, 4, 2], [1, 6, 1, -4, 5], [1, 1, 6, 4, 3]])
+            queries = self.random.random((2000, d))
+            place = turn if name == "tilted" else np.eye(d)
+            self.save_hdf5("s.h5", points=points @ place, values=np.sin(points @ waves))
+            self.save_hdf5("q.h5", points=queries @ place)
+            for degree, most in zip((1, 3), widest):
+                with self.subTest(name, degree=degree):
+                    self.barynet("predict --samples s.h5 --queries q.h5 --output o.h5 "
+                                 f"--write interval --degree {degree} {options}")
+                    errors = np.abs(self.dataset("o.h5", "values") - np.sin(queries @ waves))
+                    widths = self.dataset("o.h5", "interval")
+                    self.assertGreater(np.mean(errors <= widths, axis=0).min(), 0.85)
+                    ratios = widths.mean(axis=0) / np.sqrt(np.mean(errors**2, axis=0))
+                    self.assertLess(ratios.max(), most)
+
+    def test_widths_on_a_lattice_are_alike_on_any_ranks(self):
+        points, queries = lattice(30, 40, 8), self.random.random((500, 3))
+        values = np.sin(points @ [1, 6, 2])
+        for options in ("", "--degree 2 --basis delaunay"):
+            _, widths = self.measure(points, values, queries, 0, options)
+            _, others = self.measure(points[::-1], values[::-1], queries, 0, options, ranks=3)
+            np.testing.assert_allclose(others, widths, rtol=1e-6)
+
+    @needs_data
+    def test_a_terrain_grid_is_covered(self):
+        with h5py.File(DATA / "tut_relief.nc") as file:
+            heights = file["z"][:].astype(float)
+        heights = heights[:(len(heights) - 1) // 5 * 5 + 1, :(heights.shape[1] - 1) // 5 * 5 + 1]
+        nodes = np.indices(heights.shape).reshape(2, -1).T
+        kept = np.all(nodes % 5 == 0, axis=1)
+        held = self.random.choice(np.flatnonzero(~kept), 8000, replace=False)
+        for degree in (1, 3):
+            errors, widths = self.measure(nodes[kept] * 1.0, heights.ravel()[kept],
+                                          nodes[held] * 1.0, heights.ravel()[held],
+                                          f"--degree {degree}")
+            self.assertTrue(0.88 < np.mean(errors <= widths) < 0.95, np.mean(errors <= widths))
 
     def test_widths_grow_outside(self):
         points = self.random.random((500, 2))

@@ -24,6 +24,7 @@ struct GainField {
 
 class GridClues;
 class SamplePlaces;
+class StencilFinder;
 struct Sheet;
 struct SurfaceWorkspace;
 
@@ -76,10 +77,14 @@ class Surface {
   [[nodiscard]] std::span<const TargetGaps> gaps() const { return gaps_; }
   /// That of the curve or surface on which patches are fitted, or 0 if they fill space.
   [[nodiscard]] Index sheet_dimension() const;
+  /// Whether the samples form a grid, whose whole cells need no simplices.
+  [[nodiscard]] bool has_cells() const { return layer_->shortcut() != nullptr; }
   /// About how many weights a query has.
   [[nodiscard]] Index usual_width() const;
   /// What the input layer has made of the samples, for the log. It may be empty.
   [[nodiscard]] std::string description() const;
+  /// For one thread. Its user must dismiss any guests.
+  [[nodiscard]] StencilFinder stencil_finder() const;
 
  private:
   class Evaluation;

@@ -53,6 +53,8 @@ class Trials {
   [[nodiscard]] Index rounds() const { return size_of(plans_); }
   /// Whether the first round leaves out single points.
   [[nodiscard]] bool starts_singly() const { return !folds_; }
+  /// Up to about 2,000 distinct points, the same on every rank. None if `most_rounds` was 0.
+  [[nodiscard]] MatrixView subsample() const { return subsample_; }
   /// Over all rounds, about `wanted` rows are left out singly and twice as many in cells. A round
   /// that would keep nothing tries nothing. `kept` is filled only if it is asked for. Collective.
   [[nodiscard]] Round round(Index number, Index wanted, bool with_kept = true) const;
@@ -93,6 +95,7 @@ class Trials {
   std::vector<double> multipliers_;
   Index total_;
   std::optional<GroupFolds> folds_;
+  Matrix subsample_;
   std::vector<Axis> axes_;
   std::vector<double> sides_;  // From the largest
   std::vector<double> held_;   // About how many samples a cell of each side holds

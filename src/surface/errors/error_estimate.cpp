@@ -75,7 +75,7 @@ ErrorEstimate::ErrorEstimate(const Surface& surface, const std::function<Samples
                   std::copy_n(all, clue::lengths, &clues(i, 0)));
       errors[i] = outcomes.errors(i, j);
     }
-    models_[j] = ErrorModel(trials, clues, errors, scales[j],
+    models_[j] = ErrorModel(trials, clues, errors, scales[j], outcomes.floors[j],
                             traits_of(surface.options().basis).estimator != nullptr);
   });
 }

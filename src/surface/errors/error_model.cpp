@@ -152,8 +152,8 @@ double TrialPlaces::position_of(std::span<const double> clues) const {
 }
 
 ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, std::span<const double> errors,
-                       TargetScales scales, bool doubt_is_deviation)
-    : usual_gap_(trials.usual_gap_), scales_(scales) {
+                       TargetScales scales, LatticeFloor lattice, bool doubt_is_deviation)
+    : usual_gap_(trials.usual_gap_), scales_(scales), lattice_(lattice) {
   find_floors(clues, errors);
   std::vector<Features> features;
   std::vector<double> curvature_errors;
@@ -323,11 +323,12 @@ void ErrorModel::find_sizes(MatrixView clues, bool means, Sizes& sizes) const {
   const double least = std::max(1.0, scales_.noise);
   const double luck = std::min(1.0, 2 * luck_);
   const double margin = means ? 1 : std::exp(normal_margin);
+  const double per_rounding = 1 / scales_.rounding;
   const double unit = means ? 1 : scales_.rounding;
   for (Index i = 0; i < clues.rows(); ++i) {
-    const double size =
-        std::max(sizes.values[i], margin * std::max(least, luck * curvature_errors[i]));
-    sizes.values[i] = unit * size;
+    const double in_cell = lattice_.at(clues.row(i)) * per_rounding;
+    const double floor = std::max({least, luck * curvature_errors[i], in_cell});
+    sizes.values[i] = unit * std::max(sizes.values[i], margin * floor);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "clues.hpp"
 #include "ladder.hpp"
+#include "lattice_floor.hpp"
 
 namespace barynet {
 
@@ -40,7 +41,7 @@ class ErrorModel {
   ErrorModel() = default;
   /// Here and below, the clues are one target's. A trial whose error is missing does not count.
   ErrorModel(const TrialPlaces& trials, MatrixView clues, std::span<const double> errors,
-             TargetScales scales, bool doubt_is_deviation);
+             TargetScales scales, LatticeFloor lattice, bool doubt_is_deviation);
 
   [[nodiscard]] bool serves() const { return trials_ > 0; }
   /// For one that was read from a file.
@@ -76,11 +77,12 @@ class ErrorModel {
              std::span<const double> positions, double worth);
 
   /// It must change with the members or their meaning. Other models are then learned anew.
-  static constexpr double current_layout = -1;
+  static constexpr double current_layout = -2;
   double layout_ = current_layout;
   double trials_ = 0;
   double usual_gap_ = 1;
   TargetScales scales_{};
+  LatticeFloor lattice_;
   std::array<double, clue::sizes> floors_{};
   Features lowest_{};
   Features highest_{};

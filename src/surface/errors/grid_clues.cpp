@@ -14,6 +14,8 @@ constexpr Index least_blocked_nodes = Index{1} << 14;
 constexpr Index least_blocked_levels = 8;
 /// In ranges of the values. A fit that leaves more has failed.
 constexpr double most_doubt = 100;
+/// A stencil that spans enough levels leaves about 2.5 times the difference, so this seldom binds.
+constexpr double doubts_in_difference = 1.3;
 constexpr Index stencils_at_once = 1024;
 
 /// Steps along each axis, from the shortest on. There are enough to fill a stencil in a corner.
@@ -48,6 +50,23 @@ double step_at(const Axis& axis, Index level) {
   return (axis.level(above) - axis.level(below)) / static_cast<double>(above - below);
 }
 
+/// The weights of a divided difference over the levels around each one, scaled to pass noise
+/// unchanged. It has no rows if the axis has too few levels.
+Matrix differences_along(const Axis& axis, Index levels) {
+  Matrix weights(std::max<Index>(0, axis.size() - levels + 1), levels, 1);
+  for (Index first = 0; first < weights.rows(); ++first) {
+    const auto row = weights.row(first);
+    const double width = axis.level(first + levels - 1) - axis.level(first);
+    for (Index a = 0; a < levels; ++a) {
+      for (Index b = 0; b < levels; ++b)
+        row[a] *= a == b ? 1 : width / (axis.level(first + a) - axis.level(first + b));
+    }
+    const double norm = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
+    for (double& weight : row) weight /= norm;
+  }
+  return weights;
+}
+
 }  // namespace
 
 GridClues::GridClues(const NodeTable& table, int degree)
@@ -71,7 +90,43 @@ GridClues::GridClues(const NodeTable& table, int degree)
     }
   }
   fit_blocks(points, 1);
-  if (degree > 1 && nodes > stencil_size(d, degree)) fit_blocks(points, degree);
+  if (degree <= 1 || nodes <= stencil_size(d, degree)) return;
+  fit_blocks(points, degree);
+  for (Index j = 0; j < d; ++j) raise_doubts(j, degree);
+}
+
+/// At a side, or in three dimensions, a stencil may span so few levels of an axis that its
+/// polynomial passes through them all. The next difference along the axis shows what it missed.
+void GridClues::raise_doubts(Index axis, int degree) {
+  const Matrix differences = differences_along(table_.axis(axis), degree + 2);
+  if (differences.rows() == 0) return;
+  const MatrixView gains = table_.gains();
+  const Index stride = table_.stride(axis);
+  parallel_ranges(blocks_.rows(), stencils_at_once, [&](Index begin, Index end) {
+    for (Index block = begin; block < end; ++block) {
+      const Levels levels = levels_of(block);
+      const Index first =
+          std::clamp<Index>(levels[axis] - (degree + 1) / 2, 0, differences.rows() - 1);
+      Index node = (first - levels[axis]) * stride;
+      for (Index j = 0; j < table_.dimension(); ++j) node += levels[j] * table_.stride(j);
+      for (Index j = 0; j < gains.columns(); ++j) {
+        double sum = 0;
+        for (Index k = 0; k < differences.columns(); ++k)
+          sum += differences(first, k) * (gains(node + k * stride, j) - gains(node, j));
+        double& own = blocks_(block, 1 + j * sizes + doubt);
+        own = std::max(own, doubts_in_difference * std::abs(sum));
+      }
+    }
+  });
+}
+
+GridClues::Levels GridClues::levels_of(Index block) const {
+  Levels levels{};
+  for (Index j = 0; j < table_.dimension(); ++j) {
+    levels[j] = block / strides_[j] << shifts_[j];
+    block %= strides_[j];
+  }
+  return levels;
 }
 
 void GridClues::fit_blocks(MatrixView points, int degree) {
@@ -88,12 +143,10 @@ void GridClues::fit_blocks(MatrixView points, int degree) {
     }
   }
   const auto add_stencil = [&](Index block, Stencils& stencils, Index number) {
-    std::array<Index, most_local_dimensions> levels{};
+    const Levels levels = levels_of(block);
     Index centre = 0;
     bool is_deep = true;
     for (Index j = 0; j < d; ++j) {
-      levels[j] = block / strides_[j] << shifts_[j];
-      block %= strides_[j];
       centre += levels[j] * table_.stride(j);
       is_deep = is_deep && levels[j] >= reach && levels[j] + reach < table_.axis(j).size();
       stencils.metrics(number, j * d + j) = 1 / step_at(table_.axis(j), levels[j]);

@@ -20,7 +20,12 @@ class GridClues {
   /// Of a block's row: the radius of its stencil, and then these for each target.
   enum Size : Index { range, residual, doubt, sizes };
 
+  using Levels = std::array<Index, most_local_dimensions>;
+
+  /// Of a block's first node, along each axis.
+  [[nodiscard]] Levels levels_of(Index block) const;
   void fit_blocks(MatrixView points, int degree);
+  void raise_doubts(Index axis, int degree);
   template <int D>
   void find(MatrixView queries, std::span<const std::uint32_t> rows, Matrix& clues) const;
 

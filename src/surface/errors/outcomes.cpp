@@ -92,6 +92,7 @@ Outcomes run_trials(const Surface& surface, const Samples& rows) {
   Index count = 0;
   for (const Outcomes& round : outcomes) count += round.errors.rows();
   Outcomes all{Matrix(count, clue::column(targets)), Matrix(count, targets)};
+  all.floors = find_lattice_floors(surface, trials.subsample());
   all.clues.resize_rows(0);
   all.errors.resize_rows(0);
   for (Outcomes& round : outcomes) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "barynet/surface/surface.hpp"
+#include "lattice_floor.hpp"
 
 namespace barynet {
 
@@ -8,6 +8,7 @@ namespace barynet {
 struct Outcomes {
   Matrix clues;
   Matrix errors;  ///< Missing where a target is, at the trial or at a sample that it rests on
+  std::vector<LatticeFloor> floors{};  ///< For each target
 };
 
 /// Tries a surface at its own samples, of which `rows` are this rank's. Collective.

@@ -169,10 +169,10 @@ void Trials::choose_axes() {
 
 /// Each size of cell holds about a quarter as many samples as the last, however they cluster.
 void Trials::choose_sides() {
-  const Matrix few =
+  subsample_ =
       shared_subsample(communicator_, samples_.points, {nullptr, samples_.points.rows(), 0}, 2048)
           .points;
-  const auto count = static_cast<double>(few.rows());
+  const auto count = static_cast<double>(subsample_.rows());
   if (axes_.empty() || count < 4) return;
   // Where the subsample is everything, repeats do not count.
   const double points = total_ <= 2048 ? count : static_cast<double>(total_);
@@ -180,7 +180,7 @@ void Trials::choose_sides() {
   double wanted = std::max(2.0, largest_cell * points);
   double held = points;
   for (double side = 2; side > 0x1p-50 && wanted >= 1.5; side /= step) {
-    const double pairs = pairs_of_equals(cells(few, side, 0));
+    const double pairs = pairs_of_equals(cells(subsample_, side, 0));
     // Once the subsample has too few pairs to tell, the samples are taken to be spread evenly.
     held = pairs >= 8 || points == count ? 1 + (points - 1) * pairs / (count * (count - 1) / 2)
                                          : 1 + (held - 1) / 2;
