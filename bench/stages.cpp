@@ -6,6 +6,7 @@
 #include <string>
 
 #include "barynet/geometry/mesh_source.hpp"
+#include "barynet/geometry/space_source.hpp"
 #include "support/point_sets.hpp"
 
 namespace barynet::testing {
@@ -67,6 +68,7 @@ double search(const SampleIndex& index, MatrixView queries, Stages& stages, doub
                             {{Box::everything(d)}},
                             {rounding, std::vector<double>(d, 0)},
                             {}};
+  if (d == 3) surroundings.space = std::make_shared<SpaceSource>(index, queries.rows());
   if (d == 2 && stages.uses(Stage::mesh))
     surroundings.meshes = std::make_shared<MeshSource>(index, surroundings, queries.rows());
   const auto seconds = [start = std::clock()] {

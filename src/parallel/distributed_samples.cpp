@@ -4,6 +4,7 @@
 
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/mesh_source.hpp"
+#include "barynet/geometry/space_source.hpp"
 #include "barynet/geometry/spherical_mesh.hpp"
 #include "barynet/parallel/span.hpp"
 #include "halo.hpp"
@@ -80,6 +81,9 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
     surroundings_.meshes =
         std::make_shared<MeshSource>(*index_, surroundings_, forecast.count / communicator.size());
   }
+  if (d == 3 && copy_all && !on_sphere)
+    surroundings_.space =
+        std::make_shared<SpaceSource>(*index_, forecast.count / communicator.size());
 }
 
 DistributedSamples::~DistributedSamples() = default;

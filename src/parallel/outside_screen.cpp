@@ -1,5 +1,6 @@
 #include "outside_screen.hpp"
 
+#include "barynet/geometry/space_source.hpp"
 #include "barynet/geometry/unsolved.hpp"
 #include "remote_request.hpp"
 
@@ -63,6 +64,7 @@ void OutsideScreen::find(const OrderedQueries& queries, Share share, SparseWeigh
   if (rows.empty())
     return finder_.find(queries, share.first, share.count, leave_out_, found, deferred);
 
+  if (space_ != nullptr) space_->count(size_of(rows), 0);
   const auto position = [&](Index row) {
     return queries.is_sorted() ? queries.positions()[share.first + row]
                                : static_cast<std::uint32_t>(share.first + row);

@@ -24,6 +24,7 @@ class OutsideScreen {
  public:
   OutsideScreen(const DistributedSamples& samples, SimplexFinder& finder, bool leave_out)
       : index_(samples.index()),
+        space_(leave_out ? nullptr : samples.surroundings().space.get()),
         finder_(finder),
         leave_out_(leave_out),
         tangents_(samples.index(), samples.surroundings(), leave_out) {}
@@ -37,6 +38,7 @@ class OutsideScreen {
 
  private:
   const SampleIndex& index_;
+  SpaceSource* space_;
   SimplexFinder& finder_;
   bool leave_out_;
   TangentPlanes tangents_;

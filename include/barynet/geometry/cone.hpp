@@ -18,6 +18,9 @@ namespace barynet {
 /// the ray.
 class Cone {
  public:
+  /// Of 45°, and a little less, so that no lattice has nodes on the cone's side.
+  static constexpr double least_squared_cosine = 0.51;
+
   [[nodiscard]] static Index width(Index dimension) { return dimension * (dimension + 1) + 1; }
   Cone(const double* row, Index dimension)
       : apex_(row),

@@ -12,6 +12,7 @@ namespace barynet {
 
 class Mesh;
 class MeshSource;
+class SpaceSource;
 
 /// What one rank knows of the samples that it does not hold.
 struct Surroundings {
@@ -21,6 +22,7 @@ struct Surroundings {
   /// Whether a probe's region may hold a sample that this rank lacks. Empty if it lacks none.
   std::function<bool(const Probe&)> reaches_elsewhere;
   std::shared_ptr<MeshSource> meshes{};  ///< In the plane; else null
+  std::shared_ptr<SpaceSource> space{};  ///< In 3-D, if it lacks no sample; else null
 };
 
 /// The squared step that most queries stay within from the one before, as a share of the squared

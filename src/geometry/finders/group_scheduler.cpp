@@ -1,5 +1,6 @@
 #include "barynet/geometry/streams.hpp"
 #include "packet_stage.hpp"
+#include "space_stage.hpp"
 #include "tile.hpp"
 
 namespace barynet {
@@ -12,6 +13,7 @@ class GroupScheduler final : public Shortcuts {
   GroupScheduler(Batch& batch, SolverStage& solver)
       : batch_(batch),
         mesh_(batch),
+        space_(batch, solver),
         kernels_{make_kernel(false), make_kernel(true)},
         estimate_(batch.stages),
         singles_(batch, solver, estimate_, kernels_[0].get()),
@@ -23,6 +25,8 @@ class GroupScheduler final : public Shortcuts {
     packets,  ///< Where most queries have a simplex of their own
     tiles     ///< Where they share small ones
   };
+  // In a hollow, so many searches may cost more than a mesh of thousands of samples.
+  static constexpr Index longest_run = 256;
   // A search by the general solver costs about as much as this many lanes.
   static constexpr Index search_cost = 16;
   // Each simplex is tried on the whole tile, so a tile is sized to about one group of searches.
@@ -44,14 +48,15 @@ class GroupScheduler final : public Shortcuts {
 
   void answer_all(const OrderedQueries& queries, Index first) override {
     const Index rows = batch_.found->rows();
-    for (Index start = 0, end = 0; start < rows; mesh_.count_queries(end - start), start = end) {
+    for (Index start = 0, end = 0; start < rows; count_queries(end - start), start = end) {
+      if (space_.answer_rest(start, queries.points().rows() - first - start)) return;
       if (mesh_.answer_rest(queries.mesh(), start)) {
         singles_.begin_group(Order::grid);
         for (const Index row : mesh_.left()) singles_.answer_singly(row);
         return;
       }
       if (!queries.is_sorted()) {
-        end = rows;
+        end = D == 3 ? std::min(rows, start + longest_run) : rows;
         singles_.begin_group(rows >= most_lanes ? Order::grid : Order::scattered);
         singles_.answer_in_order(start, dismiss_far_rows(start, end));
         continue;
@@ -92,6 +97,11 @@ class GroupScheduler final : public Shortcuts {
       found.set(row, std::array{Slot{0}}, std::array{1.0});
     }
     return kept;
+  }
+
+  void count_queries(Index count) {
+    mesh_.count_queries(count);
+    space_.count_queries(count);
   }
 
   [[nodiscard]] Index group_size() const {
@@ -184,6 +194,7 @@ class GroupScheduler final : public Shortcuts {
       0x1p-30 + 1024 * std::ranges::max(batch_.surroundings.resolution.rounding));
   Box has_near_face_ = batch_.surroundings.extent.widened(0x1p16);  // As `near_reach` has it
   MeshStage mesh_;
+  SpaceStage space_;
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;
   NeighbourhoodEstimate<D> estimate_;
   SingleStages<D> singles_;

@@ -122,8 +122,54 @@ HWY_FLATTEN void price_with(const SampleIndex& index, const Probe& probe, Shortl
   index.shells().charge(index.tree(), leaves_priced() - before);
 }
 
+/// Opens the largest of the shells that are cut, until they are many.
+template <int D, bool Open>
+HWY_FLATTEN bool survey_with(const SampleIndex& index, const Probe& probe,
+                             std::vector<Slot>& found) {
+  // More would slow each solve as much as they saved in rounds.
+  constexpr Index wanted = 24;
+  const KdTree& tree = index.tree();
+  const ShellTree& shells = *index.shells().get();
+  const ProbeScorer<D, Open> scorer(tree, probe, index.tilt().data());
+  const auto count_of = [&](ShellTree::Child child) {
+    return tree.nodes[child.node].last - tree.nodes[child.node].first;
+  };
+  std::array<ShellTree::Child, wanted + ShellTree::fan> cut;
+  Index size = 0;
+  for (std::uint32_t number = 0; size < wanted;) {
+    const ShellTree::Family& family = shells.family(number);
+    std::array<double, ShellTree::fan> bounds;
+    ++leaves_priced();
+    for (unsigned rest = scorer.least_of(shells.rows(number), family, infinity, bounds.data());
+         rest != 0; rest &= rest - 1)
+      cut[size++] = family.children[std::countr_zero(rest)];
+    const auto largest = std::ranges::max_element(cut.begin(), cut.begin() + size, {}, [&](auto c) {
+      return c.family != 0 ? count_of(c) : 0;
+    });
+    if (size == 0 || size >= wanted || largest->family == 0) break;
+    number = largest->family;
+    *largest = cut[--size];
+  }
+  found.clear();
+  if (size == 0) return false;
+  const Index each = (wanted + size - 1) / size;
+  for (const ShellTree::Child child : std::span(cut).first(size)) {
+    for (Index k = 0; k < each; ++k)
+      found.push_back(tree.nodes[child.node].first + count_of(child) * (2 * k + 1) / (2 * each));
+  }
+  return true;
+}
+
+constexpr int most_fixed = HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? 0 : 4;
+
+bool survey_in_tree(const SampleIndex& index, const Probe& probe, std::vector<Slot>& found) {
+  return with_dimension<2, most_fixed>(probe.dimension(), [&]<int D>() {
+    return probe.is_open() ? survey_with<D, true>(index, probe, found)
+                           : survey_with<D, false>(index, probe, found);
+  });
+}
+
 void price_in_tree(const SampleIndex& index, const Probe& probe, Shortlist& best) {
-  constexpr int most_fixed = HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? 0 : 4;
   with_dimension<2, most_fixed>(probe.dimension(), [&]<int D>() {
     probe.is_open() ? price_with<D, true>(index, probe, best)
                     : price_with<D, false>(index, probe, best);
@@ -137,6 +183,12 @@ HWY_AFTER_NAMESPACE();
 namespace barynet {
 
 HWY_EXPORT(price_in_tree);
+HWY_EXPORT(survey_in_tree);
+
+bool survey_in_tree(const SampleIndex& index, const Probe& probe, std::vector<Slot>& found) {
+  return index.shells().get() != nullptr &&
+         HWY_DYNAMIC_DISPATCH(survey_in_tree)(index, probe, found);
+}
 
 void price_in_tree(const SampleIndex& index, const Probe& probe, Shortlist& best) {
   HWY_DYNAMIC_DISPATCH(price_in_tree)(index, probe, best);

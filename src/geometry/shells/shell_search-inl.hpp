@@ -51,6 +51,19 @@ class ShellLanes {
     return hn::MulAdd(hn::Max(bend, hn::Zero(tag)), radius_ * radius_, height);
   }
 
+  /// No sample's distance from the span of these orthonormal or zero axes is greater.
+  HWY_INLINE V most_height_across(const double* axes, Index count) const {
+    V squared = hn::Zero(tag);
+    for (Index j = 0; j < d_; ++j) squared = hn::MulAdd(middle_[j], middle_[j], squared);
+    squared = squared * all(1 + 0x1p-40);  // For the roundings of what cancels
+    for (Index k = 0; k < count; ++k) {
+      V along = hn::Zero(tag);
+      for (Index j = 0; j < d_; ++j) along = hn::MulAdd(middle_[j], all(axes[k * d_ + j]), along);
+      squared = hn::NegMulAdd(along, along, squared);
+    }
+    return hn::Sqrt(hn::Max(squared, hn::Zero(tag))) + radius_;
+  }
+
   /// No sample's power is less. With u along the axes and g = u − bend·|u|², it is a constant plus
   /// Σ slope·g + curvature·|u|², in which each axis takes its own worst.
   HWY_INLINE V least_power(const Probe& probe, const double* tilt) const {

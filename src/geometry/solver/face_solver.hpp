@@ -18,6 +18,12 @@ std::unique_ptr<FaceSolver> make_quick_solver(Index dimension);
 /// In double-double arithmetic: some thirty times slower, and seldom needed.
 std::unique_ptr<FaceSolver> make_precise_solver(Index dimension);
 
+/// About how many nanoseconds this thread's solves have taken.
+inline Index& solving_work() {
+  thread_local Index work = 0;
+  return work;
+}
+
 /// With edges eᵢ = vertexᵢ₊₁ − vertex₀ and r = query − vertex₀ − Σ coordinatesᵢ eᵢ, sets
 /// momentsᵢ = eᵢ·r, free of cancellation.
 void residual_moments(std::span<const double* const> vertices, const double* query, Index dimension,

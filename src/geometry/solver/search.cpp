@@ -2,6 +2,7 @@
 
 #include "barynet/geometry/unsolved.hpp"
 #include "face_solver.hpp"
+#include "index/tree_pricer.hpp"
 #include "known_planes.hpp"
 
 namespace barynet {
@@ -26,6 +27,37 @@ void drop_filling(const SampleIndex& index, const Search& search, std::vector<Sl
                         search.probe.query()));
   };
   if (std::ranges::none_of(found, is_new)) std::erase_if(found, is_outside);
+}
+
+// In simplices' worth of samples. A smaller working set comes from a good guess.
+constexpr Index usual_working = 3;
+// Each forgets samples, so only a limit on them makes sure that a search ends.
+constexpr Index most_surveys = 32;
+
+/// Beside a curve or a surface, a probe's best samples stand side by side and move its ball only a
+/// little. This adds samples from all over its region instead, and forgets most of the old ones.
+/// Returns false, and changes nothing, if none of those is in the region.
+bool narrow_down(const SampleIndex& index, Search& search, std::vector<Slot>& spread) {
+  if (search.at_sample || !survey_in_tree(index, search.probe, spread)) return false;
+  const Probe& probe = search.probe;
+  const Index before = size_of(search.working);
+  search.admit(index, spread);
+  if (std::all_of(search.working.begin() + before, search.working.end(), [&](Slot slot) {
+        return probe.priority(index.point(slot), index.tilt().data()) == infinity;
+      })) {
+    search.working.resize(before);
+    return false;
+  }
+  // Guests stay, or ranks might lend them for ever.
+  const auto old_end =
+      search.working.begin() + std::max<Index>(0, before - usual_working * (index.dimension() + 1));
+  search.working.erase(std::remove_if(search.working.begin(), old_end,
+                                      [&](Slot slot) {
+                                        return slot < index.held() &&
+                                               std::ranges::count(search.vertices, slot) == 0;
+                                      }),
+                       old_end);
+  return true;
 }
 
 }  // namespace
@@ -98,7 +130,12 @@ void LocalSolver::seed(std::span<Search* const> searches) {
 
 void LocalSolver::solve(Search& search) {
   search.precise = search.precise || resolution_.lopsided;
+  // In three dimensions, where it is wanted.
+  constexpr Index cost_of_solve = 1000, cost_of_sample = 80, precise_factor = 10;
+  const Index work = cost_of_solve + cost_of_sample * size_of(search.working);
+  solving_work() += work;
   if (!search.precise && quick_->solve(index_, resolution_, search)) return;
+  solving_work() += precise_factor * work;
   // Ties that even this arithmetic cannot settle must fall alike, however the search got here.
   search.vertices.clear();
   std::ranges::sort(search.working, [&](Slot a, Slot b) {
@@ -112,16 +149,22 @@ void LocalSolver::settle(std::span<Search* const> searches) {
   const Index at_once = index_.probes_per_call();
   found_.resize(at_once);
   active_.clear();
+  Index surveys_left = 0;
   while (!searches.empty() || !active_.empty()) {
     const auto joining = searches.first(std::min(size_of(searches), at_once - size_of(active_)));
     searches = searches.subspan(joining.size());
     seed(joining);
+    if (!joining.empty()) surveys_left = at_once == 1 ? most_surveys : 0;
     active_.insert(active_.end(), joining.begin(), joining.end());
 
     probes_.clear();
     std::erase_if(active_, [&](Search* search) {
       if (search->working.empty()) return true;
       solve(*search);
+      if (surveys_left > 0 && size_of(search->working) > usual_working * (index_.dimension() + 1)) {
+        for (; surveys_left > 0 && narrow_down(index_, *search, found_[0]); --surveys_left)
+          solve(*search);
+      }
       search->probe.trust_plane(is_on_facet(*search) && planes_->include(search->probe));
       if (!search->at_sample) probes_.push_back(&search->probe);
       return search->at_sample;
