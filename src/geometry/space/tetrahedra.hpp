@@ -7,6 +7,25 @@
 
 namespace barynet {
 
+/// As a `Buffer`'s, but no element of 32 bytes straddles two cache lines.
+template <class T>
+struct AlignedAllocator : detail::BulkAllocator<T> {
+  static_assert(sizeof(T) == 32);
+  T* allocate(std::size_t count) {
+    auto* memory = static_cast<std::uint8_t*>(detail::allocate_bulk((count + 1) * sizeof(T)));
+    const auto skipped =
+        static_cast<std::uint8_t>(sizeof(T) - reinterpret_cast<std::uintptr_t>(memory) % sizeof(T));
+    memory[skipped - 1] = skipped;
+    return reinterpret_cast<T*>(memory + skipped);
+  }
+  void deallocate(T* first, std::size_t /*count*/) noexcept {
+    auto* memory = reinterpret_cast<std::uint8_t*>(first);
+    ::operator delete(memory - memory[-1]);
+  }
+};
+template <class T>
+using AlignedBuffer = std::vector<T, AlignedAllocator<T>>;
+
 struct Tetrahedron {
   using Id = std::uint32_t;
   /// In the first link of one that is gone, beside the number of another that took its place.
@@ -34,12 +53,12 @@ inline constexpr std::array<std::array<int, 3>, 4> facet_corners{
 /// infinity and is joined to every facet of the hull.
 struct Tetrahedra {
   using Id = Tetrahedron::Id;
-  using Level = Buffer<Tetrahedron>;
+  using Level = AlignedBuffer<Tetrahedron>;
   /// Each level has this many times the samples of the one before.
   static constexpr Index growth = 8;
 
   /// By slot, three coordinates and a 1. The ghost comes last, and is all zeros.
-  Buffer<std::array<double, 4>> points;
+  AlignedBuffer<std::array<double, 4>> points;
   std::array<double, 3> tilt;
   std::vector<Level> levels;  ///< The coarsest first
   /// For each tetrahedron of a coarse level, one of the next that has its anchor for a vertex.

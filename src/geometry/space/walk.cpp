@@ -106,6 +106,11 @@ class Walks {
   }
 
   HWY_INLINE void step(int first, unsigned busy) {
+    // The next vector's tetrahedra have had time to arrive.
+    for (int lane = 0; lane < lanes; ++lane) {
+      for (const Slot vertex : places_[(first + lanes) % walkers + lane]->vertices)
+        __builtin_prefetch(&mesh_.points[vertex]);
+    }
     Volumes volumes(mesh_, &places_[first], queries_.load(first));
     const unsigned last_level = busy & at_finest_ >> first;
     std::array<std::int32_t, lanes> exits;
