@@ -133,13 +133,17 @@ class ConeScorer {
   HWY_INLINE V least_along(const Lanes& shells, V squared, double way, double cutoff) const {
     std::array<double, Lanes::room> ray, no_tilt{};
     for (int j = 0; j < d_; ++j) ray[j] = way * ray_[j];
-    const V bound = least_below(shells.most_height(ray.data()), squared);
+    const V highest = shells.most_height(ray.data());
+    V bound = least_below(highest, squared);
     if (cutoff > 0x1p100 || hn::AllFalse(tag, bound <= all(cutoff))) return bound;
     for (int j = 0; j < d_; ++j) ball_.centre()[j] = ray[j] * cutoff * (1 + spare) / 2;
     const V power = shells.least_power(ball_, no_tilt.data());
-    const V height = hn::Sqrt(hn::MulAdd(squared, all(0.5), all(vanishing_square)));
-    return hn::IfThenElse(power > hn::Zero(tag), all(infinity),
-                          hn::Max(bound, all(cutoff) + power / height));
+    // Within the cone, a height is over half the score.
+    const V lowest = hn::MulAdd(bound, all(0.5), all(vanishing_square));
+    bound = hn::Max(bound, all(cutoff) + power / lowest);
+    const auto is_clear =
+        hn::Or(power > hn::Zero(tag), highest < all(Cone::least_squared_cosine - spare) * bound);
+    return hn::IfThenElse(is_clear, all(infinity), bound);
   }
 
   Dimension<D> d_;
@@ -153,16 +157,31 @@ class ConeScorer {
   Probe& ball_;
 };
 
+/// Tries the last one first.
+Index leaf_by(const KdTree& tree, const double* point, Index last) {
+  const auto gap = [&](Index node) {
+    return squared_gap(point, tree.lower(node), tree.upper(node), tree.points.columns());
+  };
+  Index node = gap(last) == 0 ? last : 0;
+  while (const Index right = tree.nodes[node].right)
+    node = gap(node + 1) <= gap(right) ? node + 1 : right;
+  return node;
+}
+
 void search_cones(const SampleIndex& index, MatrixView cones, std::span<Shortlist::Entry> found) {
   Shortlist best;
   Probe ball(index.dimension());
   ball.set_ball(1, 0);
+  Index leaf = 0;
   constexpr int most_fixed = HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? 0 : 3;
   with_dimension<2, most_fixed>(index.dimension(), [&]<int D>() HWY_ATTR {
     for (Index i = 0; i < cones.rows(); ++i) {
       best.restart(index.points(), 1);
       const ConeScorer<D> scorer(index.tree(), cones.row(i).data(), ball);
       if (const ShellTree* shells = index.shells().get()) {
+        // Shells overlap, and would not lead to the apex's own leaf first.
+        leaf = leaf_by(index.tree(), cones.row(i).data(), leaf);
+        scorer.scan(index.tree().nodes[leaf].first, index.tree().nodes[leaf].last, best);
         search_shells(index.tree(), *shells, scorer, best);
       } else {
         search_tree(index.tree(), scorer, best);
