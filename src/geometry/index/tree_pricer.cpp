@@ -14,11 +14,41 @@
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
+/// The samples in the order that suits a probe, and their shells if they have any.
+struct Arrangement {
+  Arrangement(const SampleIndex& index, const Probe& probe)
+      : by_normals(is_on_wall(probe) ? index.shells().by_normals() : nullptr),
+        tree(by_normals != nullptr ? by_normals->tree : index.tree()),
+        shells(by_normals != nullptr ? &by_normals->shells : index.shells().get()) {}
+
+  /// Its plane then cuts off few samples, all with like normals.
+  static bool is_on_wall(const Probe& probe) {
+    if (!probe.is_open()) return false;
+    double height = 0;
+    for (Index j = 0; j < probe.dimension(); ++j)
+      height += (probe.query()[j] - probe.origin()[j]) * probe.normal()[j];
+    return height < 0x1p-16;
+  }
+
+  [[nodiscard]] Slot slot_at(Slot place) const {
+    return by_normals != nullptr ? tree.rows[place] : place;
+  }
+
+  const NormalTree* by_normals;
+  const KdTree& tree;
+  const ShellTree* shells;
+};
+
 template <int D, bool Open>
 class ProbeScorer {
  public:
-  ProbeScorer(const KdTree& tree, const Probe& probe, const double* tilt)
-      : d_(probe.dimension()), tree_(tree), probe_(probe), tilt_(tilt), loose_band_(probe.band()) {
+  ProbeScorer(const Arrangement& samples, const Probe& probe, const double* tilt)
+      : d_(probe.dimension()),
+        samples_(samples),
+        tree_(samples.tree),
+        probe_(probe),
+        tilt_(tilt),
+        loose_band_(probe.band()) {
     for (Index j = 0; j < d_; ++j) loose_band_ += 4 * rounding * std::abs(probe.centre()[j]);
   }
 
@@ -53,7 +83,7 @@ class ProbeScorer {
     }
     passed &= (1U << family.size) - 1;
     // A box knows better which of the samples that lie in the plane count.
-    for (level &= passed; level != 0; level &= level - 1) {
+    for (level &= samples_.by_normals != nullptr ? 0 : passed; level != 0; level &= level - 1) {
       const int lane = std::countr_zero(level);
       bounds[lane] = std::max(bounds[lane], least(family.children[lane].node));
     }
@@ -64,7 +94,8 @@ class ProbeScorer {
     ++leaves_priced();
     for (auto rest = sift(first, last, best.cutoff()); rest != 0; rest &= rest - 1) {
       const Slot slot = first + std::countr_zero(rest);
-      best.offer(probe_.priority<Open>(tree_.points.data() + slot * d_, tilt_, d_), slot);
+      best.offer(probe_.priority<Open>(tree_.points.data() + slot * d_, tilt_, d_),
+                 Open ? samples_.slot_at(slot) : slot);
     }
   }
 
@@ -106,6 +137,7 @@ class ProbeScorer {
   }
 
   Dimension<D> d_;
+  const Arrangement& samples_;
   const KdTree& tree_;
   const Probe& probe_;
   const double* tilt_;
@@ -114,9 +146,9 @@ class ProbeScorer {
 
 template <int D, bool Open>
 HWY_FLATTEN void price_with(const SampleIndex& index, const Probe& probe, Shortlist& best) {
-  const ProbeScorer<D, Open> scorer(index.tree(), probe, index.tilt().data());
-  if (const ShellTree* shells = index.shells().get())
-    return search_shells(index.tree(), *shells, scorer, best);
+  const Arrangement samples(index, probe);
+  const ProbeScorer<D, Open> scorer(samples, probe, index.tilt().data());
+  if (samples.shells != nullptr) return search_shells(samples.tree, *samples.shells, scorer, best);
   const Index before = leaves_priced();
   search_tree(index.tree(), scorer, best);
   index.shells().charge(index.tree(), leaves_priced() - before);
@@ -128,9 +160,10 @@ HWY_FLATTEN bool survey_with(const SampleIndex& index, const Probe& probe,
                              std::vector<Slot>& found) {
   // More would slow each solve as much as they saved in rounds.
   constexpr Index wanted = 24;
-  const KdTree& tree = index.tree();
-  const ShellTree& shells = *index.shells().get();
-  const ProbeScorer<D, Open> scorer(tree, probe, index.tilt().data());
+  const Arrangement samples(index, probe);
+  const KdTree& tree = samples.tree;
+  const ShellTree& shells = *samples.shells;
+  const ProbeScorer<D, Open> scorer(samples, probe, index.tilt().data());
   const auto count_of = [&](ShellTree::Child child) {
     return tree.nodes[child.node].last - tree.nodes[child.node].first;
   };
@@ -155,7 +188,8 @@ HWY_FLATTEN bool survey_with(const SampleIndex& index, const Probe& probe,
   const Index each = (wanted + size - 1) / size;
   for (const ShellTree::Child child : std::span(cut).first(size)) {
     for (Index k = 0; k < each; ++k)
-      found.push_back(tree.nodes[child.node].first + count_of(child) * (2 * k + 1) / (2 * each));
+      found.push_back(samples.slot_at(tree.nodes[child.node].first +
+                                      count_of(child) * (2 * k + 1) / (2 * each)));
   }
   return true;
 }

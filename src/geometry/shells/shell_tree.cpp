@@ -228,8 +228,9 @@ const NormalTree* LazyShells::by_normals(const KdTree& tree) {
     sorted.points = select_rows(points, sorted.rows);
     ShellTree shells(sorted);
     by_normals_ = {std::move(sorted), std::move(shells)};
+    normals_ready_.store(&*by_normals_, std::memory_order_release);
   });
-  return by_normals_ ? &*by_normals_ : nullptr;
+  return by_normals();
 }
 
 void LazyShells::charge(const KdTree& tree, Index leaves) {

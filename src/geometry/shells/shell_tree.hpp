@@ -74,6 +74,10 @@ class LazyShells {
   const ShellTree& demand(const KdTree& tree);
   /// Null unless the samples lie on one curved quadric.
   const NormalTree* by_normals(const KdTree& tree);
+  /// That, if it has been built.
+  [[nodiscard]] const NormalTree* by_normals() const {
+    return normals_ready_.load(std::memory_order_acquire);
+  }
   /// Notes that a probe has scanned this many leaves.
   void charge(const KdTree& tree, Index leaves);
 
@@ -84,6 +88,7 @@ class LazyShells {
   std::optional<NormalTree> by_normals_;
   std::optional<ShellTree> shells_;
   std::atomic<const ShellTree*> ready_ = nullptr;
+  std::atomic<const NormalTree*> normals_ready_ = nullptr;
 };
 
 }  // namespace barynet
