@@ -9,6 +9,7 @@
 #include "barynet/parallel/span.hpp"
 #include "halo.hpp"
 #include "sphere_rounds.hpp"
+#include "voids/hollows.hpp"
 
 namespace barynet {
 namespace {
@@ -21,10 +22,17 @@ void fetch_rows(const DistributedSamples& samples, std::span<const Slot> slots, 
     std::ranges::copy(rows.row(i), field.row(slots[i]).begin());
 }
 
-/// In high dimension, copies save every query its rounds. In low, they save a grid its journey.
-bool copies_pay(Index samples, Index dimension, Index queries_per_rank) {
-  return dimension > most_local_dimensions ||
-         (samples <= 1 << 20 && 16 * samples <= queries_per_rank);
+/// In high dimension, copies save every query its rounds. In low, they save a grid its journey, and
+/// let a mesh answer in a surface's hollows. Collective.
+bool copies_pay(const Communicator& communicator, MatrixView points, Index samples,
+                const Forecast& forecast, bool on_sphere) {
+  constexpr Index samples_to_a_search = 32;  // What a mesh of so many costs
+  if (points.columns() > most_local_dimensions) return true;
+  if (samples > 1 << 20) return false;
+  return 16 * samples <= forecast.count / communicator.size() ||
+         (points.columns() == 3 && !on_sphere &&
+          samples <= samples_to_a_search * count_in_hollows(communicator, points, forecast) /
+                         communicator.size());
 }
 
 /// With a cube about the origin for the samples' box, the map keeps that point and all the axes.
@@ -61,11 +69,11 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
   // Its circles are no balls, so no rank could tell whether they leave its halo.
   const bool is_stretched_sphere =
       on_sphere && std::ranges::min(multipliers) != std::ranges::max(multipliers);
-  const bool copy_all = communicator.size() == 1 || is_stretched_sphere ||
-                        copy_limit == always_copy ||
-                        (total_rows_ * d * 8 <= copy_limit &&
-                         copies_pay(total_rows_, d, forecast.count / communicator.size()));
   const Matrix expected = map_.apply(forecast.queries).points;
+  const bool copy_all =
+      communicator.size() == 1 || is_stretched_sphere || copy_limit == always_copy ||
+      (total_rows_ * d * 8 <= copy_limit &&
+       copies_pay(communicator, points, total_rows_, {expected, forecast.count}, on_sphere));
   distribute(std::move(points), {expected, forecast.count}, copy_all);
   if (!copy_all) {
     surroundings_.reaches_elsewhere = [this](const Probe& probe) {

@@ -161,6 +161,21 @@ TEST(NearestWithin, ListsAreThoseOfSingleSearchesAsFarAsTheReach) {
   }
 }
 
+TEST(CurvedSamples, EveryRankHoldsASurfaceWhoseHollowsAreAsked) {
+  const Communicator world(MPI_COMM_WORLD);
+  Random random(1);
+  const auto is_copied = [&](MatrixView points, MatrixView queries) {
+    return DistributedSamples(world, Matrix(part_of(points, world)), std::vector(3, 1.0),
+                              {part_of(queries, world), queries.rows()}, 1 << 20)
+        .is_whole();
+  };
+  const Matrix wall = points_on(Shape::cylinder, random, 6000);
+  const Matrix hollow = mixtures(random, wall, 6000, 4);
+  EXPECT_TRUE(is_copied(wall, hollow));
+  EXPECT_EQ(is_copied(wall, points_on(Shape::cylinder, random, 6000)), world.size() == 1);
+  EXPECT_EQ(is_copied(hollow, wall), world.size() == 1);
+}
+
 /// A few queries at a time get no planes, and each has the hull's nearest point found.
 TEST(CurvedSamples, AnswersAreThoseOfFullSearchesOnOneRank) {
   const Communicator world(MPI_COMM_WORLD);
