@@ -52,12 +52,12 @@ class Bench:
     repeats: int
     missed: bool = False
 
-    def run_once(self, data: Data, ranks: int) -> Run:
+    def run_once(self, data: Data, ranks: int, *options: str) -> Run:
         samples, queries = data.files(self.scratch)
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             output = f"{folder}/result.h5"
             subprocess.run(["mpirun", "-n", str(ranks), str(self.program), "predict",
-                            "--samples", samples, "--output", output,
+                            "--samples", samples, "--output", output, *options,
                             "--grid" if isinstance(data.queries, str) else "--queries", queries],
                            env=environment(ranks), check=True, capture_output=True)
             with h5py.File(output) as file:
@@ -66,9 +66,10 @@ class Bench:
                            run["compute_seconds"][:], run["peak_memory"][:] / 1e6,
                            run["bytes_sent"][:] / 1e6, run["rounds"][:], run["samples_held"][:])
 
-    def run(self, *cases: tuple[Data, int], by_wall: bool = False) -> list[Run]:
+    def run(self, *cases: tuple[Data, int], by_wall: bool = False,
+            options: tuple[str, ...] = ()) -> list[Run]:
         """Each case's fastest run. They take turns, so that other load falls on all alike."""
-        turns = [[self.run_once(*case) for case in cases] for _ in range(self.repeats)]
+        turns = [[self.run_once(*case, *options) for case in cases] for _ in range(self.repeats)]
         return [min(runs, key=lambda run: run.seconds if by_wall else run.compute.sum())
                 for runs in zip(*turns)]
 
@@ -103,9 +104,12 @@ def balance(bench: Bench) -> None:
 
 def voids(bench: Bench) -> None:
     data = replace(LARGE, layout=shapes.clusters)
-    one, many = bench.run((data, 1), (data, 16))
-    bench.report(f"queries in voids: sum of 16 / one rank's {one.compute[0]:.2f} s",
-                 many.compute.sum() / one.compute[0], 2)
+    for rule in "near", "project":
+        one, many = bench.run((data, 1), (data, 16), options=("--outside", rule))
+        bench.report(f"queries in voids, {rule}: sum of 16 / one rank's {one.compute[0]:.2f} s",
+                     many.compute.sum() / one.compute[0], 2)
+        bench.report(f"queries in voids, {rule}: busiest of 16 / mean",
+                     many.compute.max() / many.compute.mean(), 1.5)
 
 
 def growth(bench: Bench) -> None:
