@@ -4,17 +4,19 @@
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/unsolved.hpp"
-#include "deferred_searches.hpp"
 #include "near_faces.hpp"
 #include "outside_screen.hpp"
 #include "pricing_rounds.hpp"
 #include "sphere_rounds.hpp"
+#include "voids/deferred_searches.hpp"
 
 namespace barynet {
 namespace {
 
-// Bounds the memory that deferred queries' searches and weights take.
-constexpr Index deferred_at_once = Index{1} << 19;
+// Bounds the memory that deferred queries' searches and weights take. Fewer would need more rounds.
+constexpr Index deferred_at_once = Index{1} << 17;
+// So many guests may stay for the next slice, whose voids they face too.
+constexpr Index most_staying_guests = Index{1} << 14;
 // Queries to a sample, from which near faces on a wall are quicker to find in groups.
 constexpr Index crowd = 16;
 
@@ -121,21 +123,23 @@ class RunSearch {
         answer_deferred_on_sphere(samples_, queries_.batch, {leave_out_, near_}, some, found.piece);
       } else {
         answer_deferred(
-            samples_, queries_.batch, leave_out_, some,
+            samples_, queries_.batch, {leave_out_, near_}, some,
             [this](const std::function<void()>& work) { guarded(work); }, found.piece);
       }
-      hand_over(found.piece, true);
+      hand_over(found.piece, true, slice + 1 < slices);
     }
     deferred_.clear();
   }
 
-  void hand_over(SparseWeights& piece, bool ranks_meet) {
+  void hand_over(SparseWeights& piece, bool ranks_meet, bool more_follow = false) {
     if (near_ && ranks_meet)
       use_near_faces(samples_, leave_out_, piece, nullptr,
                      std::exchange(first_lone_row_, max_slots));
     if (near_ && !ranks_meet) set_outside_rows_aside(piece);
     sink_(piece);
-    samples_.dismiss_guests();
+    const Index guests = samples_.index().points().rows() - samples_.index().held();
+    if (!more_follow || samples_.peers().any(guests > most_staying_guests))
+      samples_.dismiss_guests();
     piece.resize(0, d_, d_ + 1);
   }
 

@@ -60,6 +60,27 @@ bool take_answers(DistributedSamples& samples, RemoteRequest& request, Index que
   return true;
 }
 
+/// Earlier rounds brought the few samples that face a void. Solves the searches again until none of
+/// those guests refutes them, which spares most of their own rounds.
+void settle_on_guests(const SampleIndex& index, LocalSolver& solver, std::vector<Search*> open) {
+  const Index count = index.points().rows() - index.held();
+  // With more guests than this, their tree would cost more than the rounds.
+  constexpr Index guests_to_a_search = 64;
+  if (count == 0 || count > guests_to_a_search * size_of(open) || index.dimension() > 4) return;
+  const SampleIndex guests(index.points().slice(index.held(), count));
+  std::vector<Slot> found;
+  while (!open.empty()) {
+    std::erase_if(open, [&](Search* search) {
+      if (search->at_sample || search->vertices.empty()) return true;
+      const std::span<const double> probe = search->probe.flat();
+      price_questions(guests, {probe, size_of(probe)}, {&found, 1});
+      for (Slot& slot : found) slot = static_cast<Slot>(index.held() + guests.tree().rows[slot]);
+      return !search->admit(index, found);
+    });
+    solver.settle(open);
+  }
+}
+
 }  // namespace
 
 Error unsolved_failure(const DistributedSamples& samples, const Unsolved& error,
@@ -75,7 +96,10 @@ void settle_across_ranks(DistributedSamples& samples, std::span<Search* const> s
   seed_empty(samples, searches);
   std::vector<Search*> active(searches.begin(), searches.end());
   std::erase_if(active, [](const Search* search) { return !search->vertices.empty(); });
-  guarded([&] { solver.settle(active); });
+  guarded([&] {
+    solver.settle(active);
+    settle_on_guests(samples.index(), solver, {searches.begin(), searches.end()});
+  });
 
   active.assign(searches.begin(), searches.end());
   std::vector<Shortlist::Entry> guests;

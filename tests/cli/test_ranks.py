@@ -34,6 +34,35 @@ class Ranks(ProgramTest):
             some = np.flatnonzero(status == 0)[:2000]
             np.testing.assert_allclose(values[some], peer(queries[some]), rtol=0, atol=1e-9)
 
+    def assert_ranks_agree(self, points, queries, ranks, options=""):
+        """The values are noise, so that any other face gives another."""
+        self.save_hdf5("s.h5", points=points, values=self.random.random(len(points)))
+        self.save_hdf5("q.h5", points=queries)
+        options += " --basis delaunay --scale none --copy-limit 0"
+        alone, expected_status = self.predict(1, options)
+        values, status = self.predict(ranks, options)
+        np.testing.assert_array_equal(status, expected_status)
+        np.testing.assert_allclose(values, alone, rtol=0, atol=1e-7)
+
+    def test_near_faces_are_the_same_on_borrowed_samples(self):
+        for d in 2, 3:
+            normal = self.random.normal(size=(20_000, d))
+            member = self.random.integers(6, size=len(normal))
+            lattice = np.indices([12] * d).reshape(d, -1).T / 11
+            shapes = {"clusters": (self.random.random((6, d))[member]
+                                   + np.geomspace(1e-4, 0.1, 6)[member, None] * normal),
+                      "twins": np.vstack([lattice, lattice[::3] + 1e-13]),
+                      "shell": 0.5 + 0.5 * normal[:3000] / np.linalg.norm(normal[:3000], axis=1,
+                                                                          keepdims=True)}
+            for name, points in shapes.items():
+                with self.subTest(name, d=d):
+                    self.assert_ranks_agree(points, 3 * self.random.random((15_000, d)) - 1, 3)
+
+    def test_a_void_with_more_queries_than_ranks_take_at_once(self):
+        corners = np.indices([2] * 3).reshape(3, -1).T
+        points = np.repeat(corners, 500, axis=0) + 0.02 * self.random.normal(size=(4000, 3))
+        self.assert_ranks_agree(points, 1.2 * self.random.random((400_000, 3)) - 0.1, 2)
+
     def test_all_ranks_share_queries_in_one_corner(self):
         self.save_samples(self.random.random((20_000, 3)))
         self.save_hdf5("q.h5", points=0.05 * self.random.random((200_000, 3)))

@@ -99,7 +99,7 @@ TEST(NearFaces, AreOptimalWhetherSolvedAloneOrShared) {
       if (found.status[row] == Status::outside) outside.push_back(row);
     }
     std::vector<Index> left = outside;
-    share_near_faces(index, nullptr, found, left);
+    share_near_faces(index, {}, found, left);
     if (d <= 3) shareable += size_of(outside);
     shared += size_of(outside) - size_of(left);
 
@@ -135,7 +135,7 @@ TEST(NearFaces, AreSharedOnlyWhereEverySampleIsHeld) {
     return j == 0 ? uniform(random, 0.3, 0.6) : uniform(random, -0.03, 0);
   });
   std::vector<Index> left = shuffled_rows(random, found.rows());
-  share_near_faces(half, &known, found, left);
+  share_near_faces(half, {&known}, found, left);
   if (!make_packet_kernel(half, {}, {}, true)) GTEST_SKIP() << "no SIMD";
   EXPECT_LT(size_of(left), found.rows() * 4 / 5);
   for (Index row = 0; row < found.rows(); ++row) {

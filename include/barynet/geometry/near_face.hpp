@@ -48,10 +48,31 @@ class NearSolver {
                      NearFace& face) = 0;
 };
 
+/// The tilt takes up to |w|² (2r)² off the power of a sample on a ball of radius r. So a sample
+/// that is farther from the centre by this share of the square lies outside it.
+inline constexpr double tilt_lead = 5 * tilt_squared_norm;
+
+/// Lists the held samples that may be among the nearest to some point of a box, in 2-D and 3-D. A
+/// `contest` has rows for the box's two ends, and then for the samples nearest to each of its
+/// corners, as many as count as nearest. False if they are over `most`.
+bool list_contenders(const SampleIndex& index, MatrixView contest, Index most,
+                     std::vector<Slot>& slots);
+
+/// The near faces that an index has all the samples for. Without either member, it has for all.
+struct Coverage {
+  const Region* balls = nullptr;  ///< Those whose balls lie in here
+  const Box* centres = nullptr;   ///< Those whose balls' centres do
+
+  [[nodiscard]] bool covers(const double* centre, double radius) const {
+    return (balls == nullptr || balls->contains(centre, radius)) &&
+           (centres == nullptr || centres->contains(centre));
+  }
+};
+
 /// Writes the near faces of those of these rows that can share the work with their neighbours, in
-/// 2-D and 3-D, and leaves the others in `rows`. The index holds every sample that lies in `known`
-/// or, if that is null, all of them. If `is_choosy`, it leaves all that would share little.
-void share_near_faces(const SampleIndex& index, const Region* known, SparseWeights& found,
+/// 2-D and 3-D, and leaves the others in `rows`. If `is_choosy`, it leaves all that would share
+/// little.
+void share_near_faces(const SampleIndex& index, Coverage coverage, SparseWeights& found,
                       std::vector<Index>& rows, bool is_choosy = false);
 
 }  // namespace barynet

@@ -34,23 +34,30 @@ struct FixedBox {
 /// Lists the samples that may be among the K nearest to some point of a box: all but those that K
 /// *rivals* beat all over it. A difference of squared distances is linear in the place, so a sample
 /// that beats a rival somewhere does so at a corner. Far from the samples, that leaves far fewer
-/// than a bound on the distance would.
-template <int D>
+/// than a bound on the distance would. If the box faces several clusters, each needs a team of
+/// rivals of its own.
+template <int D, int Teams = 1>
 class Contenders {
  public:
-  /// A rival must be nearer by `lead` times its greatest squared distance from the box.
-  Contenders(const SampleIndex& index, const FixedBox<D>& box, std::span<const Slot> rivals,
-             double lead)
+  /// The rivals come team after team. Each must be nearer by `lead` times its team's greatest
+  /// squared distance from the box.
+  Contenders(const SampleIndex& index, const FixedBox<D>& box, MatrixView rivals, double lead)
       : index_(index), box_(box) {
+    const Index members = rivals.rows() / Teams;
     for (int corner = 0; corner < padded_corners; ++corner) {
       double place[D];
       for (int j = 0; j < D; ++j)
         corners_[j][corner] = place[j] = (corner >> j & 1) != 0 ? box.upper[j] : box.lower[j];
-      for (const Slot rival : rivals)
-        limits_[corner] = std::max(limits_[corner], squared_distance(index.point(rival), place, D));
+      for (int team = 0; team < Teams; ++team) {
+        double& limit = limits_[team][corner];
+        for (Index k = team * members; k < (team + 1) * members; ++k)
+          limit = std::max(limit, squared_distance(rivals.row(k).data(), place, D));
+      }
     }
-    const double margin = lead * std::ranges::max(limits_);
-    for (double& limit : limits_) limit += margin;
+    for (auto& limits : limits_) {
+      const double margin = lead * std::ranges::max(limits);
+      for (double& limit : limits) limit += margin;
+    }
   }
 
   /// False if they are more than `most`.
@@ -69,7 +76,7 @@ class Contenders {
   /// Here the lanes hold corners.
   [[nodiscard]] HWY_INLINE bool contends(Index node) const {
     const double* lower = index_.tree().corners.data() + 2 * D * node;
-    unsigned met = 0;
+    std::array<unsigned, Teams> met{};
     for (int first = 0; first < padded_corners; first += lanes) {
       V squared = hn::Zero(tag);
       for (int j = 0; j < D; ++j) {
@@ -77,14 +84,16 @@ class Contenders {
         const V gap = x - hn::Min(hn::Max(x, hn::Set(tag, lower[j])), hn::Set(tag, lower[D + j]));
         squared = hn::MulAdd(gap, gap, squared);
       }
-      met |= bits_of(tag, squared <= hn::LoadU(tag, &limits_[first]));
+      for (int team = 0; team < Teams; ++team)
+        met[team] |= bits_of(tag, squared <= hn::LoadU(tag, &limits_[team][first]));
     }
-    return met != 0;
+    return std::ranges::min(met) != 0;
   }
 
   /// And here samples.
   HWY_INLINE unsigned contend(const V* x) const {
-    V excess = hn::Set(tag, infinity);
+    V excess[Teams];
+    for (V& least : excess) least = hn::Set(tag, infinity);
     for (int corner = 0; corner < 1 << D; ++corner) {
       V squared = hn::Zero(tag);
       for (int j = 0; j < D; ++j) {
@@ -92,9 +101,11 @@ class Contenders {
             x[j] - hn::Set(tag, (corner >> j & 1) != 0 ? box_.upper[j] : box_.lower[j]);
         squared = hn::MulAdd(offset, offset, squared);
       }
-      excess = hn::Min(excess, squared - hn::Set(tag, limits_[corner]));
+      for (int team = 0; team < Teams; ++team)
+        excess[team] = hn::Min(excess[team], squared - hn::Set(tag, limits_[team][corner]));
     }
-    return bits_of(tag, excess <= hn::Zero(tag));
+    for (int team = 1; team < Teams; ++team) excess[0] = hn::Max(excess[0], excess[team]);
+    return bits_of(tag, excess[0] <= hn::Zero(tag));
   }
 
   bool walk(Index node, Index most, std::vector<Slot>& slots) const {
@@ -121,7 +132,8 @@ class Contenders {
   const SampleIndex& index_;
   FixedBox<D> box_;
   double corners_[D][padded_corners];
-  std::array<double, padded_corners> limits_{};  // The squared distance to the farthest rival
+  // The squared distance to each team's farthest rival
+  std::array<std::array<double, padded_corners>, Teams> limits_{};
 };
 
 }  // namespace barynet::HWY_NAMESPACE

@@ -19,11 +19,11 @@ namespace barynet::HWY_NAMESPACE {
 template <int D>
 class NearGroups {
  public:
-  NearGroups(const SampleIndex& index, const Region* known, SparseWeights& found,
+  NearGroups(const SampleIndex& index, Coverage coverage, SparseWeights& found,
              std::span<const Index> rows, bool is_choosy)
       : index_(index),
         is_choosy_(is_choosy),
-        known_(known),
+        coverage_(coverage),
         found_(found),
         rows_(rows),
         sorted_(sort_by_foot(select_rows(found.points, rows))),
@@ -112,8 +112,7 @@ class NearGroups {
     std::iota(open_.begin(), open_.end(), 0);
     samples_.clear();
     for (int round = 0; round < most_rounds && !open_.empty(); ++round) {
-      // The tilt takes up to |w|² (2r)² off the power of a sample on a ball of radius r.
-      if (!list_contenders(centres, 1, 5 * tilt_squared_norm)) return round > 0;
+      if (!list_contenders(centres, 1, tilt_lead)) return round > 0;
       if (round == 0) first_list_ = size_of(listed_);
       // Forgetting what refuted the earlier centres could bring them back.
       merged_.clear();
@@ -128,7 +127,10 @@ class NearGroups {
   bool list_contenders(const FixedBox<D>& box, Index count, double lead) {
     const Neighbours rivals = index_.nearest({box.middle().data(), 1, D}, count);
     rival_ = rivals.slots[0];
-    return Contenders<D>(index_, box, rivals.slots, lead)
+    std::array<double, D*(D + 1)> points;
+    for (Index k = 0; k <= D && k < rivals.width; ++k)
+      std::copy_n(index_.point(rivals.slots[k]), D, &points[k * D]);
+    return Contenders<D>(index_, box, {points.data(), rivals.width, D}, lead)
         .list(is_choosy_ ? choosy_list : longest_list, listed_);
   }
 
@@ -232,8 +234,7 @@ class NearGroups {
             strays.include(j, centre[j] - slack), strays.include(j, centre[j] + slack);
           continue;
         }
-        if (known_ != nullptr && !known_->contains(centre, radius_in_reaches * reaches_[number]))
-          continue;
+        if (!coverage_.covers(centre, radius_in_reaches * reaches_[number])) continue;
         answered_[first_ + number] = 1;
         const Index at = rows_[sorted_.rows[first_ + number]] * (D + 1);
         for (int k = 0; k <= D; ++k) {
@@ -251,7 +252,7 @@ class NearGroups {
   bool is_choosy_;
   Index failed_ = 0;   // Queries since the last success
   Index resting_ = 0;  // How many more are to be left untried
-  const Region* known_;
+  Coverage coverage_;
   SparseWeights& found_;
   std::span<const Index> rows_;
   KdTree sorted_;
@@ -268,12 +269,14 @@ class NearGroups {
   std::vector<Slot> merged_;
 };
 
-void share_near_faces([[maybe_unused]] const SampleIndex& index,
-                      [[maybe_unused]] const Region* known, [[maybe_unused]] SparseWeights& found,
+void share_near_faces([[maybe_unused]] const SampleIndex& index, [[maybe_unused]] Coverage coverage,
+                      [[maybe_unused]] SparseWeights& found,
                       [[maybe_unused]] std::vector<Index>& rows, [[maybe_unused]] bool is_choosy) {
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  if (index.dimension() == 2) rows = NearGroups<2>(index, known, found, rows, is_choosy).answer();
-  if (index.dimension() == 3) rows = NearGroups<3>(index, known, found, rows, is_choosy).answer();
+  if (index.dimension() == 2)
+    rows = NearGroups<2>(index, coverage, found, rows, is_choosy).answer();
+  if (index.dimension() == 3)
+    rows = NearGroups<3>(index, coverage, found, rows, is_choosy).answer();
 #endif
 }
 
@@ -285,13 +288,13 @@ namespace barynet {
 
 HWY_EXPORT(share_near_faces);
 
-void share_near_faces(const SampleIndex& index, const Region* known, SparseWeights& found,
+void share_near_faces(const SampleIndex& index, Coverage coverage, SparseWeights& found,
                       std::vector<Index>& rows, bool is_choosy) {
   assert(found.width == index.dimension() + 1);
   // A lone query's walks cost more here than in a search of its own.
   constexpr Index fewest_shared = 8;
   if (size_of(rows) < fewest_shared || index.held() <= index.dimension()) return;
-  HWY_DYNAMIC_DISPATCH(share_near_faces)(index, known, found, rows, is_choosy);
+  HWY_DYNAMIC_DISPATCH(share_near_faces)(index, coverage, found, rows, is_choosy);
 }
 
 }  // namespace barynet

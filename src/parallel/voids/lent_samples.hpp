@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <unordered_set>
 
@@ -19,12 +20,23 @@ class LentSamples {
   /// samples' peers.
   [[nodiscard]] Neighbours nearest(MatrixView places, Index count);
 
+  struct Cover {
+    std::vector<Slot> slots;
+    std::vector<bool> is_whole;  ///< For each box, unless it has too many such samples
+  };
+  /// Samples that include the `count` nearest to every point of some boxes. For split samples in
+  /// 2-D and 3-D. Collective.
+  [[nodiscard]] Cover cover(std::span<const Box> boxes, Index count);
+
  private:
+  /// Gives the samples that the question of this number needs.
+  using Lister = std::function<std::span<const Slot>(Index question)>;
+
   [[nodiscard]] Neighbours nearest_borrowed(MatrixView places, Index count,
                                             std::span<const double> reach) const;
   bool borrow(MatrixView places, Index count, std::span<const double> reach);
-  [[nodiscard]] ByRank<double> lend(MatrixView questions, std::span<const Index> counts,
-                                    Index count);
+  [[nodiscard]] Route route_to_lenders(MatrixView balls) const;
+  bool exchange_loans(const Route& route, const Lister& needed);
 
   DistributedSamples& samples_;
   std::unordered_set<std::uint64_t> lent_;  // A rank and a slot

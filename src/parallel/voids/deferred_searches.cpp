@@ -2,6 +2,7 @@
 
 #include "barynet/geometry/known_faces.hpp"
 #include "barynet/geometry/twin_check.hpp"
+#include "parting_planes.hpp"
 
 namespace barynet {
 namespace {
@@ -13,19 +14,24 @@ constexpr Index searches_at_once = 4096;
 /// in waves, each between the queries of the last, whose faces answer most of them.
 class DeferredQueries {
  public:
-  DeferredQueries(DistributedSamples& samples, MatrixView queries, bool leave_out,
+  DeferredQueries(DistributedSamples& samples, MatrixView queries, SearchRules rules,
                   std::span<Deferred> deferred, SparseWeights& piece)
       : samples_(samples),
-        leave_out_(leave_out),
+        leave_out_(rules.leave_out),
         deferred_(deferred),
         piece_(piece),
         first_row_(piece.rows()),
         places_(deferred.size(), waiting) {
-    if (!leave_out) faces_ = KnownFaces::make(samples.index(), samples.surroundings().resolution);
+    if (!leave_out_) faces_ = KnownFaces::make(samples.index(), samples.surroundings().resolution);
+    if (faces_ && rules.near) {
+      planes_.emplace(samples.surroundings());
+      parted_by_.assign(deferred.size(), PartingPlanes::none);
+    }
     const Index d = queries.columns();
     piece.resize(first_row_ + size_of(deferred), d, piece.width);
     for (Index i = 0; i < size_of(deferred); ++i) {
       const Index row = first_row_ + i;
+      __builtin_prefetch(&queries.row(deferred[std::min(i + 16, size_of(deferred) - 1)].query)[0]);
       for (Index j = 0; j < d; ++j) piece.points(row, j) = queries(deferred[i].query, j);
       piece.queries[row] = deferred[i].query;
       piece.status[row] = Status::inside;
@@ -51,6 +57,8 @@ class DeferredQueries {
       if (stride == 1) continue;
       faces_->insert(*deferred_[i].search);
       places_[i] = faces_->last_place();
+      if (planes_) parted_by_[i] = planes_->add(*deferred_[i].search);
+      any_vertex_ = deferred_[i].search->vertices[0];
     }
   }
 
@@ -95,7 +103,7 @@ class DeferredQueries {
         if (deferred_[i].search) previous = deferred_[i].search.get();
         continue;
       }
-      if (faces_ && faces_->answer(piece_, first_row_ + i)) {
+      if ((planes_ && part(i, stride)) || (faces_ && faces_->answer(piece_, first_row_ + i))) {
         places_[i] = faces_->last_place();
         deferred_[i].search.reset();
         continue;
@@ -104,6 +112,22 @@ class DeferredQueries {
       chosen.push_back(i);
     }
     return chosen;
+  }
+
+  /// Sets the row outside if it lies beyond the plane of a query on either side of it in the list.
+  bool part(Index i, Index stride) {
+    const Index row = first_row_ + i;
+    for (const Index step : {-1, 1, 2, -2, 3, -3}) {
+      const Index other = i + step * stride;
+      if (other < 0 || other >= size_of(parted_by_) ||
+          !planes_->parts(parted_by_[other], piece_.points.row(row).data()))
+        continue;
+      parted_by_[i] = parted_by_[other];
+      piece_.status[row] = Status::outside;
+      piece_.set(row, std::array{any_vertex_}, std::array{1.0});
+      return true;
+    }
+    return false;
   }
 
   void begin(Index i, const Search* neighbour) {
@@ -123,13 +147,16 @@ class DeferredQueries {
   std::vector<std::int32_t> places_;  // Of each query's face among the known ones
   std::unique_ptr<KnownFaces> faces_;
   std::vector<Slot> guess_;
+  std::optional<PartingPlanes> planes_;  // If outside queries get near faces
+  std::vector<std::int32_t> parted_by_;  // Each query's plane
+  Slot any_vertex_ = 0;                  // Stands in for such a face
 };
 
 }  // namespace
 
-void answer_deferred(DistributedSamples& samples, MatrixView queries, bool leave_out,
+void answer_deferred(DistributedSamples& samples, MatrixView queries, SearchRules rules,
                      std::span<Deferred> deferred, const Guard& guarded, SparseWeights& piece) {
-  DeferredQueries work(samples, queries, leave_out, deferred, piece);
+  DeferredQueries work(samples, queries, rules, deferred, piece);
   for (Index stride = work.first_stride(); stride > 0; stride /= stride > 16 ? 4 : 2) {
     work.advance(stride, guarded);
   }
