@@ -121,6 +121,14 @@ class Cavity {
       std::array<const Tetrahedron*, lanes> some;
       // Those beyond the queue's end are old links, and do no harm.
       for (Index lane = 0; lane < lanes; ++lane) some[lane] = &level[queue[head + lane] >> 2];
+      if (head + 2 * lanes <= 3 * dug + 1) {
+        for (Index lane = lanes; lane < 2 * lanes; ++lane) {
+          const Id link = queue[head + lane];
+          // Its other vertices are in the cavity already.
+          const Slot apex = level[link >> 2].vertices[link & 3];
+          __builtin_prefetch(&mesh_.points[apex]);
+        }
+      }
       const unsigned wanted = (1U << count) - 1;
       auto [inside, outside, is_level] = Volumes(mesh_, some.data(), point).judge_ball(wanted);
       for (unsigned rest = wanted & ~(inside | outside); rest != 0; rest &= rest - 1) {
@@ -139,6 +147,7 @@ class Cavity {
         auto& links = level[link >> 2].links;
         const Id is_new = ~links[0] >> 31;
         cavity[dug] = link >> 2;
+        __builtin_prefetch(&numbers_[level[link >> 2].vertices[link & 3]]);
         for (Id k = 1; k < 4; ++k) {
           const Id onward = links[(link ^ k) & 3] & ~Tetrahedron::gone;
           queue[3 * dug + k] = onward;
