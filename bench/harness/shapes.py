@@ -92,6 +92,11 @@ def torus(random: Generator, count: int, dimension: int) -> np.ndarray:
     return np.column_stack([polar(around, 0.37 + 0.13 * np.cos(across)), 0.13 * np.sin(across)])
 
 
+def scanned_pipe(random: Generator, count: int, dimension: int) -> np.ndarray:
+    """A cylinder with noise of a fifth of the spacing."""
+    return cylinder(random, count, dimension) + random.normal(0, 0.45 / count**0.5, (count, 3))
+
+
 def helix(random: Generator, count: int, dimension: int) -> np.ndarray:
     heights = 1.5 * random.random(count)
     return np.column_stack([polar(20 * heights, np.full(count, 0.5)), heights])

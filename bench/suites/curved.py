@@ -3,11 +3,15 @@
 import numpy as np
 
 from harness import shapes
-from harness.case import Case, Within
+from harness.case import Against, Case, Within
 from harness.data import Data
+from harness.peers import CGAL
 
 COUNT = 200_000
 LIKE_UNIFORM = Within(5, Case("small-uniform-3d", Data(3, COUNT, COUNT)))
+INTERVAL = ["--write", "interval"]
+# It splits ties in another way, and leaves the queries outside the hull unanswered.
+AS_CGAL = Against(CGAL, speed=1, aim=2, tolerance=None)
 
 
 def on(layout: shapes.Layout, count: int = COUNT) -> Data:
@@ -28,5 +32,9 @@ CASES = [
     *(Case(layout.__name__, on(layout), within=LIKE_UNIFORM)
       for layout in (shapes.sphere, shapes.torus, shapes.helix)),
     *(Case(f"{layout.__name__}-hollow", Data(3, COUNT, COUNT, layout, shapes.in_box),
-           within=LIKE_UNIFORM) for layout in (shapes.cylinder, shapes.sphere)),
+           [AS_CGAL], within=LIKE_UNIFORM)
+      for layout in (shapes.cylinder, shapes.sphere, shapes.torus, shapes.scanned_pipe)),
+    Case("helix-hollow", Data(3, COUNT, COUNT // 10, shapes.helix, shapes.in_box)),
+    Case("cylinder-interval", on(shapes.cylinder), options=INTERVAL,
+         within=Within(5, Case("small-uniform-interval", Data(3, COUNT, COUNT), options=INTERVAL))),
 ]

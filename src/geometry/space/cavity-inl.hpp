@@ -65,7 +65,7 @@ class Cavity {
   [[nodiscard]] Index work() const { return work_; }
 
  private:
-  static constexpr Index cost_of_facet = 55;
+  static constexpr Index cost_of_facet = 60;
   static constexpr Index cost_of_exact_side = 2000;
   static constexpr Index cost_of_exact_ball = 20'000;
   // With more vertices on the rim, a table of their pairs would not stay in cache.

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include "barynet/core/hash.hpp"
 #include "tetrahedra.hpp"
@@ -29,57 +30,55 @@ class Builder {
         most_(std::min(most_each * index.held() + most_for_few, most_of_all)) {}
 
   double build(double budget) {
-    const double cost = add_levels(budget);
-    if (!is_finished_) mesh_ = {};
-    return cost;
+    if (!begin()) return infinity;
+    const std::vector<Round> rounds = draw_rounds();
+    std::vector<Tetrahedra::Level> levels;
+    Growth size, work;
+    for (const Round& round : rounds) {
+      if (size.before >= least_telling) {
+        if (size.after(1) > static_cast<double>(most_)) return infinity;
+        // A thin tube looks like a curve at first, so a cheap round is always tried.
+        const double cost =
+            std::min(work.after(size_of(rounds) - size_of(levels)), work.after(1) / cheap_share);
+        if (cost > budget) return cost;
+        level_.reserve(static_cast<Index>(1.25 * size.after(1)));
+      }
+      if (!levels.empty()) level_.assign(levels.back().begin(), levels.back().end());
+      if (!insert(round)) return infinity;
+      size = {static_cast<double>(level_.size()), size.now};
+      work = {static_cast<double>(cavity_.work() + cost_of_step * steps_), work.now};
+      if (!levels.empty()) link_from(levels.back());
+      levels.push_back(std::exchange(level_, {}));
+    }
+    mesh_.levels = std::move(levels);
+    return work.now;
   }
 
  private:
-  double add_levels(double budget) {
-    if (!begin()) return infinity;
-    std::vector<Buffer<Slot> > rounds = draw_rounds();
-    double size_before = 0, work_before = 0;
-    for (Index round = 0; round < size_of(rounds); ++round) {
-      if (!insert(rounds[round])) return infinity;
-      rounds[round] = {};
-      const auto size = static_cast<double>(level_.size());
-      const auto work = static_cast<double>(cavity_.work() + cost_of_step * steps_);
-      if (round > 0) link_from_coarser();
-      mesh_.levels.push_back(std::move(level_));
-      const auto ahead = static_cast<double>(size_of(rounds) - 1 - round);
-      if (ahead == 0) {
-        is_finished_ = true;
-        return work;
-      }
-      // A surface gains a like number of tetrahedra for each sample in each round, and a curve a
-      // like factor.
-      const auto forecast = [&](double now, double before, double rounds) {
-        const double gain = now / (Tetrahedra::growth * before);
-        return now * std::pow(Tetrahedra::growth, rounds) *
-               (gain > 2 ? std::pow(gain, rounds) : 1 + rounds * std::max(0.0, 1 - 1 / gain));
-      };
-      const bool is_telling = size_before >= least_telling;
-      if (is_telling && forecast(size, size_before, ahead) > static_cast<double>(most_))
-        return infinity;
-      if (is_telling && forecast(work, work_before, ahead) > budget)
-        return forecast(work, work_before, ahead);
-      level_ = {};
-      level_.reserve(static_cast<Index>(is_telling ? 1.25 * forecast(size, size_before, 1) : size));
-      level_.assign(mesh_.levels.back().begin(), mesh_.levels.back().end());
-      size_before = size, work_before = work;
+  /// An amount after the last two rounds.
+  struct Growth {
+    double now = 0, before = 0;
+
+    /// For each sample, a surface gains a like amount in each round, and a curve a like factor.
+    [[nodiscard]] double after(Index rounds) const {
+      const double gain = now / (Tetrahedra::growth * before);
+      const auto count = static_cast<double>(rounds);
+      return now * std::pow(Tetrahedra::growth, count) *
+             (gain > 2 ? std::pow(gain, count) : 1 + count * std::max(0.0, 1 - 1 / gain));
     }
-    return infinity;
-  }
+  };
 
   using Id = Tetrahedron::Id;
+  using Round = Buffer<Slot>;
   // Random samples on a cylinder make about 30 tetrahedra each, but those on a curve make as many
   // as they have pairs.
   static constexpr Index most_each = 48;
   static constexpr Index most_for_few = Index{1} << 20;
   static constexpr Index most_of_all = Index{1} << 28;
   static constexpr Index fewest_in_a_round = 8;
-  static constexpr double least_telling = 400;  // Fewer tetrahedra say little of their growth.
-  static constexpr Index cost_of_step = 20;
+  static constexpr double least_telling = 400;     // Fewer tetrahedra say little of their growth.
+  static constexpr double cheap_share = 1.0 / 16;  // Of the budget
+  static constexpr Index cost_of_step = 20;        // In nanoseconds, as the cavity's work is
 
   static Tetrahedra& with_points(const SampleIndex& index, Tetrahedra& mesh) {
     mesh.points.resize(index.held() + 1);
@@ -130,11 +129,11 @@ class Builder {
     return corner;
   }
 
-  [[nodiscard]] std::vector<Buffer<Slot> > draw_rounds() const {
+  [[nodiscard]] std::vector<Round> draw_rounds() const {
     constexpr int bits = std::countr_zero<unsigned>(Tetrahedra::growth);
     const int last =
         static_cast<int>(std::bit_width<Slot>(mesh_.ghost() / fewest_in_a_round)) / bits;
-    std::vector<Buffer<Slot> > rounds(last + 1);
+    std::vector<Round> rounds(last + 1);
     for (Slot slot = 0; slot < mesh_.ghost(); ++slot) {
       if (std::ranges::count(first_, slot) == 0)
         rounds[std::max(0, last - std::countr_zero(mix(slot)) / bits)].push_back(slot);
@@ -195,15 +194,15 @@ class Builder {
     return true;
   }
 
-  void link_from_coarser() {
+  void link_from(const Tetrahedra::Level& coarser) {
     Buffer<Id> at_vertex(mesh_.points.size());
     for (Id number = 0; number < level_.size(); ++number) {
       if (level_[number].is_gone()) continue;
       for (const Slot vertex : level_[number].vertices) at_vertex[vertex] = number;
     }
-    Buffer<Id>& finer = mesh_.finer.emplace_back(mesh_.levels.back().size());
+    Buffer<Id>& finer = mesh_.finer.emplace_back(coarser.size());
     for (Index number = 0; number < size_of(finer); ++number)
-      finer[number] = at_vertex[mesh_.anchor_of(mesh_.levels.back()[number])];
+      finer[number] = at_vertex[mesh_.anchor_of(coarser[number])];
   }
 
   /// The corner opposite a facet that hides the sample, or 4 if the ball holds it.
@@ -223,7 +222,6 @@ class Builder {
   Index most_;
   std::array<Slot, 4> first_{};
   Index steps_ = 0;
-  bool is_finished_ = false;
 };
 
 }  // namespace space
