@@ -9,13 +9,15 @@ namespace {
 // The levels add a seventh to the cost. A walk down from one takes about three steps among
 // scattered points, and eight among the slivers that cross a hollow.
 constexpr std::uint64_t thinning = 8;
-constexpr Index longest_walk = 12;
+constexpr Index longest_walk = 24;
+// A weight this far below zero shows a point to be many triangles away, as among slivers.
+constexpr double far_weight = 8;
 constexpr Index longest_descent = 3;
 constexpr Index coarsest = 32;
 // Without the hub of a wheel, a coarser level's edges would cross all its spokes.
 constexpr std::uint8_t hub_triangles = 64;
 
-/// Whether the point is surely more than a short walk from the triangle.
+/// Whether the point is likely to be more than a short walk from the triangle.
 bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double* point) {
   if (!mesh.is_finite(triangle)) return false;
   double total = 0, lowest = 0;
@@ -26,7 +28,7 @@ bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double*
     total += area;
     lowest = std::min(lowest, area);
   }
-  return lowest < -4 * longest_walk * total;
+  return lowest < -far_weight * total;
 }
 
 /// Moves to the nearest neighbour while that is nearer. Returns whether it came to rest.
