@@ -1,5 +1,7 @@
 #include "stencil_finder.hpp"
 
+#include <bit>
+
 #include "barynet/parallel/nearest_samples.hpp"
 
 namespace barynet {
@@ -12,10 +14,24 @@ std::vector<Slot> StencilFinder::group(Buffer<Use>& uses, Buffer<Index>& starts)
   thread_local std::vector<std::uint32_t> kept;
   std::vector<std::uint32_t>& counts = kept;
   counts.resize(std::max(points().rows(), size_of(counts)), 0);
+  // Likewise, a bit for each slot. Only their words then need sorting.
+  thread_local std::vector<std::uint64_t> marks;
+  marks.resize((counts.size() + 63) / 64, 0);
+  std::uint64_t* words = marks.data();
+  std::vector<Slot> used_words(uses.size() + 1);
+  Index used = 0;
   for (const Use& use : uses) {
-    if (counts[use.centre]++ == 0) centres.push_back(use.centre);
+    ++counts[use.centre];
+    used_words[used] = use.centre / 64;
+    used += Index{words[use.centre / 64] == 0};
+    words[use.centre / 64] |= std::uint64_t{1} << use.centre % 64;
   }
-  std::ranges::sort(centres);
+  used_words.resize(used);
+  std::ranges::sort(used_words);
+  for (const Slot word : used_words) {
+    for (std::uint64_t bits = std::exchange(words[word], 0); bits != 0; bits &= bits - 1)
+      centres.push_back(64 * word + std::countr_zero(bits));
+  }
   starts.assign(1, 0);
   for (const Slot centre : centres) {
     const Index first = starts.back();

@@ -1,10 +1,15 @@
 #include "barynet/geometry/sample_index.hpp"
 
+#include <bit>
+#include <cmath>
+#include <optional>
+
 #include "ball_search.hpp"
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/shortlist.hpp"
 #include "dense_pricer.hpp"
+#include "packet_neighbours.hpp"
 #include "shells/shell_tree.hpp"
 #include "tree_pricer.hpp"
 #include "tree_search.hpp"
@@ -42,12 +47,47 @@ Shortlist& scratch_shortlist() {
   return shortlist;
 }
 
+/// Sends queries in packets for as long as most of each are answered.
+class PacketGuide {
+ public:
+  PacketGuide(const KdTree& tree, Neighbours& result)
+      : tree_(tree),
+        result_(result),
+        // A Poisson count three deviations above its need falls short once in a hundred times.
+        margin_(std::pow(1 + 3 / std::sqrt(static_cast<double>(result.width)),
+                         2 / static_cast<double>(tree.points.columns()))) {}
+
+  /// Returns a bit for each query that is left. The lists before `first` are done.
+  unsigned answer(MatrixView queries, Index first, Index known) {
+    const unsigned all = (1U << queries.rows()) - 1;
+    if (known == 0 || --resting_ > 0) return all;
+    double usual = 0;
+    for (Index i = first - known; i < first; ++i) usual += result_.distances_of(i).back();
+    const double squared = margin_ * usual / static_cast<double>(known);
+    if (!(squared > vanishing_square && squared < 1 / vanishing_square)) return all;
+    const unsigned left = find_packet_neighbours(tree_, queries, first, squared, result_);
+    // Scattered queries share no samples, and a lattice's lists end in ties.
+    const bool failed = 4 * std::popcount(left) > 3 * queries.rows();
+    resting_ = rest_ = failed ? std::min<Index>(2 * rest_ + 1, longest_rest) : 0;
+    return left;
+  }
+
+ private:
+  static constexpr Index longest_rest = 64;  // Packets
+
+  const KdTree& tree_;
+  Neighbours& result_;
+  double margin_;
+  Index rest_ = 0;
+  Index resting_ = 0;
+};
+
 /// Fills the lists of the queries in [first, last).
 template <int D>
 void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView queries, Index first,
                   Index last, Neighbours& result) {
   const Index width = result.width;
-  Index written = first * width;
+  Index written = 0;
   const auto write = [&](std::span<const Shortlist::Entry> entries) {
     for (const auto& entry : entries) {
       result.slots[written] = entry.slot;
@@ -60,7 +100,18 @@ void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView quer
   constexpr Index fewest_to_guess = 8;  // A smaller count varies too much from ball to ball.
   const bool guessing = dense == nullptr && width >= fewest_to_guess && last - first > 1;
   const auto ball = guessing ? make_ball_search(tree, width) : nullptr;
+  std::optional<PacketGuide> packets;
+  if (guessing && suits_neighbour_packets(width, queries.columns())) packets.emplace(tree, result);
+  unsigned left = ~0U;
   for (Index i = first; i < last; ++i) {
+    const Index lane = (i - first) % neighbour_packet;
+    if (packets && lane == 0) {
+      left = packets->answer(queries.slice(i, std::min(neighbour_packet, last - i)), i,
+                             std::min(i - first, neighbour_packet));
+    }
+    if ((left >> lane & 1) == 0) continue;
+    if (lane > 0 && (left >> (lane - 1) & 1) == 0) ball->expect(2 * result.distances_of(i - 1).back());
+    written = i * width;
     if (ball && write(ball->find(queries.row(i).data()))) continue;
     const DistanceScorer<D> scorer{tree, queries.row(i).data(), Dimension<D>(queries.columns())};
     best.restart(tree.points, width);

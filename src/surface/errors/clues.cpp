@@ -13,35 +13,37 @@ namespace {
 constexpr Index refits_at_once = 256;
 
 /// Returns each row's Σ |λ|.
-template <int D>
+template <int D, int Width>
 std::vector<double> measure_faces(const StencilFinder& finder, const Faces& faces, Matrix& clues) {
   const SparseWeights& piece = faces.piece();
-  const MatrixView points = finder.points();
+  const double* points = finder.points().data();
   const MatrixView gains = finder.gains();
   const Dimension<D> d(faces.dimension());
-  std::vector<double> totals(piece.rows(), 0);
+  const Dimension<Width> width(piece.width);
+  std::vector<double> totals(piece.rows());
   for (Index row = 0; row < piece.rows(); ++row) {
-    const double* query = piece.points.row(row).data();
-    const auto slots = piece.slots_of(row);
-    const auto weights = piece.weights_of(row);
-    double spread = 0;
-    double gap = 0;
-    for (Index k = 0; k < piece.width; ++k) {
-      const double squared = squared_distance(points.row(slots[k]).data(), query, d);
+    const double* query = piece.points.data() + row * d;
+    const Slot* slots = &piece.slots[row * width];
+    const double* weights = &piece.weights[row * width];
+    double* own = &clues(row, 0);
+    double spread = 0, gap = 0, total = 0;
+    for (Index k = 0; k < width; ++k) {
+      const double squared = squared_distance(points + slots[k] * d, query, d);
       spread += std::abs(weights[k]) * squared;
       gap += std::abs(weights[k]) * std::sqrt(squared);
-      totals[row] += std::abs(weights[k]);
+      total += std::abs(weights[k]);
     }
-    clues(row, clue::spread) = std::sqrt(spread);
-    clues(row, clue::gap) = totals[row] > 0 ? gap : missing;
-    clues(row, clue::beyond) = std::sqrt(squared_distance(faces.feet().row(row).data(), query, d));
+    totals[row] = total;
+    own[clue::spread] = std::sqrt(spread);
+    own[clue::gap] = total > 0 ? gap : missing;
+    own[clue::beyond] = std::sqrt(squared_distance(faces.feet().data() + row * d, query, d));
     for (Index j = 0; j < gains.columns(); ++j) {
       double mean = 0;
       double scatter = 0;
       const auto half = [&](Index k) { return weights[k] == 0 ? 0 : gains(slots[k], j) / 2; };
-      for (Index k = 0; k < piece.width; ++k) mean += weights[k] * half(k);
-      for (Index k = 0; k < piece.width; ++k) scatter += std::abs(weights[k] * (half(k) - mean));
-      clues(row, clue::column(j, clue::scatter)) = 2 * scatter;
+      for (Index k = 0; k < width; ++k) mean += weights[k] * half(k);
+      for (Index k = 0; k < width; ++k) scatter += std::abs(weights[k] * (half(k) - mean));
+      own[clue::column(j, clue::scatter)] = 2 * scatter;
     }
   }
   return totals;
@@ -111,13 +113,15 @@ void refit_with_gaps(int degree, MatrixView points, MatrixView values, const Ste
 /// Collective.
 void fit_planes(StencilFinder& finder, const SparseWeights& piece, std::span<const double> totals,
                 Matrix& clues) {
-  Buffer<Use> uses;
-  for (std::uint32_t row = 0; row < piece.rows(); ++row) {
-    for (auto place = static_cast<std::uint32_t>(row * piece.width);
-         place < (row + 1) * piece.width; ++place) {
-      if (piece.weights[place] != 0) uses.push_back({row, piece.slots[place], place});
+  Buffer<Use> uses(piece.slots.size());
+  Index used = 0;
+  for (std::uint32_t row = 0, place = 0; row < piece.rows(); ++row) {
+    for (Index k = 0; k < piece.width; ++k, ++place) {
+      uses[used] = {row, piece.slots[place], place};
+      used += Index{piece.weights[place] != 0};
     }
   }
+  uses.resize(used);
   Stencils stencils = finder.around(uses, piece, stencil_size(finder.local_dimension(), 1),
                                     StencilFinder::Shape::as_the_mesh);
   // The planes are fitted, but evaluated nowhere.
@@ -125,14 +129,27 @@ void fit_planes(StencilFinder& finder, const SparseWeights& piece, std::span<con
       std::exchange(stencils.starts, Buffer<Index>(stencils.starts.size(), 0));
   const StencilFits planes =
       fit_stencils(1, finder.points(), finder.gains(), stencils, finder.samples().is_on_sphere());
-  for (Index i = 0; i < stencils.count(); ++i) {
-    for (const Use& use : std::span(uses).subspan(starts[i], starts[i + 1] - starts[i])) {
-      const double share = std::abs(piece.weights[use.place]) / totals[use.row];
-      clues(use.row, clue::spacing) += share * planes.radii[i];
-      for (Index j = 0; j < planes.ranges.columns(); ++j) {
-        clues(use.row, clue::column(j, clue::range)) += share * planes.ranges(i, j);
-        clues(use.row, clue::column(j, clue::residual)) += share * planes.residuals(i, j);
+  // Going by rows has no loop of uneven length.
+  Buffer<std::uint32_t> stencil_of(piece.slots.size(), 0);
+  for (Index k = 0, i = 0; k < used; ++k) {
+    stencil_of[uses[k].place] = static_cast<std::uint32_t>(i);
+    i += Index{k + 1 == starts[i + 1]};
+  }
+  const Index width = piece.width;
+  for (Index row = 0; row < piece.rows(); ++row) {
+    const double per_total = 1 / totals[row];
+    const auto mean = [&](const double* column, Index stride) {
+      double sum = 0;
+      for (Index place = row * width; place < (row + 1) * width; ++place) {
+        if (piece.weights[place] != 0)
+          sum += std::abs(piece.weights[place]) * per_total * column[stencil_of[place] * stride];
       }
+      return sum;
+    };
+    clues(row, clue::spacing) = mean(planes.radii.data(), 1);
+    for (Index j = 0, targets = planes.ranges.columns(); j < targets; ++j) {
+      clues(row, clue::column(j, clue::range)) = mean(planes.ranges.data() + j, targets);
+      clues(row, clue::column(j, clue::residual)) = mean(planes.residuals.data() + j, targets);
     }
   }
 }
@@ -163,7 +180,11 @@ Matrix find_clues(StencilFinder& finder, const Faces& faces) {
   const Index targets = finder.gains().columns();
   Matrix clues(faces.rows(), clue::column(targets), 0);
   const std::vector<double> totals = with_dimension<2, 3>(
-      faces.dimension(), [&]<int D>() { return measure_faces<D>(finder, faces, clues); });
+      faces.dimension(), [&]<int D>() {
+        return D != any_dimension && faces.piece().width == D + 1
+                   ? measure_faces<D, D == any_dimension ? D : D + 1>(finder, faces, clues)
+                   : measure_faces<D, any_dimension>(finder, faces, clues);
+      });
   // In high dimension planes are dear, and a face has enough vertices for their scatter to serve.
   const Index d = finder.local_dimension();
   const bool planes = d <= most_local_dimensions && finder.samples().total_points() > d + 3;
