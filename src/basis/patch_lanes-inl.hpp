@@ -29,6 +29,12 @@ HWY_INLINE Pack gathered(const Entry& entry) {
   return hn::Load(LaneTag(), numbers);
 }
 
+/// One lane of a pack in memory. A load of the pack must wait until such stores have settled, so
+/// many packs are best filled before any is read.
+HWY_INLINE void set_lane(Pack& pack, Index lane, double number) {
+  __builtin_memcpy(reinterpret_cast<char*>(&pack) + lane * sizeof number, &number, sizeof number);
+}
+
 HWY_INLINE Pack pack_dot(const Pack* a, const Pack* b, Index length) {
   Pack even = spread(0);
   Pack odd = spread(0);

@@ -144,7 +144,7 @@ Subsample shared_subsample(const Communicator& communicator, MatrixView points, 
       std::array<double, 1024> draws;
       for (; first < last; first += size_of(draws)) {
         const Index count = std::min(size_of(draws), last - first);
-        stream_draws(x.slice(first, count), y.slice(first, count), draws.data());
+        stream_draws(x.slice(first, count), 0, y.slice(first, count), draws.data());
         for (Index i = 0; i < count; ++i) {
           if (draws[i] >= kept_share) continue;
           const std::lock_guard lock(mutex);

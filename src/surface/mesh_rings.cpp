@@ -52,15 +52,27 @@ bool is_flat(MatrixView points, std::span<const Slot> stencil) {
   const Dimension<D> d(points.columns());
   const Index few = std::min(4 * d + 1, size_of(stencil));
   Square moments{};
+  bool is_round = true;
   for (const auto part : {stencil.first(few), stencil.subspan(few)}) {
     add_moments<D>(points, stencil[0], part, moments);
-    double mean = 0;
-    for (Index a = 0; a < d; ++a) mean += moments[a * d + a] / static_cast<double>(d);
-    Square lessened = moments;
-    for (Index a = 0; a < d; ++a) lessened[a * d + a] -= flatness * mean;
-    if (!factor(lessened, d)) return true;
+    double trace = 0;
+    for (Index a = 0; a < d; ++a) trace += moments[a * d + a];
+    const double per_mean = static_cast<double>(d) / trace;
+    Square rest;
+    for (Index a = 0; a < d; ++a) {
+      for (Index b = 0; b <= a; ++b)
+        rest[a * d + b] = moments[a * d + b] * per_mean - (a == b ? flatness : 0);
+    }
+    // Elimination without division keeps the pivots' signs.
+    for (Index k = 0; k < d; ++k) {
+      is_round &= rest[k * d + k] > 0;
+      for (Index a = k + 1; a < d; ++a) {
+        for (Index b = k + 1; b <= a; ++b)
+          rest[a * d + b] = rest[a * d + b] * rest[k * d + k] - rest[a * d + k] * rest[b * d + k];
+      }
+    }
   }
-  return false;
+  return !is_round;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "barynet/core/samples.hpp"
+#include "barynet/geometry/streams.hpp"
 #include "barynet/parallel/communicator.hpp"
 
 namespace barynet {
@@ -72,16 +73,17 @@ class Trials {
     double trials = 1;      ///< For each that is wanted
   };
 
+  [[nodiscard]] Round single_round(Index wanted, bool with_kept) const;
   void choose_axes();
   void choose_sides();
   void plan_whole_rounds(Index most_rounds);
   void plan_local_rounds();
   /// The rows that take part in a round, and whether each may be tried.
   void find_rows(Index number, std::vector<Index>& rows, std::vector<std::uint8_t>& within) const;
-  /// Names the cell of this side that holds each point, on a lattice that the salt shifts. It may
-  /// also give each point's distance from its cell's edge, in sides.
-  [[nodiscard]] std::vector<std::uint64_t> cells(MatrixView points, double side, std::uint64_t salt,
-                                                 std::vector<double>* edges = nullptr) const;
+  /// The lattice of cells of this side, which the salt shifts.
+  [[nodiscard]] std::vector<LatticeAxis> lattice(double side, std::uint64_t salt) const;
+  /// Where the cell that holds each point falls in [0, 1).
+  [[nodiscard]] Buffer<double> cell_draws(MatrixView points, double side, std::uint64_t salt) const;
 
   struct Axis {
     Index input;

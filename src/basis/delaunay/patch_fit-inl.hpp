@@ -35,14 +35,18 @@ class PatchFit {
     factor_polynomial();
     factor_spline();
     for (Index target = 0; target < request_.values.columns(); ++target) {
-      const auto value = [&](Index j) HWY_ATTR {
-        return gathered([&](Index lane) { return request_.values(stencils[lane][j], target); });
-      };
-      const Pack centre = value(0);
+      const double* values = request_.values.data() + target;
+      const Index stride = request_.values.columns(), count = neighbours_;
+      Pack* work = work_.data();
+      for (Index j = 0; j <= count; ++j) {
+        for (Index lane = 0; lane < pack_size; ++lane)
+          set_lane(work[j], lane, values[stencils[lane][j] * stride]);
+      }
+      const Pack centre = work_[0];
       Pack lowest = centre;
       Pack highest = centre;
       for (Index j = 0; j < neighbours_; ++j) {
-        const Pack next = value(j + 1);
+        const Pack next = work_[j + 1];
         lowest = hn::Min(lowest, next);
         highest = hn::Max(highest, next);
         work_[j] = (next - centre) * roots_[j];
@@ -184,11 +188,16 @@ class PatchFit {
     for (Index a = 0; a < d_; ++a) {
       centre_[a] = gathered([&](Index lane) { return points[stencils[lane][0] * d_ + a]; });
     }
-    for (Index j = 0; j < neighbours_; ++j) {
-      for (Index a = 0; a < d_; ++a) {
-        offset(j, a) = gathered([&](Index lane) { return points[stencils[lane][j + 1] * d_ + a]; });
-        offset(j, a) -= centre_[a];
+    Pack* offsets = offsets_.data();
+    const Dimension<D> d = d_;
+    for (Index j = 0, count = neighbours_; j < count; ++j) {
+      for (Index lane = 0; lane < pack_size; ++lane) {
+        const double* point = points + stencils[lane][j + 1] * d;
+        for (Index a = 0; a < d; ++a) set_lane(offsets[j * d + a], lane, point[a]);
       }
+    }
+    for (Index j = 0; j < neighbours_; ++j) {
+      for (Index a = 0; a < d_; ++a) offset(j, a) -= centre_[a];
       apply_metric(&offset(j, 0));
     }
     const Pack* last = &offset(neighbours_ - 1, 0);

@@ -100,7 +100,9 @@ void evaluate_fits(const PatchRequest& request, std::span<const Index> order,
 void evaluate_in_order(const PatchRequest& request, std::span<const Index> order,
                        PatchResults& results) {
   // The smallest patches would spend much of their time on loops of unknown length.
-  if (request.points.columns() != 2) {
+  if (request.points.columns() == 3 && request.degree == 1) {
+    evaluate_fits<3, 3>(request, order, results);
+  } else if (request.points.columns() != 2) {
     evaluate_fits<any_dimension, any_dimension>(request, order, results);
   } else if (request.degree == 2) {
     evaluate_fits<2, 5>(request, order, results);

@@ -22,6 +22,7 @@ class PacketNeighbours {
 
   PacketNeighbours(const KdTree& tree, const double* queries, Index count, double squared)
       : tree_(tree), queries_(queries), count_(count), scale_(1 / std::sqrt(squared)) {
+    std::copy_n(queries, D, origin_);
     for (int j = 0; j < D; ++j) {
       float column[lanes];
       for (Index lane = 0; lane < lanes; ++lane) {
@@ -83,7 +84,7 @@ class PacketNeighbours {
   static constexpr float error = 0x1.8p-13F;
 
   [[nodiscard]] HWY_INLINE float local(double x, int axis) const {
-    return static_cast<float>(std::clamp((x - queries_[axis]) * scale_, -1e9, 1e9));
+    return static_cast<float>((x - origin_[axis]) * scale_);
   }
 
   [[nodiscard]] HWY_INLINE bool meets(Index node) const {
@@ -116,7 +117,7 @@ class PacketNeighbours {
       hn::Vec<decltype(wide)> x[D];
       load_points<D>(wide, tree_.points.data(), first + i, tree_.nodes[0].last, x);
       for (int j = 0; j < D; ++j) {
-        const auto offset = (x[j] - hn::Set(wide, queries_[j])) * hn::Set(wide, scale_);
+        const auto offset = (x[j] - hn::Set(wide, origin_[j])) * hn::Set(wide, scale_);
         hn::StoreU(hn::DemoteTo(narrow, offset), narrow, &columns[j][i]);
       }
     }
@@ -154,6 +155,7 @@ class PacketNeighbours {
   const KdTree& tree_;
   const double* queries_;
   Index count_;
+  double origin_[D];
   double scale_;
   Index size_ = 0;
 };
@@ -166,8 +168,8 @@ unsigned answer_packets(const KdTree& tree, MatrixView queries, Index first, dou
   for (Index done = 0; done < queries.rows(); done += lanes) {
     PacketNeighbours<D> packet(tree, queries.data() + done * D,
                                std::min(lanes, queries.rows() - done), squared);
-    const unsigned own = result.width < 12   ? packet.template answer<12>(first + done, result)
-                         : result.width < 17 ? packet.template answer<17>(first + done, result)
+    const unsigned own = result.width < 15   ? packet.template answer<15>(first + done, result)
+                         : result.width < 18 ? packet.template answer<18>(first + done, result)
                                              : packet.template answer<24>(first + done, result);
     left |= own << done;
   }

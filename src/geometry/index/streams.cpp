@@ -81,14 +81,14 @@ void hash_rows(MatrixView rows, std::uint64_t* HWY_RESTRICT hashes) {
   }
 }
 
-void draws(MatrixView points, MatrixView values, double* drawn) {
+void draws(MatrixView points, std::uint64_t salt, MatrixView values, double* drawn) {
   std::array<std::uint64_t, block_rows> of_points, of_values;
   for (Index first = 0; first < points.rows(); first += block_rows) {
     const Index count = std::min(block_rows, points.rows() - first);
     BARYNET_WITH_WIDTH(hash_rows, points.slice(first, count), of_points.data());
     BARYNET_WITH_WIDTH(hash_rows, values.slice(first, count), of_values.data());
     for (Index i = 0; i < count; ++i)
-      drawn[first + i] = unit_interval(mix(mix(of_points[i]) ^ of_values[i]));
+      drawn[first + i] = unit_interval(mix(mix(of_points[i] + salt) ^ of_values[i]));
   }
 }
 
@@ -130,6 +130,28 @@ void cells(MatrixView points, std::span<const CellAxis> axes, std::uint16_t* num
   BARYNET_WITH_WIDTH(number_cells, points, axes, numbers);
 }
 
+template <int D>
+void draw_cells(MatrixView points, std::span<const LatticeAxis> axes, std::uint64_t salt,
+                double* drawn) {
+  const Index d = Dimension<D>(points.columns());
+  std::array<std::uint64_t, block_rows> names;
+  for (Index first = 0; first < points.rows(); first += block_rows) {
+    const Index count = std::min(block_rows, points.rows() - first);
+    names.fill(salt);
+    for (const LatticeAxis axis : axes) {
+      const double* x = points.data() + first * d + axis.column;
+      for (Index i = 0; i < count; ++i)
+        names[i] += axis.stride * static_cast<Index>(axis.place(x[i * d]));
+    }
+    for (Index i = 0; i < count; ++i) drawn[first + i] = unit_interval(mix(names[i]));
+  }
+}
+
+void cell_draws(MatrixView points, std::span<const LatticeAxis> axes, std::uint64_t salt,
+                double* drawn) {
+  BARYNET_WITH_WIDTH(draw_cells, points, axes, salt, drawn);
+}
+
 #undef BARYNET_WITH_WIDTH
 
 }  // namespace barynet::HWY_NAMESPACE
@@ -143,6 +165,7 @@ HWY_EXPORT(bounds);
 HWY_EXPORT(draws);
 HWY_EXPORT(scaled);
 HWY_EXPORT(cells);
+HWY_EXPORT(cell_draws);
 
 bool all_finite(std::span<const double> numbers) {
   return HWY_DYNAMIC_DISPATCH(are_finite)(numbers);
@@ -152,13 +175,18 @@ void stream_bounds(MatrixView points, double* lower, double* upper) {
   HWY_DYNAMIC_DISPATCH(bounds)(points, lower, upper);
 }
 
-void stream_draws(MatrixView points, MatrixView values, double* drawn) {
-  HWY_DYNAMIC_DISPATCH(draws)(points, values, drawn);
+void stream_draws(MatrixView points, std::uint64_t salt, MatrixView values, double* drawn) {
+  HWY_DYNAMIC_DISPATCH(draws)(points, salt, values, drawn);
 }
 
 double stream_scaled(std::span<const double> numbers, std::span<const double> shifts,
                      const double* factors, double* image) {
   return HWY_DYNAMIC_DISPATCH(scaled)(numbers, shifts, factors, image);
+}
+
+void stream_cell_draws(MatrixView points, std::span<const LatticeAxis> axes, std::uint64_t salt,
+                       double* drawn) {
+  HWY_DYNAMIC_DISPATCH(cell_draws)(points, axes, salt, drawn);
 }
 
 void stream_cells(MatrixView points, std::span<const CellAxis> axes, std::uint16_t* numbers) {

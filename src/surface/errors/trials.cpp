@@ -1,5 +1,6 @@
 #include "barynet/surface/trials.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "barynet/basis/patches.hpp"
@@ -43,7 +44,7 @@ void sort_distinct(std::vector<std::uint64_t>& keys) {
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
 }
 
-double pairs_of_equals(std::vector<std::uint64_t> keys) {
+double pairs_of_equals(Buffer<double> keys) {
   std::ranges::sort(keys);
   Index pairs = 0;
   for (Index i = 1, first = 0; i < size_of(keys); ++i) {
@@ -180,7 +181,7 @@ void Trials::choose_sides() {
   double wanted = std::max(2.0, largest_cell * points);
   double held = points;
   for (double side = 2; side > 0x1p-50 && wanted >= 1.5; side /= step) {
-    const double pairs = pairs_of_equals(cells(subsample_, side, 0));
+    const double pairs = pairs_of_equals(cell_draws(subsample_, side, 0));
     // Once the subsample has too few pairs to tell, the samples are taken to be spread evenly.
     held = pairs >= 8 || points == count ? 1 + (points - 1) * pairs / (count * (count - 1) / 2)
                                          : 1 + (held - 1) / 2;
@@ -191,25 +192,21 @@ void Trials::choose_sides() {
   }
 }
 
-std::vector<std::uint64_t> Trials::cells(MatrixView points, double side, std::uint64_t salt,
-                                         std::vector<double>* edges) const {
-  if (edges != nullptr) edges->assign(points.rows(), 0.5);
-  std::vector<std::uint64_t> names(points.rows(), salt = mix(salt));
-  for (const auto [input, lower, factor, extent] : axes_) {
-    const double shift = unit_interval(salt = mix(salt));
-    const std::uint64_t stride = mix(salt) | 1;
-    const double per_half = factor / side;
-    for (Index i = 0; i < points.rows(); ++i) {
-      const double place = (points(i, input) / 2 - lower / 2) * per_half + shift;
-      const auto cell = static_cast<Index>(place);
-      names[i] += stride * cell;
-      if (edges == nullptr) continue;
-      const double part = place - static_cast<double>(cell);
-      // An axis that is thinner than a cell has no edges to keep from.
-      if (extent >= side) (*edges)[i] = std::min({(*edges)[i], part, 1 - part});
-    }
+std::vector<LatticeAxis> Trials::lattice(double side, std::uint64_t salt) const {
+  std::vector<LatticeAxis> found;
+  salt = mix(salt);
+  for (const Axis& axis : axes_) {
+    salt = mix(salt);
+    found.push_back(
+        {axis.input, axis.lower, axis.factor / side, unit_interval(salt), mix(salt) | 1});
   }
-  return names;
+  return found;
+}
+
+Buffer<double> Trials::cell_draws(MatrixView points, double side, std::uint64_t salt) const {
+  Buffer<double> draws(points.rows());
+  stream_cell_draws(points, lattice(side, salt), mix(salt), draws.data());
+  return draws;
 }
 
 void Trials::find_rows(Index number, std::vector<Index>& rows,
@@ -224,37 +221,59 @@ void Trials::find_rows(Index number, std::vector<Index>& rows,
   }
   const std::uint64_t salt = 64 * number;
   const double margin = plan.margin / plan.window;
-  std::vector<double> edges;
   for (Index first = 0; first < points.rows(); first += points_at_once) {
     const MatrixView some = points.slice(first, std::min(points_at_once, points.rows() - first));
-    const auto names = cells(some, plan.window, salt);
-    const Index before = size_of(rows);
-    bool is_taken = false;
+    const Buffer<double> draws = cell_draws(some, plan.window, salt);
     for (Index i = 0; i < some.rows(); ++i) {
-      if (i == 0 || names[i] != names[i - 1]) is_taken = unit_interval(mix(names[i])) < plan.share;
-      if (is_taken) rows.push_back(first + i);
+      if (draws[i] < plan.share) rows.push_back(first + i);
     }
-    static_cast<void>(
-        cells(select_rows(points, std::span(rows).subspan(before)), plan.window, salt, &edges));
-    for (const double edge : edges) within.push_back(edge >= margin ? 1 : 0);
   }
+  within.assign(rows.size(), 1);
+  for (Index k = 0; const LatticeAxis& axis : lattice(plan.window, salt)) {
+    // An axis that is thinner than a window has no edges to keep from.
+    if (axes_[k++].extent < plan.window) continue;
+    for (Index i = 0; i < size_of(rows); ++i) {
+      const double place = axis.place(points(rows[i], axis.column));
+      const double part = place - static_cast<double>(static_cast<Index>(place));
+      within[i] &= std::min(part, 1 - part) >= margin ? 1 : 0;
+    }
+  }
+}
+
+Trials::Round Trials::single_round(Index wanted, bool with_kept) const {
+  std::vector<Index> tried;
+  std::vector<double> kept_draws;
+  std::array<double, points_at_once> draws;
+  for (Index first = 0; first < samples_.points.rows(); first += points_at_once) {
+    const Index count = std::min(points_at_once, samples_.points.rows() - first);
+    stream_draws(samples_.points.view().slice(first, count), 1,
+                 samples_.values.view().slice(first, count), draws.data());
+    for (Index i = 0; i < count; ++i) {
+      const double draw = draws[i] * static_cast<double>(total_);
+      if (draw >= static_cast<double>(wanted)) continue;
+      tried.push_back(first + i);
+      kept_draws.push_back(draw);
+    }
+  }
+  return {with_kept ? Samples{samples_.points, samples_.values, samples_.weights, {}, samples_.groups} : select_samples(samples_, {}), select_samples(samples_, tried),
+          std::move(kept_draws), true};
 }
 
 Trials::Round Trials::round(Index number, Index wanted, bool with_kept) const {
   const Plan& plan = plans_[number];
-  const bool singly = starts_singly() && number == 0;
+  if (starts_singly() && number == 0) return single_round(wanted, with_kept);
   std::vector<Index> rows;
   std::vector<std::uint8_t> within;
   find_rows(number, rows, within);
   const Matrix chosen = plan.window > 0 ? select_rows(samples_.points, rows) : Matrix();
   std::vector<std::uint8_t> hidden =
       plan.is_frame ? within : std::vector<std::uint8_t>(rows.size(), 0);
-  for (Index level = plan.first_level; level < size_of(sides_) && !singly; ++level) {
+  for (Index level = plan.first_level; level < size_of(sides_); ++level) {
     const double share = (folds_ ? hidden_share / 2 : hidden_share) /
                          static_cast<double>(size_of(sides_) - plan.first_level);
-    const auto names =
-        cells(plan.window > 0 ? chosen : samples_.points, sides_[level], 1 + level + 64 * number);
-    for (Index i = 0; i < size_of(names); ++i) hidden[i] |= unit_interval(mix(names[i])) < share;
+    const Buffer<double> draws =
+        cell_draws(plan.window > 0 ? chosen : samples_.points, sides_[level], 1 + level + 64 * number);
+    for (Index i = 0; i < size_of(draws); ++i) hidden[i] |= draws[i] < share;
   }
   std::vector<Index> kept;
   Index offered = 0;
@@ -264,12 +283,10 @@ Trials::Round Trials::round(Index number, Index wanted, bool with_kept) const {
     const bool in_fold = folds_ && folds_->fold_of(samples_, row) == number % folds_->count();
     keeps_any = keeps_any || (!in_fold && hidden[i] == 0);
     if (with_kept && !in_fold && hidden[i] == 0) kept.push_back(row);
-    if (within[i] != 0 && (singly || (folds_ ? in_fold : hidden[i] != 0))) rows[offered++] = row;
+    if (within[i] != 0 && (folds_ ? in_fold : hidden[i] != 0)) rows[offered++] = row;
   }
   // Where all rows take part, each has the same chance in every round, however many are hidden.
-  const double usual_share = singly   ? 1
-                             : folds_ ? 1 / static_cast<double>(folds_->count())
-                                      : hidden_share;
+  const double usual_share = folds_ ? 1 / static_cast<double>(folds_->count()) : hidden_share;
   const double on_offer = (plan.window > 0 ? static_cast<double>(communicator_.sum(offered))
                                            : usual_share * static_cast<double>(total_)) /
                           plan.trials;
@@ -284,7 +301,7 @@ Trials::Round Trials::round(Index number, Index wanted, bool with_kept) const {
     draws.push_back(draw);
   }
   return {select_samples(samples_, kept), select_samples(samples_, tried), std::move(draws),
-          singly};
+          false};
 }
 
 }  // namespace barynet
