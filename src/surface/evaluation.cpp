@@ -138,8 +138,9 @@ void Surface::Evaluation::answer_leaving_out(MatrixView queries) {
   }
   std::vector<std::uint32_t> at_samples;
   std::vector<std::uint32_t> elsewhere;
+  const std::vector<bool> is_sample = surface_.places_->contain(queries);
   for (std::uint32_t i = 0; i < queries.rows(); ++i)
-    (surface_.places_->contains(queries.row(i)) ? at_samples : elsewhere).push_back(i);
+    (is_sample[i] ? at_samples : elsewhere).push_back(i);
   if (!samples_.peers().any(!elsewhere.empty())) return answer_alike(queries, {}, true);
   answer_alike(select_rows(queries, at_samples), at_samples, true);
   answer_alike(select_rows(queries, elsewhere), elsewhere, false);
