@@ -12,8 +12,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
-/// Ranks the samples in single precision, in units of the radius. A *key* is a squared distance with
-/// the sample's number in its last bits, so that a minimum and a maximum sort both with no branch.
+/// Ranks the samples in single precision, in units of the radius. A *key* is a squared distance
+/// with the sample's number in its last bits, so that a minimum and a maximum sort both with no
+/// branch.
 template <int D>
 class PacketNeighbours {
  public:
@@ -129,8 +130,9 @@ class PacketNeighbours {
         const V offset = query[j] - hn::Set(tag, columns[j][i]);
         squared = hn::MulAdd(offset, offset, squared);
       }
-      keys_[size] = hn::Or(hn::AndNot(hn::Set(whole, most_samples - 1), hn::BitCast(whole, hn::Abs(squared))),
-                           hn::Set(whole, static_cast<std::int32_t>(size)));
+      keys_[size] =
+          hn::Or(hn::AndNot(hn::Set(whole, most_samples - 1), hn::BitCast(whole, hn::Abs(squared))),
+                 hn::Set(whole, static_cast<std::int32_t>(size)));
       slots_[size] = first + i;
       size += Index{!hn::AllFalse(tag, squared < hn::Set(tag, 1))};
     }

@@ -110,7 +110,8 @@ void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView quer
                              std::min(i - first, neighbour_packet));
     }
     if ((left >> lane & 1) == 0) continue;
-    if (lane > 0 && (left >> (lane - 1) & 1) == 0) ball->expect(2 * result.distances_of(i - 1).back());
+    if (lane > 0 && (left >> (lane - 1) & 1) == 0)
+      ball->expect(2 * result.distances_of(i - 1).back());
     written = i * width;
     if (ball && write(ball->find(queries.row(i).data()))) continue;
     const DistanceScorer<D> scorer{tree, queries.row(i).data(), Dimension<D>(queries.columns())};

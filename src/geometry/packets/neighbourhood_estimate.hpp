@@ -96,9 +96,9 @@ class NeighbourhoodEstimate {
   using Square = std::array<std::array<double, D>, D>;
   // Vertices lie within this many standard deviations of their query.
   static constexpr double deviations = 4;
-  // A round neighbourhood misses about one ball in a hundred, where the cost of those searches
+  // A round neighbourhood misses one ball in two hundred, where the cost of those searches
   // balances that of more candidates in every lane.
-  static constexpr double round_deviations = 2.7;
+  static constexpr double round_deviations = D == 2 ? 3.6 : 2.7;
   static constexpr double least_margin = 0.02;  // On a lattice the reaches do not vary.
   static constexpr double fewest_reaches = 16;  // One packet
   // As a share of the ball's volume. A slab needs the tree for its certificates, so must save much.

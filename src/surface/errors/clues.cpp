@@ -179,12 +179,12 @@ StencilFits fit_stencils(int degree, MatrixView points, MatrixView values, const
 Matrix find_clues(StencilFinder& finder, const Faces& faces) {
   const Index targets = finder.gains().columns();
   Matrix clues(faces.rows(), clue::column(targets), 0);
-  const std::vector<double> totals = with_dimension<2, 3>(
-      faces.dimension(), [&]<int D>() {
-        return D != any_dimension && faces.piece().width == D + 1
-                   ? measure_faces<D, D == any_dimension ? D : D + 1>(finder, faces, clues)
-                   : measure_faces<D, any_dimension>(finder, faces, clues);
-      });
+  const std::vector<double> totals = with_dimension<2, 3>(faces.dimension(), [&]<int D>() {
+    return D != any_dimension && faces.piece().width == D + 1
+           ? measure_faces < D,
+           D == any_dimension ? D : D + 1 > (finder, faces, clues)
+           : measure_faces<D, any_dimension>(finder, faces, clues);
+  });
   // In high dimension planes are dear, and a face has enough vertices for their scatter to serve.
   const Index d = finder.local_dimension();
   const bool planes = d <= most_local_dimensions && finder.samples().total_points() > d + 3;

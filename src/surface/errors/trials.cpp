@@ -255,8 +255,10 @@ Trials::Round Trials::single_round(Index wanted, bool with_kept) const {
       kept_draws.push_back(draw);
     }
   }
-  return {with_kept ? Samples{samples_.points, samples_.values, samples_.weights, {}, samples_.groups} : select_samples(samples_, {}), select_samples(samples_, tried),
-          std::move(kept_draws), true};
+  return {with_kept
+              ? Samples{samples_.points, samples_.values, samples_.weights, {}, samples_.groups}
+              : select_samples(samples_, {}),
+          select_samples(samples_, tried), std::move(kept_draws), true};
 }
 
 Trials::Round Trials::round(Index number, Index wanted, bool with_kept) const {
@@ -271,8 +273,8 @@ Trials::Round Trials::round(Index number, Index wanted, bool with_kept) const {
   for (Index level = plan.first_level; level < size_of(sides_); ++level) {
     const double share = (folds_ ? hidden_share / 2 : hidden_share) /
                          static_cast<double>(size_of(sides_) - plan.first_level);
-    const Buffer<double> draws =
-        cell_draws(plan.window > 0 ? chosen : samples_.points, sides_[level], 1 + level + 64 * number);
+    const Buffer<double> draws = cell_draws(plan.window > 0 ? chosen : samples_.points,
+                                            sides_[level], 1 + level + 64 * number);
     for (Index i = 0; i < size_of(draws); ++i) hidden[i] |= draws[i] < share;
   }
   std::vector<Index> kept;
@@ -300,8 +302,7 @@ Trials::Round Trials::round(Index number, Index wanted, bool with_kept) const {
     tried.push_back(row);
     draws.push_back(draw);
   }
-  return {select_samples(samples_, kept), select_samples(samples_, tried), std::move(draws),
-          false};
+  return {select_samples(samples_, kept), select_samples(samples_, tried), std::move(draws), false};
 }
 
 }  // namespace barynet
