@@ -16,6 +16,7 @@ class Against:
     aim: float | None = None  # and we would like this.
     memory: float | None = None  # The peer's peak memory is at least this many times ours.
     tolerance: float | None = 1e-9  # Of the values' range; None if the peer's method differs.
+    with_start_up: bool = False  # Whether barynet's time on a tiny input is added to the peer's.
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,6 @@ class Case:
     # Formatted with the files' paths; {queries} brings its own --queries or --grid, and
     # {points} is the queries' file alone.
     command: str = "predict --samples {samples} {queries} --output {output}"
+
+
+START_UP = Case("small-hdf5", Data(2, 100, 100), seconds=0.15)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .case import Against, Case
+from .case import START_UP, Against, Case
 from .data import read_values
 from .measure import Failed, Measurement, measure
 from .peers import Tools, Unavailable
@@ -87,7 +87,8 @@ class Runner:
         else:
             return
         if ours:
-            notes.append(self.ratio(case, "speed", theirs.seconds / ours.seconds,
+            start_up = self.baseline(START_UP).seconds if against.with_start_up else 0
+            notes.append(self.ratio(case, "speed", (theirs.seconds + start_up) / ours.seconds,
                                     against.speed, against.aim))
             notes.append(self.ratio(case, "memory", theirs.megabytes / ours.megabytes,
                                     against.memory))

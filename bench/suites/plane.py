@@ -13,7 +13,7 @@ SMALL_CIRCLE = Case("small-circle", Data(2, MILLION // 10, MILLION // 10, shapes
 CASES = [
     # Its cells and its hole are all ties, which the two programs split differently.
     Case("ring", Data(2, 200_000, "450x450", shapes.ring),
-         [Against(CGAL, speed=1, aim=2, tolerance=None)]),
+         [Against(CGAL, speed=1, aim=2, tolerance=None, with_start_up=True)]),
     Case("circle", Data(2, MILLION, MILLION, shapes.circle), within=LIKE_UNIFORM),
     Case("circle-growth", Data(2, MILLION, MILLION, shapes.circle),
          within=Within(15, SMALL_CIRCLE)),

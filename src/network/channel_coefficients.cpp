@@ -22,7 +22,7 @@ Matrix channel_coefficients(const Ranks& communicator, const TargetGroup& group,
                             const Trained& trained) {
   ModelOptions options = trained.options;
   const AxisMap map = map_of(trained)
-                          .for_network(Communicator(communicator), group.samples.points, options)
+                          .for_network(Communicator(communicator), group, options)
                           .of_targets(group.targets);
   Matrix gains = map.values(group.samples.values);
   if (!group.fitted) {

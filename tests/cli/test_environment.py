@@ -52,3 +52,20 @@ class Environment(ProgramTest):
         done = self.barynet(PREDICT + "--output r.h5", 2, env=preloading("profiler"))
         self.assertRegex(done.stderr, r"profiler: 1 starts, [1-9]\d+ reductions")
         self.assertGreater(self.dataset("r.h5", "run/rounds").min(), 10)
+
+    def test_a_lone_run_loads_petsc_only_if_it_has_a_use_for_it(self):
+        def loads_petsc(arguments, **variables):
+            done = self.barynet(arguments + "--output r.h5 --overwrite",
+                                **having(LD_DEBUG="files", HOME=str(self.folder), **variables))
+            return "libpetsc" in done.stderr
+
+        self.assertFalse(loads_petsc(PREDICT))
+        values = self.dataset("r.h5", "values")
+        self.assertTrue(loads_petsc(PREDICT + "-tao_max_it 5 "))
+        np.testing.assert_array_equal(self.dataset("r.h5", "values"), values)
+        self.assertTrue(loads_petsc(FIT))
+        self.assertTrue(loads_petsc(PREDICT, PETSC_OPTIONS="-tao_max_it 5"))
+        self.save("petscrc", "-tao_max_it 7\n")
+        self.assertTrue(loads_petsc(PREDICT))
+        with self.hdf5("r.h5") as file:
+            self.assertEqual(file["run"].attrs["petsc_options"], "-tao_max_it 7")

@@ -124,6 +124,33 @@ TEST(NearFaces, AreOptimalWhetherSolvedAloneOrShared) {
   EXPECT_GT(shared, shareable / 2);
 }
 
+TEST(NearFaces, SpareAQueryItsHullFaceButNotItsStatus) {
+  for (Index seed = 0; seed < 3 * size_of(family_names); ++seed) {
+    Random random(seed);
+    const Matrix drawn = draw_samples(random, family_names[seed / 3], 200, 2 + seed % 3);
+    const InputMap map(Box::around(drawn), std::vector<double>(drawn.columns(), 1));
+    const SampleIndex index(map.apply(drawn).points);
+    const Matrix queries = draw_outside_queries(random, index.points());
+    const Surroundings surroundings{
+        map.extent(), {{Box::everything(index.dimension())}}, map.resolution(map.extent()), {}};
+    const auto statuses = [&](bool finds_hull_faces) {
+      SparseWeights found;
+      std::vector<Deferred> deferred;
+      const auto finder = SimplexFinder::make(index, surroundings);
+      finder->finds_hull_faces = finds_hull_faces;
+      finder->find(OrderedQueries(index, queries), 0, queries.rows(), false, found, deferred);
+      std::vector<Status> by_query(queries.rows(), Status::missing_coordinate);
+      for (Index row = 0; row < found.rows(); ++row) {
+        const Index query = found.queries[row];
+        EXPECT_TRUE(std::ranges::equal(found.points.row(row), queries.row(query)));
+        by_query[query] = found.status[row];
+      }
+      return by_query;
+    };
+    ASSERT_EQ(statuses(false), statuses(true)) << family_names[seed / 3] << ", seed " << seed;
+  }
+}
+
 TEST(NearFaces, AreSharedOnlyWhereEverySampleIsHeld) {
   Random random(1);
   const Matrix samples = uniform_points(random, 3000, 2);

@@ -34,27 +34,34 @@ TEST(SampleIndex, KeepsEachDistinctPointOnceWithAllItsRows) {
   }
 }
 
+void expect_brute_force_neighbours(const SampleIndex& index, MatrixView queries, Index count) {
+  const Index d = index.dimension();
+  const Neighbours found = index.nearest(queries, count);
+  ASSERT_EQ(found.width, std::min(count, index.held()));
+  for (Index i = 0; i < queries.rows(); ++i) {
+    std::vector<std::pair<double, Point>> all;
+    for (Slot slot = 0; slot < index.held(); ++slot) {
+      const double* x = index.point(slot);
+      all.emplace_back(squared_distance(x, queries.row(i).data(), d), Point(x, x + d));
+    }
+    std::ranges::partial_sort(all, all.begin() + found.width);
+    for (Index k = 0; k < found.width; ++k) {
+      ASSERT_TRUE(std::ranges::equal(index.points().row(found.of(i)[k]), all[k].second));
+      ASSERT_EQ(found.distances_of(i)[k], all[k].first);
+    }
+  }
+}
+
 TEST(SampleIndex, NeighboursEqualBruteForceWithTiesByCoordinates) {
   Random random(2);
   for (const std::string_view family : family_names) {
-    for (const Index d : {1, 2, 3, 5, 12}) {
+    for (const Index d : {1, 2, 3, 4, 5, 12}) {
+      SCOPED_TRACE(::testing::Message() << family << ", d = " << d);
       const SampleIndex index(draw_samples(random, family, 400, d));
-      const Matrix queries = draw_queries(random, index.points(), 16);
-      const Index count = d == 3 ? 120 : 9;
-      const Neighbours found = index.nearest(queries, count);
-      for (Index i = 0; i < queries.rows(); ++i) {
-        std::vector<std::pair<double, Point>> all;
-        for (Slot slot = 0; slot < index.held(); ++slot) {
-          const double* x = index.point(slot);
-          all.emplace_back(squared_distance(x, queries.row(i).data(), d), Point(x, x + d));
-        }
-        std::ranges::sort(all);
-        ASSERT_EQ(found.width, std::min(count, index.held()));
-        for (Index k = 0; k < found.width; ++k) {
-          ASSERT_TRUE(std::ranges::equal(index.points().row(found.of(i)[k]), all[k].second))
-              << family << d;
-        }
-      }
+      expect_brute_force_neighbours(index, draw_queries(random, index.points(), 16),
+                                    d == 3 ? 120 : 9);
+      // The samples' own order lets packets share their walks.
+      if (d <= 4) expect_brute_force_neighbours(index, index.points(), 8 + pick(random, 16));
     }
   }
 }

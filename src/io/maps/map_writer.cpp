@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "barynet/core/tiles.hpp"
 #include "barynet/io/text.hpp"
 #include "geo_library.hpp"
 #include "map_file.hpp"
@@ -32,14 +33,9 @@ void check_request(const std::string& path, const ResultLayout& wanted) {
 
 /// Columns `first`, `first + stride` and so on, as rows.
 Matrix columns_as_rows(MatrixView matrix, Index first, Index count, Index stride) {
-  constexpr Index tile = 64;  // Rows that stay in cache while their columns are taken.
   Matrix rows(count, matrix.rows());
-  for (Index start = 0; start < matrix.rows(); start += tile) {
-    const Index end = std::min(start + tile, matrix.rows());
-    for (Index k = 0; k < count; ++k) {
-      for (Index i = start; i < end; ++i) rows(k, i) = matrix(i, first + k * stride);
-    }
-  }
+  for_each_in_tiles(matrix.rows(), count,
+                    [&](Index i, Index k) { rows(k, i) = matrix(i, first + k * stride); });
   return rows;
 }
 

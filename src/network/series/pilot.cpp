@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "barynet/basis/input_layer.hpp"
+#include "barynet/core/tiles.hpp"
 #include "barynet/network/axis_map.hpp"
 
 namespace barynet {
@@ -56,13 +57,8 @@ void read_steps(const Communicator& communicator, const Regridder::Reader& reade
 
 Matrix columns_of(MatrixView steps, std::span<const Index> rows) {
   Matrix columns(steps.columns(), size_of(rows));
-  constexpr Index tile = 64;  // Samples that stay in cache while their columns are filled
-  for (Index start = 0; start < steps.columns(); start += tile) {
-    const Index end = std::min(start + tile, steps.columns());
-    for (Index k = 0; k < size_of(rows); ++k) {
-      for (Index i = start; i < end; ++i) columns(i, k) = steps(rows[k], i);
-    }
-  }
+  for_each_in_tiles(columns.rows(), columns.columns(),
+                    [&](Index i, Index k) { columns(i, k) = steps(rows[k], i); });
   return columns;
 }
 

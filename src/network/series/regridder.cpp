@@ -6,6 +6,7 @@
 
 #include "barynet/basis/input_layer.hpp"
 #include "barynet/core/cancellation.hpp"
+#include "barynet/core/tiles.hpp"
 #include "barynet/network/axis_map.hpp"
 #include "barynet/network/channels.hpp"
 #include "pilot.hpp"
@@ -30,13 +31,8 @@ bool has_lasting_weights(const ModelOptions& options) {
 /// Copies columns 0, `stride`, ... from `first` to those rows of `steps`.
 void place_rows(MatrixView results, Index first, Index stride, std::span<const Index> rows,
                 Matrix& steps) {
-  constexpr Index tile = 64;  // Queries that stay in cache while their columns are taken
-  for (Index start = 0; start < results.rows(); start += tile) {
-    const Index end = std::min(start + tile, results.rows());
-    for (Index k = 0; k < size_of(rows); ++k) {
-      for (Index i = start; i < end; ++i) steps(rows[k], i) = results(i, first + k * stride);
-    }
-  }
+  for_each_in_tiles(results.rows(), size_of(rows),
+                    [&](Index i, Index k) { steps(rows[k], i) = results(i, first + k * stride); });
 }
 
 /// Each model would repeat the pilot's notes.
