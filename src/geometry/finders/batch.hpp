@@ -15,6 +15,8 @@ struct Batch {
   SparseWeights* found = nullptr;
   std::vector<Deferred>* deferred = nullptr;
   std::vector<Index> deferred_rows{};
+  /// A query beyond this may have no reach, and then keeps the face of the hull's nearest point.
+  Box has_near_face = surroundings.extent.widened(0x1p16);
 
   template <int D = any_dimension>
   [[nodiscard]] const double* query(Index row) const {

@@ -88,7 +88,7 @@ class GroupScheduler final : public Shortcuts {
     Index kept = first;
     for (Index row = first; row < last; ++row) {
       double* query = &found.points(row, 0);
-      if (!may_be_inside_.contains(query) && has_near_face_.contains(query)) continue;
+      if (!may_be_inside_.contains(query) && batch_.has_near_face.contains(query)) continue;
       std::swap_ranges(query, query + D, &found.points(kept, 0));
       std::swap(found.queries[row], found.queries[kept++]);
     }
@@ -192,7 +192,6 @@ class GroupScheduler final : public Shortcuts {
   // Far more than the few roundings within which a query counts as inside.
   Box may_be_inside_ = batch_.surroundings.extent.widened(
       0x1p-30 + 1024 * std::ranges::max(batch_.surroundings.resolution.rounding));
-  Box has_near_face_ = batch_.surroundings.extent.widened(0x1p16);  // As `near_reach` has it
   MeshStage mesh_;
   SpaceStage space_;
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;

@@ -21,8 +21,11 @@ class SpaceStage {
     work_before_ = work();
     const Tetrahedra* mesh = source()->mesh_if_due(ahead, threads_);
     if (mesh == nullptr) return false;
-    walk_to_queries(*mesh, batch_.surroundings.resolution, batch_.finds_hull_faces, *batch_.found,
-                    first, left_);
+    const Box box = Box::around(batch_.found->points);
+    const bool projects = batch_.finds_hull_faces ||
+                          !batch_.has_near_face.contains(box.lower.data()) ||
+                          !batch_.has_near_face.contains(box.upper.data());
+    walk_to_queries(*mesh, batch_.surroundings.resolution, projects, *batch_.found, first, left_);
     batch_.stages.count(Stage::mesh, batch_.found->rows() - first - size_of(left_));
     for (const auto& [row, guess] : left_) solver_.answer(row, guess);
     return true;
