@@ -107,6 +107,29 @@ TEST(Mesh, AnswersAsTheSolverOnEveryFamily) {
   EXPECT_GT(answered, asked * 3 / 4);
 }
 
+/// Returns how many of the outside queries the mesh leaves.
+Index check_near_faces(const Plane& plane, MatrixView queries) {
+  SparseWeights found = plane.answer(queries, true).found;
+  std::vector<Index> outside;
+  for (Index row = 0; row < found.rows(); ++row) {
+    if (found.status[row] == Status::outside) outside.push_back(row);
+  }
+  std::vector<Index> left = outside;
+  plane.surroundings.meshes->whole().find_near_faces(plane.index, found, left);
+  std::vector<Slot> all(plane.index.held());
+  std::iota(all.begin(), all.end(), 0);
+  const Neighbours near = plane.index.nearest(found.points, 3);
+  for (const Index row : outside) {
+    if (std::ranges::count(left, row) > 0) continue;
+    NearFace face;
+    NearSolver::make(plane.index)
+        ->solve(found.points.row(row).data(), near_reach(2, near.distances_of(row)[2]), all, face);
+    EXPECT_NEAR(plane.value(found.slots_of(row), found.weights_of(row)),
+                plane.value(face.vertices, face.weights), 1e-12);
+  }
+  return size_of(left);
+}
+
 TEST(Mesh, TakesOverFromTheSolverOnCurvesAndFindsTheirNearFaces) {
   for (int kind = 0; kind < 4; ++kind) {
     SCOPED_TRACE(kind);
@@ -115,26 +138,20 @@ TEST(Mesh, TakesOverFromTheSolverOnCurvesAndFindsTheirNearFaces) {
     const Matrix queries = grid_over(plane.surroundings.extent.widened(0.3), 50);
     EXPECT_GT(plane.expect_as_solver(queries), queries.rows() / 2);
 
-    SparseWeights found = plane.answer(queries, true).found;
-    std::vector<Index> outside;
-    for (Index row = 0; row < found.rows(); ++row) {
-      if (found.status[row] == Status::outside) outside.push_back(row);
-    }
-    std::vector<Index> left = outside;
-    plane.surroundings.meshes->whole().find_near_faces(plane.index, found, left);
-    EXPECT_TRUE(left.empty());
-    std::vector<Slot> all(plane.index.held());
-    std::iota(all.begin(), all.end(), 0);
-    const Neighbours near = plane.index.nearest(found.points, 3);
-    for (const Index row : outside) {
-      NearFace face;
-      NearSolver::make(plane.index)
-          ->solve(found.points.row(row).data(), near_reach(2, near.distances_of(row)[2]), all,
-                  face);
-      ASSERT_NEAR(plane.value(found.slots_of(row), found.weights_of(row)),
-                  plane.value(face.vertices, face.weights), 1e-12);
-    }
+    EXPECT_EQ(check_near_faces(plane, queries), 0);
   }
+}
+
+TEST(Mesh, LeavesNearFacesBesideAHubToTheTree) {
+  // Every sample on one arm of a parabola is a neighbour of the first.
+  Random random(4);
+  Matrix samples = uniform_points(random, 3000, 2);
+  for (Index i = 0; i < samples.rows(); ++i) samples(i, 1) = samples(i, 0) * samples(i, 0);
+  const Plane plane(samples);
+  const Matrix queries = grid_over(plane.surroundings.extent.widened(0.3), 40);
+  const Index left = check_near_faces(plane, queries);
+  EXPECT_GT(left, 0);
+  EXPECT_LT(left, queries.rows() * 3 / 4);
 }
 
 TEST(Mesh, AZoomedGridGetsOnlyTheSamplesAroundIt) {

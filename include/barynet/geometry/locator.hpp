@@ -14,6 +14,9 @@ class Locator {
   /// Where one thread's last walks ended, the finest first.
   using Cursor = std::array<Id, 12>;
 
+  /// A vertex with so many triangles is a *hub*, as at a wheel's middle or a parabola's end.
+  static constexpr std::uint8_t hub_triangles = 64;
+
   /// The points must be distinct, and outlive this.
   explicit Locator(MatrixView points);
 
@@ -25,7 +28,7 @@ class Locator {
   }
 
   /// The vertex that is nearest to the point, in the metric that breaks ties. The cursor holds
-  /// vertices here. There must be a triangle.
+  /// vertices here. There must be a triangle. Gives `none` if the way leads to a hub.
   [[nodiscard]] Id nearest(const double* point, Cursor& cursor) const {
     return nearest(point, cursor, 0);
   }

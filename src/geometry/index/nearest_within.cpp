@@ -158,7 +158,7 @@ class NearestPacket {
 
 void fill_nearest(const KdTree& tree, MatrixView queries, Index first, Index last,
                   std::span<const double> reach, Neighbours& result) {
-  with_dimension<3, 3>(queries.columns(), [&]<int D>() {
+  with_dimension<2, 3>(queries.columns(), [&]<int D>() {
     NearestPacket<D> packet(tree, result.width);
     while (first < last) first = packet.answer(queries, first, last, reach, result);
   });

@@ -14,8 +14,6 @@ constexpr Index longest_walk = 24;
 constexpr double far_weight = 8;
 constexpr Index longest_descent = 3;
 constexpr Index coarsest = 32;
-// Without the hub of a wheel, a coarser level's edges would cross all its spokes.
-constexpr std::uint8_t hub_triangles = 64;
 
 /// Whether the point is likely to be more than a short walk from the triangle.
 bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double* point) {
@@ -31,16 +29,18 @@ bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double*
   return lowest < -far_weight * total;
 }
 
-/// Moves to the nearest neighbour while that is nearer. Returns whether it came to rest.
-bool descend(const Triangulation& mesh, const double* point, Triangulation::Id& vertex,
-             Index steps) {
+enum class Descent { at_rest, unfinished, at_hub };
+
+/// Moves to the nearest neighbour while that is nearer. It backs off a hub.
+Descent descend(const Triangulation& mesh, const double* point, Triangulation::Id& vertex,
+                Index steps) {
   static const std::vector<double> tilt = tie_breaking_tilt(2);
-  for (; steps > 0; --steps) {
+  for (Triangulation::Id before = vertex; steps > 0; --steps) {
     const Triangulation::Id from = vertex;
     const double* here = mesh.point(from);
     const double x = 2 * (here[0] - point[0]), y = 2 * (here[1] - point[1]);
     double least = 0;
-    mesh.for_each_around(from, [&](Triangulation::Id /*triangle*/, Triangulation::Id neighbour) {
+    const auto try_neighbour = [&](Triangulation::Id /*triangle*/, Triangulation::Id neighbour) {
       if (neighbour == mesh.ghost()) return;
       const double u = mesh.point(neighbour)[0] - here[0], v = mesh.point(neighbour)[1] - here[1];
       const double gain = u * (u + x) + v * (v + y) -
@@ -48,10 +48,15 @@ bool descend(const Triangulation& mesh, const double* point, Triangulation::Id& 
       // A gain within rounding could lead back here.
       const double noise = 0x1p-50 * (std::abs(u * x) + std::abs(v * y));
       if (gain + noise < least) least = gain + noise, vertex = neighbour;
-    });
-    if (vertex == from) return true;
+    };
+    if (!mesh.for_each_around(from, try_neighbour, Locator::hub_triangles)) {
+      if (before != from) vertex = before;
+      if (vertex == from || before != from) return Descent::at_hub;
+    }
+    if (vertex == from) return Descent::at_rest;
+    before = from;
   }
-  return false;
+  return Descent::unfinished;
 }
 
 }  // namespace
@@ -74,6 +79,7 @@ bool Locator::add_level() {
   std::vector<Id> finer;
   std::vector<bool> is_hub;
   for (Id vertex = 0; vertex < fine.ghost(); ++vertex) {
+    // Without the hub of a wheel, a coarser level's edges would cross all its spokes.
     if (triangles[vertex] < hub_triangles && mix(~std::uint64_t{vertex}) % thinning != 0) continue;
     points.append({fine.point(vertex), 2});
     finer.push_back(vertex);
@@ -109,11 +115,14 @@ Locator::Id Locator::locate(const double* point, Cursor& cursor, Index level) co
 Locator::Id Locator::nearest(const double* point, Cursor& cursor, Index level) const {
   const Triangulation& fine = levels_[level].triangulation;
   if (level + 1 < size_of(levels_)) {
-    if (descend(fine, point, cursor[level], longest_descent)) return cursor[level];
-    cursor[level] = levels_[level + 1].finer[nearest(point, cursor, level + 1)];
+    if (descend(fine, point, cursor[level], longest_descent) == Descent::at_rest)
+      return cursor[level];
+    static_cast<void>(nearest(point, cursor, level + 1));
+    cursor[level] = levels_[level + 1].finer[cursor[level + 1]];
   }
-  descend(fine, point, cursor[level], fine.ghost());
-  return cursor[level];
+  return descend(fine, point, cursor[level], fine.ghost()) == Descent::at_rest
+             ? cursor[level]
+             : Triangulation::none;
 }
 
 }  // namespace barynet

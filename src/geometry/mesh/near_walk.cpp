@@ -16,6 +16,7 @@ class NearWalk {
   const NearFace* find(const double* query, Slot on_hull) {
     if (squared_to(on_hull, query) < squared_to(by_query_[0], query)) by_query_[0] = on_hull;
     const Slot first = locator_.nearest(query, by_query_);
+    if (first == Triangulation::none) return nullptr;
     working_.assign(1, first);
     opened_.clear();
     // The k-th nearest sample is a neighbour of a nearer one.
@@ -37,6 +38,7 @@ class NearWalk {
           squared_to(first, face_.centre.data()) < squared_to(by_centre_[0], face_.centre.data()))
         by_centre_[0] = first;
       const Slot deepest = locator_.nearest(face_.centre.data(), by_centre_);
+      if (deepest == Triangulation::none) return nullptr;
       admit(deepest);
       if (round == 0 && deepest != first) guess_edge(first, deepest);
       for (const Slot vertex : face_.vertices) {
@@ -69,12 +71,13 @@ class NearWalk {
     if (is_open(vertex)) return true;
     opened_.push_back(vertex);
     bool has_twin = false;
-    mesh_.for_each_around(vertex, [&](Triangulation::Id /*triangle*/, Slot neighbour) {
-      if (neighbour == mesh_.ghost() || size_of(working_) >= most_samples) return;
+    const auto take = [&](Triangulation::Id /*triangle*/, Slot neighbour) {
+      if (neighbour == mesh_.ghost()) return;
       has_twin = has_twin || squared_to(neighbour, mesh_.point(vertex)) < twin_gap * twin_gap;
       admit(neighbour);
-    });
-    return !has_twin && size_of(working_) < most_samples;
+    };
+    return mesh_.for_each_around(vertex, take, Locator::hub_triangles) && !has_twin &&
+           size_of(working_) < most_samples;
   }
 
   void guess_edge(Slot a, Slot b) {
