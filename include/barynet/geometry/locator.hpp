@@ -14,9 +14,6 @@ class Locator {
   /// Where one thread's last walks ended, the finest first.
   using Cursor = std::array<Id, 12>;
 
-  /// A vertex with so many triangles is a *hub*, as at a wheel's middle or a parabola's end.
-  static constexpr std::uint8_t hub_triangles = 64;
-
   /// The points must be distinct, and outlive this.
   explicit Locator(MatrixView points);
 
@@ -28,10 +25,14 @@ class Locator {
   }
 
   /// The vertex that is nearest to the point, in the metric that breaks ties. The cursor holds
-  /// vertices here. There must be a triangle. Gives `none` if the way leads to a hub.
+  /// vertices here. There must be a triangle. Gives `none` if the way leads to a crowded vertex.
   [[nodiscard]] Id nearest(const double* point, Cursor& cursor) const {
     return nearest(point, cursor, 0);
   }
+
+  /// Whether a vertex has too many neighbours to go through, as at a wheel's middle or a parabola's
+  /// end.
+  [[nodiscard]] bool is_crowded(Id vertex) const { return levels_[0].is_crowded[vertex]; }
 
  private:
   struct Level {
@@ -39,6 +40,7 @@ class Locator {
     std::vector<Id> finer;     ///< Each vertex's number in the level before
     std::vector<bool> is_hub;  ///< Whether it has very many triangles there
     Triangulation triangulation;
+    std::vector<bool> is_crowded = std::vector<bool>(triangulation.ghost());
   };
 
   bool add_level();

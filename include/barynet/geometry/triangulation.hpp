@@ -52,16 +52,14 @@ class Triangulation {
   [[nodiscard]] const double* point(Id vertex) const { return points_.data() + 2 * Index{vertex}; }
 
   /// Calls `visit(triangle, neighbour)` for each of a vertex's triangles and edges in turn.
-  /// Stops after `most`, and returns whether that was all.
   template <class Visit>
-  bool for_each_around(Id vertex, const Visit& visit, Index most = none) const {
+  void for_each_around(Id vertex, const Visit& visit) const {
     Id triangle = triangle_of_[vertex];
     do {
       const int after = next(triangles_[triangle].corner_of(vertex));
       visit(triangle, triangles_[triangle].vertices[after]);
       triangle = triangles_[triangle].neighbour(after);
-    } while (triangle != triangle_of_[vertex] && --most > 0);
-    return triangle == triangle_of_[vertex];
+    } while (triangle != triangle_of_[vertex]);
   }
 
   /// Walks from `start` to a finite triangle that holds the point, edges included, or else to a

@@ -14,6 +14,9 @@ constexpr Index longest_walk = 24;
 constexpr double far_weight = 8;
 constexpr Index longest_descent = 3;
 constexpr Index coarsest = 32;
+// Without the hub of a wheel, a coarser level's edges would cross all its spokes.
+constexpr std::uint16_t hub_triangles = 64;
+constexpr std::uint16_t crowd_of_triangles = 512;
 
 /// Whether the point is likely to be more than a short walk from the triangle.
 bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double* point) {
@@ -29,34 +32,31 @@ bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double*
   return lowest < -far_weight * total;
 }
 
-enum class Descent { at_rest, unfinished, at_hub };
-
-/// Moves to the nearest neighbour while that is nearer. It backs off a hub.
-Descent descend(const Triangulation& mesh, const double* point, Triangulation::Id& vertex,
-                Index steps) {
+/// Moves to the nearest neighbour while that is nearer. Returns whether it came to rest. It
+/// goes round a crowded vertex, and cannot rest where that is nearer.
+bool descend(const Triangulation& mesh, const std::vector<bool>& is_crowded, const double* point,
+             Triangulation::Id& vertex, Index steps) {
   static const std::vector<double> tilt = tie_breaking_tilt(2);
-  for (Triangulation::Id before = vertex; steps > 0; --steps) {
+  for (; steps > 0 && !is_crowded[vertex]; --steps) {
     const Triangulation::Id from = vertex;
     const double* here = mesh.point(from);
     const double x = 2 * (here[0] - point[0]), y = 2 * (here[1] - point[1]);
     double least = 0;
-    const auto try_neighbour = [&](Triangulation::Id /*triangle*/, Triangulation::Id neighbour) {
+    bool is_blocked = false;
+    mesh.for_each_around(from, [&](Triangulation::Id /*triangle*/, Triangulation::Id neighbour) {
       if (neighbour == mesh.ghost()) return;
       const double u = mesh.point(neighbour)[0] - here[0], v = mesh.point(neighbour)[1] - here[1];
       const double gain = u * (u + x) + v * (v + y) -
                           (tilt[0] * u + tilt[1] * v) * (tilt[0] * (u + x) + tilt[1] * (v + y));
       // A gain within rounding could lead back here.
       const double noise = 0x1p-50 * (std::abs(u * x) + std::abs(v * y));
-      if (gain + noise < least) least = gain + noise, vertex = neighbour;
-    };
-    if (!mesh.for_each_around(from, try_neighbour, Locator::hub_triangles)) {
-      if (before != from) vertex = before;
-      if (vertex == from || before != from) return Descent::at_hub;
-    }
-    if (vertex == from) return Descent::at_rest;
-    before = from;
+      if (!(gain + noise < least)) return;
+      is_blocked = is_blocked || is_crowded[neighbour];
+      if (!is_crowded[neighbour]) least = gain + noise, vertex = neighbour;
+    });
+    if (vertex == from) return !is_blocked;
   }
-  return Descent::unfinished;
+  return false;
 }
 
 }  // namespace
@@ -70,20 +70,20 @@ Locator::Locator(MatrixView points) {
 bool Locator::add_level() {
   const Triangulation& fine = levels_.back().triangulation;
   if (fine.ghost() <= coarsest) return false;
-  std::vector<std::uint8_t> triangles(fine.ghost() + 1, 0);
+  std::vector<std::uint16_t> triangles(fine.ghost() + 1, 0);
   for (Id t = 0; t < fine.size(); ++t) {
     for (const Id vertex : fine[t].vertices)
-      triangles[vertex] += triangles[vertex] < hub_triangles ? 1 : 0;
+      triangles[vertex] += triangles[vertex] < crowd_of_triangles ? 1 : 0;
   }
   Matrix points(0, 2);
   std::vector<Id> finer;
   std::vector<bool> is_hub;
   for (Id vertex = 0; vertex < fine.ghost(); ++vertex) {
-    // Without the hub of a wheel, a coarser level's edges would cross all its spokes.
+    if (triangles[vertex] == crowd_of_triangles) levels_.back().is_crowded[vertex] = true;
     if (triangles[vertex] < hub_triangles && mix(~std::uint64_t{vertex}) % thinning != 0) continue;
     points.append({fine.point(vertex), 2});
     finer.push_back(vertex);
-    is_hub.push_back(triangles[vertex] == hub_triangles);
+    is_hub.push_back(triangles[vertex] >= hub_triangles);
   }
   Triangulation coarse(points);
   if (coarse.size() == 0) return false;
@@ -114,15 +114,14 @@ Locator::Id Locator::locate(const double* point, Cursor& cursor, Index level) co
 
 Locator::Id Locator::nearest(const double* point, Cursor& cursor, Index level) const {
   const Triangulation& fine = levels_[level].triangulation;
+  const std::vector<bool>& is_crowded = levels_[level].is_crowded;
   if (level + 1 < size_of(levels_)) {
-    if (descend(fine, point, cursor[level], longest_descent) == Descent::at_rest)
-      return cursor[level];
+    if (descend(fine, is_crowded, point, cursor[level], longest_descent)) return cursor[level];
     static_cast<void>(nearest(point, cursor, level + 1));
     cursor[level] = levels_[level + 1].finer[cursor[level + 1]];
   }
-  return descend(fine, point, cursor[level], fine.ghost()) == Descent::at_rest
-             ? cursor[level]
-             : Triangulation::none;
+  return descend(fine, is_crowded, point, cursor[level], fine.ghost()) ? cursor[level]
+                                                                       : Triangulation::none;
 }
 
 }  // namespace barynet

@@ -69,15 +69,15 @@ class NearWalk {
 
   bool open(Slot vertex) {
     if (is_open(vertex)) return true;
+    if (locator_.is_crowded(vertex)) return false;
     opened_.push_back(vertex);
     bool has_twin = false;
-    const auto take = [&](Triangulation::Id /*triangle*/, Slot neighbour) {
-      if (neighbour == mesh_.ghost()) return;
+    mesh_.for_each_around(vertex, [&](Triangulation::Id /*triangle*/, Slot neighbour) {
+      if (neighbour == mesh_.ghost() || size_of(working_) >= most_samples) return;
       has_twin = has_twin || squared_to(neighbour, mesh_.point(vertex)) < twin_gap * twin_gap;
       admit(neighbour);
-    };
-    return mesh_.for_each_around(vertex, take, Locator::hub_triangles) && !has_twin &&
-           size_of(working_) < most_samples;
+    });
+    return !has_twin && size_of(working_) < most_samples;
   }
 
   void guess_edge(Slot a, Slot b) {
