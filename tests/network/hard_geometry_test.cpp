@@ -86,6 +86,29 @@ TEST(HardGeometry, CirclesAndSpheres) {
   }
 }
 
+TEST(HardGeometry, NearFacesOverAPipesOpenEndDoNotDependOnOtherQueries) {
+  Random random(7);
+  for (const Index around : {64, 500}) {
+    const Matrix pipe = tabulate(6 * around, 3, [&](Index i, Index j) {
+      const double angle =
+          2 * std::numbers::pi * static_cast<double>(i % around) / static_cast<double>(around);
+      return j == 0   ? std::cos(angle)
+             : j == 1 ? std::sin(angle)
+                      : std::floor(static_cast<double>(i) / static_cast<double>(around)) / 5;
+    });
+    const Matrix queries = tabulate(400, 3, [&](Index, Index j) {
+      return j < 2 ? uniform(random, -0.3, 0.3) : uniform(random, 1.1, 1.5);
+    });
+    const Matrix values = evaluate(curved, pipe);
+    ModelOptions options = unscaled();
+    options.copy_limit = 0;
+    const Matrix all = predict_checked(pipe, values, queries, options).values;
+    const Matrix few =
+        predict_on(MPI_COMM_SELF, pipe, values, queries.view().slice(0, 7), options).values;
+    for (Index i = 0; i < few.rows(); ++i) EXPECT_NEAR(few(i, 0), all(i, 0), 1e-11) << around;
+  }
+}
+
 TEST(HardGeometry, QueriesOneRoundingOffTheHullAreInside) {
   Random random(5);
   for (const Index d : {1, 2, 3}) {

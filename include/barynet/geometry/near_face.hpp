@@ -52,6 +52,11 @@ class NearSolver {
 /// that is farther from the centre by this share of the square lies outside it.
 inline constexpr double tilt_lead = 5 * tilt_squared_norm;
 
+/// A ball may rest on a whole ring, as over the open end of a pipe. Among fewer samples than this,
+/// the tilt chooses the face. Among more, that would take too long, and the first that a search for
+/// the query alone finds stands.
+inline constexpr Index longest_tie = 384;
+
 /// Lists the held samples that may be among the nearest to some point of a box, in 2-D and 3-D. A
 /// `contest` has rows for the box's two ends, and then for the samples nearest to each of its
 /// corners, as many as count as nearest. False if they are over `most`.

@@ -6,7 +6,7 @@
 #define BARYNET_RESTING_FACE_INL
 #endif
 
-#include "barynet/geometry/sample_index.hpp"
+#include "barynet/geometry/near_face.hpp"
 #include "index/load_points-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -59,7 +59,7 @@ class RestingFaces {
       const Pricing found = price();
       active = found.is_cut;
       if (hn::AllFalse(tag, active) || step + 1 == most_steps)
-        return bits_of(tag, hn::And(found.is_clear, is_accurate_));
+        return bits_of(tag, hn::And(found.is_clear, is_accurate_)) & ~in_long_ties();
       joining = fetch(found.deepest);
     }
     return 0;
@@ -256,6 +256,22 @@ class RestingFaces {
       touching = touching + hn::BitCast(whole, hn::VecFromMask(tag, own.slot > all(absent)));
     const Mask is_cut = deepest < hn::Neg(clearance);
     return {deepest, is_cut, hn::AndNot(is_cut, hn::RebindMask(tag, touching == hn::Zero(whole)))};
+  }
+
+  /// The lanes whose balls rest on too many samples, but for the tilt.
+  HWY_INLINE unsigned in_long_ties() const {
+    if (size_of(listed_) < longest_tie) return 0;
+    const V squared_radius = lane_dot<D>(from_vertex_, from_vertex_);
+    V ties = all(0);
+    for (const Listed& sample : listed_) {
+      V offset[D];
+      for (int j = 0; j < D; ++j) offset[j] = all(sample.point[j]) - face_[0].point[j];
+      const V squared = lane_dot<D>(offset, offset);
+      const V power = hn::NegMulAdd(all(2), lane_dot<D>(offset, from_vertex_), squared);
+      const V most = all(tilt_lead * tilt_lead) * squared_radius * squared;
+      ties = ties + hn::IfThenElseZero(power * power <= most, all(1));
+    }
+    return bits_of(tag, ties >= all(longest_tie));
   }
 
   HWY_INLINE Vertex fetch(V labelled) const {

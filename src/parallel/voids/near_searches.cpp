@@ -19,18 +19,19 @@ void NearSearches::answer(std::span<const Index> rows,
     const Share share = even_share(size_of(rows), slice, slices);
     begin(rows.subspan(share.first, share.count));
     finish();
+    settle_ties();
     for (Index i = 0; i < share.count && finished; ++i) finished(searches_[i]);
   }
 }
 
-/// Enough for a face's vertices and as many that would displace them.
-Neighbours NearSearches::nearest_to(MatrixView places, std::span<const Index> rows) const {
-  return nearest_(places, rows, 2 * (index_.dimension() + 1) + Index{leave_out_});
+/// At first enough for a face's vertices and as many that would displace them.
+Index NearSearches::list_length() const {
+  return (is_settling_ ? longest_tie : 2 * (index_.dimension() + 1)) + Index{leave_out_};
 }
 
 void NearSearches::begin(std::span<const Index> rows) {
   const Index d = index_.dimension();
-  const Neighbours near = nearest_to(select_rows(piece_.points, rows), rows);
+  const Neighbours near = nearest_(select_rows(piece_.points, rows), rows, list_length());
   const Index last = std::min(d + Index{leave_out_}, near.width - 1);
   searches_.resize(std::max(rows.size(), searches_.size()));
   for (Index i = 0; i < size_of(rows); ++i) {
@@ -57,7 +58,7 @@ void NearSearches::finish() {
       centres.append(search->face.centre);
       rows.push_back(search->row);
     }
-    const Neighbours near = nearest_to(centres, rows);
+    const Neighbours near = nearest_(centres, rows, list_length());
     Index next = -1;
     std::erase_if(open_, [&](Search* search) {
       ++next;
@@ -66,17 +67,44 @@ void NearSearches::finish() {
   }
 }
 
+/// Searches again, with lists that can hold a whole ring.
+void NearSearches::settle_ties() {
+  const Index parts = (peers_.max(size_of(tied_)) + faces_at_once - 1) / faces_at_once;
+  is_settling_ = true;
+  for (Index part = 0; part < parts; ++part) {
+    const auto [first, count] = even_share(size_of(tied_), part, parts);
+    open_.assign(tied_.begin() + first, tied_.begin() + first + count);
+    finish();
+  }
+  is_settling_ = false;
+  tied_.clear();
+}
+
 /// Returns whether the face changed, and so must be checked again.
 bool NearSearches::refine(Search& search, std::span<const Slot> near,
                           std::span<const double> squared) {
-  if (admit(search, near)) {
+  const bool is_tied = ends_in_tie(near, squared);
+  if (!(is_tied && is_settling_) && admit(search, near)) {
     previous_ = search.face.vertices;
     solve(search);
     if (search.face.vertices != previous_) return true;
   }
   piece_.set(search.row, search.face.vertices, search.face.weights);
   search.is_clear = is_clear(search.face, squared);
+  if (is_tied && !is_settling_) tied_.push_back(&search);
   return false;
+}
+
+/// Whether a full list's distances differ by no more than the tilt can make up. It takes up to
+/// 2 |w|² r t off the power of a sample that is t from a vertex.
+bool NearSearches::ends_in_tie(std::span<const Slot> near, std::span<const double> squared) const {
+  if (size_of(near) < list_length()) return false;
+  double spread = 0;
+  for (const Slot slot : near) {
+    spread = std::max(
+        spread, squared_distance(index_.point(slot), index_.point(near[0]), index_.dimension()));
+  }
+  return squared.back() - squared[0] <= tilt_lead * std::sqrt(squared[0] * spread);
 }
 
 /// Takes the squared distances of the samples nearest to the ball's centre.

@@ -38,9 +38,11 @@ class NearSearches {
   void answer(std::span<const Index> rows, const std::function<void(const Search&)>& finished = {});
 
  private:
-  [[nodiscard]] Neighbours nearest_to(MatrixView places, std::span<const Index> rows) const;
+  [[nodiscard]] Index list_length() const;
+  [[nodiscard]] bool ends_in_tie(std::span<const Slot> near, std::span<const double> squared) const;
   void begin(std::span<const Index> rows);
   void finish();
+  void settle_ties();
   bool refine(Search& search, std::span<const Slot> near, std::span<const double> squared);
   [[nodiscard]] bool is_clear(const NearFace& face, std::span<const double> squared) const;
   bool admit(Search& search, std::span<const Slot> slots) const;
@@ -54,6 +56,8 @@ class NearSearches {
   std::unique_ptr<NearSolver> solver_;
   std::vector<Search> searches_;
   std::vector<Search*> open_;
+  std::vector<Search*> tied_;  // Those whose lists ended among samples that the tilt may prefer
+  bool is_settling_ = false;
   std::vector<Slot> previous_;
 };
 
