@@ -1,4 +1,4 @@
-add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -fno-semantic-interposition)
 if(BARYNET_ASSERTIONS)
   add_compile_options(-UNDEBUG)
 endif()

@@ -8,10 +8,12 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Sequence
 
 from .data import skipped_seconds
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+Job = tuple[list[str], Path]  # A command and its output
 
 
 class Failed(Exception):
@@ -47,7 +49,12 @@ def run_once(command: list[str], output: Path, timeout: float) -> Measurement:
         return Measurement(seconds + skipped, int(usage.read()) * 1024 / 1e6, skipped > 0)
 
 
+def measure_in_turn(jobs: Sequence[Job], repeats: int, timeout: float) -> list[Measurement]:
+    """Each job's fastest run, since other load on the machine can only add time. They take turns,
+    so that all meet the same load."""
+    rounds = [[run_once(*job, timeout) for job in jobs] for _ in range(repeats)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds)]
+
+
 def measure(command: list[str], output: Path, repeats: int, timeout: float) -> Measurement:
-    """The fastest of several runs, since other load on the machine can only add time."""
-    runs = [run_once(command, output, timeout) for _ in range(repeats)]
-    return min(runs, key=lambda run: run.seconds)
+    return measure_in_turn([(command, output)], repeats, timeout)[0]

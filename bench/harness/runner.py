@@ -9,7 +9,7 @@ import numpy as np
 
 from .case import START_UP, Against, Case
 from .data import read_values
-from .measure import Failed, Measurement, measure
+from .measure import Failed, Job, Measurement, measure, measure_in_turn
 from .peers import Tools, Unavailable
 
 
@@ -30,7 +30,6 @@ class Runner:
     run_peers: bool
     all_peers: bool
     faults: list[str] = field(default_factory=list)
-    timings: dict[str, Measurement] = field(default_factory=dict)
 
     def run(self, case: Case) -> None:
         print(f"{case.name}: d = {case.data.dimension}, {case.data.samples} samples, "
@@ -40,13 +39,15 @@ class Runner:
         try:
             if self.run_barynet:
                 notes = []
-                baseline = case.within and self.baseline(case.within.case)
-                ours = self.time_barynet(case, output)
+                jobs = [self.job(case, output)]
+                if case.within:
+                    jobs.append(self.baseline_job(case.within.case))
+                ours, *baseline = measure_in_turn(jobs, self.repeats, self.timeout)
                 if case.seconds:
                     notes.append(self.judge(case, ours.seconds < case.seconds,
                                             f"limit {case.seconds:g} s"))
-                if case.within and baseline:
-                    ratio = ours.seconds / baseline.seconds
+                if case.within:
+                    ratio = ours.seconds / baseline[0].seconds
                     notes.append(self.judge(
                         case, ratio <= case.within.factor,
                         f"{ratio:.2f}x {case.within.case.name} (limit {case.within.factor:g}x)"))
@@ -62,14 +63,11 @@ class Runner:
             except Failed as error:
                 self.report_failure(case, against.peer.name, error)
 
-    def baseline(self, case: Case) -> Measurement:
-        return self.timings.get(case.name) or self.time_barynet(
-            case, self.outputs / f"baseline{case.data.suffix}")
+    def job(self, case: Case, output: Path) -> Job:
+        return barynet_command(case, self.tools, self.scratch, output), output
 
-    def time_barynet(self, case: Case, output: Path) -> Measurement:
-        command = barynet_command(case, self.tools, self.scratch, output)
-        self.timings[case.name] = measure(command, output, self.repeats, self.timeout)
-        return self.timings[case.name]
+    def baseline_job(self, case: Case) -> Job:
+        return self.job(case, self.outputs / f"baseline{case.data.suffix}")
 
     def compare(self, case: Case, against: Against, ours: Measurement | None, output: Path) -> None:
         files = case.data.files(self.scratch)
@@ -79,7 +77,11 @@ class Runner:
         if self.run_peers:
             command = [*against.peer.command(self.tools), *files, str(their_output)]
             record.unlink(missing_ok=True)
-            theirs = measure(command, their_output, self.repeats, self.timeout)
+            jobs = [(command, their_output)] + ([self.job(case, output)] if ours else [])
+            theirs, *beside = measure_in_turn(jobs, self.repeats, self.timeout)
+            if beside:
+                ours = beside[0]
+                notes.append(f"in turn with barynet's {ours.seconds:.3f} s")
             record.write_text(json.dumps(asdict(theirs)))
         elif record.exists():
             theirs = Measurement(**json.loads(record.read_text()))
@@ -87,7 +89,8 @@ class Runner:
         else:
             return
         if ours:
-            start_up = self.baseline(START_UP).seconds if against.with_start_up else 0
+            start_up = (measure(*self.baseline_job(START_UP), self.repeats, self.timeout).seconds
+                        if against.with_start_up else 0)
             notes.append(self.ratio(case, "speed", (theirs.seconds + start_up) / ours.seconds,
                                     against.speed, against.aim))
             notes.append(self.ratio(case, "memory", theirs.megabytes / ours.megabytes,

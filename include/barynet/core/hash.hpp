@@ -14,11 +14,16 @@ namespace barynet {
   return bits ^ (bits >> 31);
 }
 
-/// Depends on the coordinates alone, with −0 as +0. Choices made by it hold for any row order
+/// Takes one more coordinate into a hash, with −0 as +0.
+[[nodiscard]] inline std::uint64_t hash_with(std::uint64_t hash, double x) {
+  return mix(hash ^ std::bit_cast<std::uint64_t>(x + 0.0));
+}
+
+/// Depends on the coordinates alone. Choices made by it hold for any row order
 /// and rank count.
 [[nodiscard]] inline std::uint64_t hash_point(std::span<const double> point) {
   std::uint64_t hash = 0;
-  for (const double x : point) hash = mix(hash ^ std::bit_cast<std::uint64_t>(x + 0.0));
+  for (const double x : point) hash = hash_with(hash, x);
   return hash;
 }
 
@@ -27,12 +32,17 @@ namespace barynet {
   return static_cast<double>(hash >> 11) * 0x1p-53;
 }
 
+[[nodiscard]] constexpr double draw_of_hashes(std::uint64_t point, std::uint64_t salt,
+                                              std::uint64_t values) {
+  return unit_interval(mix(mix(point + salt) ^ values));
+}
+
 /// Where a row falls in [0, 1), by its contents alone. Every subsample is the rows with the lowest
 /// draws, and each salt gives unrelated ones. With its values, a much repeated point does not bring
 /// all its rows at once.
 [[nodiscard]] inline double draw_of(std::span<const double> point, std::uint64_t salt = 0,
                                     std::span<const double> values = {}) {
-  return unit_interval(mix(mix(hash_point(point) + salt) ^ hash_point(values)));
+  return draw_of_hashes(hash_point(point), salt, hash_point(values));
 }
 
 }  // namespace barynet

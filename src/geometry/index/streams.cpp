@@ -76,8 +76,7 @@ void hash_rows(MatrixView rows, std::uint64_t* HWY_RESTRICT hashes) {
   std::fill_n(hashes, count, 0);
   for (Index j = 0; j < d; ++j) {
     const double* x = rows.data() + j;
-    for (Index i = 0; i < count; ++i)
-      hashes[i] = mix(hashes[i] ^ std::bit_cast<std::uint64_t>(x[i * d] + 0.0));
+    for (Index i = 0; i < count; ++i) hashes[i] = hash_with(hashes[i], x[i * d]);
   }
 }
 
@@ -88,7 +87,7 @@ void draws(MatrixView points, std::uint64_t salt, MatrixView values, double* dra
     BARYNET_WITH_WIDTH(hash_rows, points.slice(first, count), of_points.data());
     BARYNET_WITH_WIDTH(hash_rows, values.slice(first, count), of_values.data());
     for (Index i = 0; i < count; ++i)
-      drawn[first + i] = unit_interval(mix(mix(of_points[i] + salt) ^ of_values[i]));
+      drawn[first + i] = draw_of_hashes(of_points[i], salt, of_values[i]);
   }
 }
 
