@@ -1,4 +1,6 @@
-add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno)
+# The shared libraries bind their own functions anyway, so these may be inlined.
+add_compile_options(-fno-semantic-interposition)
 if(BARYNET_ASSERTIONS)
   add_compile_options(-UNDEBUG)
 endif()

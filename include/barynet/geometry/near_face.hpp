@@ -30,6 +30,15 @@ namespace barynet {
   return squared_distance < 0x1p40 ? 3 * growth * growth * std::sqrt(squared_distance) : infinity;
 }
 
+/// A query within so many widths of the samples' box surely has a reach.
+inline constexpr double surely_near = 0x1p16;
+
+/// A query this far beyond the hull is surely outside: far more than the few roundings within which
+/// it would count as inside.
+[[nodiscard]] inline double outside_clearance(std::span<const double> rounding) {
+  return 0x1p-30 + 1024 * std::ranges::max(rounding);
+}
+
 struct NearFace {
   std::vector<Slot> vertices;  ///< In the order of their coordinates
   std::vector<double> weights;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "barynet/geometry/dimension.hpp"
+#include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
 
 namespace barynet {
@@ -16,7 +17,7 @@ struct Batch {
   std::vector<Deferred>* deferred = nullptr;
   std::vector<Index> deferred_rows{};
   /// A query beyond this may have no reach, and then keeps the face of the hull's nearest point.
-  Box has_near_face = surroundings.extent.widened(0x1p16);
+  Box has_near_face = surroundings.extent.widened(surely_near);
 
   template <int D = any_dimension>
   [[nodiscard]] const double* query(Index row) const {

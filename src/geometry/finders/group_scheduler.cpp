@@ -189,9 +189,8 @@ class GroupScheduler final : public Shortcuts {
   }
 
   Batch& batch_;
-  // Far more than the few roundings within which a query counts as inside.
   Box may_be_inside_ = batch_.surroundings.extent.widened(
-      0x1p-30 + 1024 * std::ranges::max(batch_.surroundings.resolution.rounding));
+      outside_clearance(batch_.surroundings.resolution.rounding));
   MeshStage mesh_;
   SpaceStage space_;
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;

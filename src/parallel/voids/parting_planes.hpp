@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
 
 namespace barynet {
@@ -14,7 +15,7 @@ class PartingPlanes {
 
   explicit PartingPlanes(const Surroundings& surroundings)
       : d_(surroundings.extent.dimension()),
-        clearance_(0x1p-30 + 1024 * std::ranges::max(surroundings.resolution.rounding)),
+        clearance_(outside_clearance(surroundings.resolution.rounding)),
         planes_(0, d_ + 1) {}
 
   /// Returns the plane's number, or `none` if the search ended inside the hull.
@@ -37,16 +38,13 @@ class PartingPlanes {
       height += planes_(number, j) * query[j];
       length += std::abs(query[j]);
     }
-    return height > 0 && length < farthest;
+    return height > 0 && length < surely_near;
   }
 
  private:
-  /// In widths of the samples' box. Much farther off, a query has no near face.
-  static constexpr double farthest = 0x1p16;
-
   Index d_;
-  double clearance_;  // Far more than the few roundings within which a query counts as inside
-  Matrix planes_;     // A unit normal, and the height above which a query is outside
+  double clearance_;
+  Matrix planes_;  // A unit normal, and the height above which a query is outside
 };
 
 }  // namespace barynet
