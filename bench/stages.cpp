@@ -68,7 +68,7 @@ double search(const SampleIndex& index, MatrixView queries, Stages& stages, doub
                             {{Box::everything(d)}},
                             {rounding, std::vector<double>(d, 0)},
                             {}};
-  if (d == 3) surroundings.space = std::make_shared<SpaceSource>(index, queries.rows());
+  if (d == 3) surroundings.space = std::make_shared<SpaceSource>(index, surroundings, queries.rows());
   if (d == 2 && stages.uses(Stage::mesh))
     surroundings.meshes = std::make_shared<MeshSource>(index, surroundings, queries.rows());
   const auto seconds = [start = std::clock()] {
@@ -81,7 +81,7 @@ double search(const SampleIndex& index, MatrixView queries, Stages& stages, doub
   const Index batch = 1 << 20, piece = (1 << (d <= 3 ? 14 : 16)) / (d + 1);
   for (Index start = 0; start < queries.rows(); start += batch) {
     const Index count = std::min(batch, queries.rows() - start);
-    const OrderedQueries ordered(index, queries.slice(start, count), surroundings.meshes.get());
+    const OrderedQueries ordered(index, queries.slice(start, count), &surroundings);
     for (Index first = 0; first < count; first += piece) {
       finder->find(ordered, first, std::min(piece, count - first), false, found, deferred);
       if (first / piece % 16 == 0 && seconds() > limit) return infinity;

@@ -180,7 +180,7 @@ void delaunay_weights(DistributedSamples& samples, MatrixView queries, const Wei
                       SearchRules rules) {
   Workspace workspace(samples);
   const OrderedQueries ordered(samples.index(), queries,
-                               rules.leave_out ? nullptr : samples.surroundings().meshes.get());
+                               rules.leave_out ? nullptr : &samples.surroundings());
   delaunay_weights(workspace, {queries, ordered, {0, queries.rows()}}, sink, rules);
 }
 

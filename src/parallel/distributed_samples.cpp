@@ -91,7 +91,7 @@ DistributedSamples::DistributedSamples(const Communicator& communicator, Matrix 
   }
   if (d == 3 && copy_all && !on_sphere)
     surroundings_.space =
-        std::make_shared<SpaceSource>(*index_, forecast.count / communicator.size());
+        std::make_shared<SpaceSource>(*index_, surroundings_, forecast.count / communicator.size());
 }
 
 DistributedSamples::~DistributedSamples() = default;

@@ -2,7 +2,7 @@
 
 #include "barynet/core/cancellation.hpp"
 #include "barynet/core/threads.hpp"
-#include "barynet/geometry/mesh.hpp"
+#include "barynet/geometry/swept_mesh.hpp"
 #include "barynet/parallel/nearest_samples.hpp"
 #include "errors/grid_clues.hpp"
 #include "output_layer.hpp"
@@ -176,7 +176,7 @@ void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::
   std::vector<std::uint32_t> rest;
   std::mutex mutex;
   const auto answer_run = [&](const QueryRun& run, Worker& worker) {
-    if (plain && run.ordered.mesh() != nullptr && !run.ordered.is_sorted()) {
+    if (plain && run.ordered.swept_mesh() != nullptr && !run.ordered.is_sorted()) {
       const std::vector<std::uint32_t> left = answer_on_mesh(run, worker);
       const std::lock_guard lock(mutex);
       rest.insert(rest.end(), left.begin(), left.end());
@@ -190,8 +190,7 @@ void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::
     };
     surface_.layer_->weigh(worker.workspace->search, run, layer, sink);
   };
-  in_runs(queries, answer_run,
-          searches && !leave_out ? samples_.surroundings().meshes.get() : nullptr);
+  in_runs(queries, answer_run, searches && !leave_out);
   if (!std::ranges::is_sorted(rest)) std::ranges::sort(rest);
   if (!rest.empty()) answer_alike(select_rows(queries, rest), rest, false);
 }
@@ -206,18 +205,14 @@ bool Surface::Evaluation::is_plain() const {
 
 std::vector<std::uint32_t> Surface::Evaluation::answer_on_mesh(const QueryRun& run,
                                                                Worker& worker) {
-  const std::vector<double> units = samples_.map().axis_units();
-  const LinearField field{surface_.field_->gains.data(),
-                          {units[0], units[1]},
-                          result_.values.data(),
-                          result_.bound.data()};
+  LinearField field{surface_.field_->gains.data(), {}, result_.values.data(), result_.bound.data()};
+  std::ranges::copy(samples_.map().axis_units(), field.units.begin());
   std::vector<std::uint32_t> all, left;
-  Mesh::Cursor cursor{};
   const Index end = run.share.first + run.share.count;
   for (Index first = run.share.first; first < end; first += mesh_run) {
     worker.workspace->search.poll();
     const Index last = std::min(end, first + mesh_run);
-    run.ordered.mesh()->interpolate(run.batch, first, last, field, cursor, left);
+    run.ordered.swept_mesh()->interpolate(run.batch, first, last, field, left);
     answered_ += last - first - size_of(left);
     all.insert(all.end(), left.begin(), left.end());
   }
@@ -226,8 +221,8 @@ std::vector<std::uint32_t> Surface::Evaluation::answer_on_mesh(const QueryRun& r
 
 void Surface::Evaluation::in_runs(MatrixView queries,
                                   const std::function<void(const QueryRun&, Worker&)>& work,
-                                  MeshSource* meshes) {
-  const OrderedQueries ordered(samples_.index(), queries, meshes, samples_.is_on_sphere());
+                                  bool may_mesh) {
+  const OrderedQueries ordered(samples_.index(), queries, may_mesh ? &samples_.surroundings() : nullptr, samples_.is_on_sphere());
   const auto answer_run = [&](Share share, int number) {
     work({queries, ordered, share}, start_worker(number));
   };

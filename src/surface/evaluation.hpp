@@ -62,7 +62,7 @@ class Surface::Evaluation {
   [[nodiscard]] std::vector<std::uint32_t> answer_on_mesh(const QueryRun& run, Worker& worker);
   /// Shares these queries among the threads.
   void in_runs(MatrixView queries, const std::function<void(const QueryRun&, Worker&)>& work,
-               MeshSource* meshes = nullptr);
+               bool may_mesh = false);
   /// Reports progress, and throws if the work is cancelled.
   void poll(int worker);
   Worker& start_worker(int number);

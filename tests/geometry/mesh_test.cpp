@@ -41,7 +41,7 @@ struct Plane {
     }
     Answers all{{}, std::vector<double>(queries.rows()), std::vector<Status>(queries.rows()), 0};
     std::vector<Deferred> deferred;
-    const OrderedQueries ordered(index, queries, with_mesh ? surroundings.meshes.get() : nullptr);
+    const OrderedQueries ordered(index, queries, with_mesh ? &surroundings : nullptr);
     finder->find(ordered, 0, queries.rows(), leave_out, all.found, deferred);
     for (Index row = 0; row < all.found.rows(); ++row) {
       all.values[all.found.queries[row]] =
@@ -174,10 +174,9 @@ TEST(Mesh, LeavesTrianglesWhoseCirclesMayHoldOtherSamples) {
   const Matrix queries = grid_over(known.boxes[0], 60);
   const std::vector<double> solved = plane.answer(queries, false).values;
   std::vector<double> values(queries.rows()), bounds(queries.rows());
-  Mesh::Cursor cursor{};
   Mesh::Rows left;
   part.interpolate(queries, 0, queries.rows(),
-                   {plane.gains.data(), {1, 1}, values.data(), bounds.data()}, cursor, left);
+                   {plane.gains.data(), {1, 1}, values.data(), bounds.data()}, left);
   EXPECT_GT(size_of(left), 200);
   EXPECT_LT(size_of(left), 1500);
   for (std::uint32_t i = 0; i < queries.rows(); ++i) {

@@ -19,7 +19,7 @@ struct Space {
       : map(Box::around(samples), std::array{1.0, 1.0, 1.0}), index(map.apply(samples).points) {
     const Box extent = Box::around(index.points());
     surroundings = {extent, {{Box::everything(map.dimension())}}, map.resolution(extent), {}};
-    surroundings.space = std::make_shared<SpaceSource>(index);
+    surroundings.space = std::make_shared<SpaceSource>(index, surroundings);
   }
 
   struct Answers {

@@ -63,7 +63,7 @@ std::vector<double> interpolate(const SampleIndex& index, MatrixView queries, St
   finder->stages() = stages;
   SparseWeights found;
   std::vector<Deferred> deferred;
-  finder->find(OrderedQueries(index, queries, surroundings.meshes.get()), 0, queries.rows(), false,
+  finder->find(OrderedQueries(index, queries, &surroundings), 0, queries.rows(), false,
                found, deferred);
   stages = finder->stages();
   std::vector<double> values(queries.rows(), 0);

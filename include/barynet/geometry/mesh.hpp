@@ -5,32 +5,16 @@
 
 #include "barynet/geometry/locator.hpp"
 #include "barynet/geometry/simplex_finder.hpp"
+#include "barynet/geometry/swept_mesh.hpp"
 
 namespace barynet {
 
-/// One target's gains, and where its linear interpolant and error bound go, by query.
-struct LinearField {
-  const double* gains;
-  std::array<double, 2> units;  ///< The user's length of a step along each axis
-  double* values;
-  double* bounds;
-};
-
 /// The finished triangulation of a rank's samples in the plane, or of those in a box. It answers
 /// the queries for which it is sure to agree with the search, and leaves the others.
-class Mesh {
+class Mesh final : public SweptMesh {
  public:
   using Id = Triangulation::Id;
   using Cursor = Locator::Cursor;
-  using Rows = std::vector<std::uint32_t>;
-
-  /// What a triangle is fit for. From 0 up, its weights err by at most that many roundings.
-  enum Grade : std::int32_t {
-    thin = -1,         ///< Its weights need more precision, or it has a vertex with a near twin
-    flat = -2,         ///< To within rounding, so that beside the hull the search would ignore it
-    uncertified = -3,  ///< Its circle may hold a sample that the mesh lacks
-    first_ghost = -4   ///< Less the place of its edge along the hull
-  };
 
   struct Face {
     std::array<Id, 3> vertices;
@@ -61,13 +45,10 @@ class Mesh {
   /// The triangle that holds a query or, if `projects`, the face of the hull's nearest point.
   [[nodiscard]] std::optional<Face> find(const double* query, Cursor& cursor, bool projects) const;
 
-  /// Answers the rows [first, last), and lists those that it leaves, in ascending order. It is
-  /// quickest where each query is near the one before.
+  /// Answers the rows [first, last), and lists those that it leaves, in ascending order.
   void weigh(SparseWeights& found, Index first, Index last, Cursor& cursor, Rows& left) const;
-  /// Likewise, but sums the weights at once, and leaves every query outside the hull. Storing them
-  /// costs more than finding them on a fine grid.
   void interpolate(MatrixView queries, Index first, Index last, const LinearField& field,
-                   Cursor& cursor, Rows& left) const;
+                   Rows& left) const override;
 
   /// Moves these rows from the hull's nearest point to their near faces, and leaves in `rows` those
   /// that it cannot. It must be the complete mesh of that index.

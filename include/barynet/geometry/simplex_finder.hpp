@@ -13,6 +13,7 @@ namespace barynet {
 class Mesh;
 class MeshSource;
 class SpaceSource;
+class SweptMesh;
 
 /// What one rank knows of the samples that it does not hold.
 struct Surroundings {
@@ -32,12 +33,14 @@ struct Surroundings {
 /// A batch of queries in an order that keeps neighbours together.
 class OrderedQueries {
  public:
-  /// The queries must outlive this. With `meshes`, it takes a mesh for them if that pays. A
+  /// The queries must outlive this. It takes a mesh for them from `surroundings`, if that pays. A
   /// sphere always has one.
-  OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes = nullptr,
-                 bool on_sphere = false);
+  OrderedQueries(const SampleIndex& index, MatrixView queries,
+                 const Surroundings* surroundings = nullptr, bool on_sphere = false);
 
   [[nodiscard]] const Mesh* mesh() const { return mesh_.get(); }
+  /// That mesh, or one in space.
+  [[nodiscard]] const SweptMesh* swept_mesh() const { return swept_; }
 
   [[nodiscard]] MatrixView points() const { return is_sorted() ? sorted_.points.view() : given_; }
   /// Whether they had to be moved. A grid's own order is good enough.
@@ -53,6 +56,7 @@ class OrderedQueries {
   MatrixView given_;
   KdTree sorted_;
   std::shared_ptr<const Mesh> mesh_;
+  const SweptMesh* swept_ = nullptr;
 };
 
 /// A query that one rank cannot answer alone.

@@ -174,7 +174,7 @@ void weigh_unsearched(Workspace& workspace, const QueryRun& queries, const Layer
     }
   });
   const DistributedSamples& samples = workspace.samples();
-  const OrderedQueries ordered(samples.index(), points, samples.surroundings().meshes.get());
+  const OrderedQueries ordered(samples.index(), points, &samples.surroundings());
   const auto hand_on = [&](SparseWeights& piece) {
     for (std::uint32_t& query : piece.queries) query = rows[query];
     sink(piece);

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "barynet/core/threads.hpp"
 #include "barynet/io/model_stores.hpp"
 #include "barynet/io/text.hpp"
 #include "commands/inputs/inputs.hpp"
@@ -37,12 +36,8 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
   PredictionReport report(layout.targets, queries.truth_targets(), map);
   const Batches order =
       model.is_split() && result.takes_any_order() ? Batches::side_by_side : Batches::in_order;
-  Index at_once = std::min(model.batch_size(layout.extras), queries.enough_rows());
-  // So fine a grid gets a whole mesh, whose speed is that of memory unless a band stays in cache.
-  constexpr Index queries_to_a_sample = 16, cached_rows = 48'000;
-  if (world.size() == 1 && layout.grid.size() == 2 &&
-      queries.size() >= queries_to_a_sample * sample_rows)
-    at_once = std::min(at_once, thread_count() * cached_rows);
+  const Index at_once =
+      std::min(model.batch_size(layout.extras), queries.enough_rows(sample_rows));
   const auto answer = [&](Rows rows) {
     job.console().phase("read queries");
     QueryBatch batch = queries.read(job.world(), rows);

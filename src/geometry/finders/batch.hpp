@@ -12,12 +12,10 @@ struct Batch {
   const Surroundings& surroundings;
   Stages stages{};
   bool leave_out = false;
-  bool finds_hull_faces = true;
+  bool finds_hull_faces = true;  ///< For the rows in hand
   SparseWeights* found = nullptr;
   std::vector<Deferred>* deferred = nullptr;
   std::vector<Index> deferred_rows{};
-  /// A query beyond this may have no reach, and then keeps the face of the hull's nearest point.
-  Box has_near_face = surroundings.extent.widened(surely_near);
 
   template <int D = any_dimension>
   [[nodiscard]] const double* query(Index row) const {
@@ -32,5 +30,17 @@ struct Batch {
     return !deferred_rows.empty() && deferred_rows.back() == row;
   }
 };
+
+inline void swap_rows(SparseWeights& found, Index a, Index b) {
+  const auto swap = [&](auto* rows, Index width) {
+    std::swap_ranges(rows + a * width, rows + (a + 1) * width, rows + b * width);
+  };
+  if (a == b) return;
+  swap(found.points.data(), found.points.columns());
+  swap(found.queries.data(), 1);
+  swap(found.status.data(), 1);
+  swap(found.slots.data(), found.width);
+  swap(found.weights.data(), found.width);
+}
 
 }  // namespace barynet

@@ -88,7 +88,7 @@ class GroupScheduler final : public Shortcuts {
     Index kept = first;
     for (Index row = first; row < last; ++row) {
       double* query = &found.points(row, 0);
-      if (!may_be_inside_.contains(query) && batch_.has_near_face.contains(query)) continue;
+      if (!may_be_inside_.contains(query)) continue;
       std::swap_ranges(query, query + D, &found.points(kept, 0));
       std::swap(found.queries[row], found.queries[kept++]);
     }

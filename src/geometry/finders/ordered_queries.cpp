@@ -2,8 +2,10 @@
 
 #include "barynet/core/hash.hpp"
 #include "barynet/geometry/mesh_source.hpp"
+#include "barynet/geometry/space_source.hpp"
 #include "index/run_sort.hpp"
 #include "packets/packet_kernel.hpp"
+#include "space/space_mesh.hpp"
 
 namespace barynet {
 
@@ -48,9 +50,14 @@ double usual_step(const SampleIndex& index, MatrixView queries) {
   return sample_steps(index, queries).relative;
 }
 
-OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries, MeshSource* meshes,
-                               bool on_sphere)
-    : given_(queries), mesh_(meshes != nullptr ? meshes->for_batch(queries) : nullptr) {
+OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries,
+                               const Surroundings* surroundings, bool on_sphere)
+    : given_(queries) {
+  if (surroundings != nullptr && surroundings->meshes)
+    mesh_ = surroundings->meshes->for_batch(queries);
+  swept_ = mesh_.get();
+  if (surroundings != nullptr && surroundings->space)
+    swept_ = surroundings->space->for_batch(queries.rows());
   const Index d = queries.columns();
   const Index count = queries.rows();
   if (count < most_lanes || index.held() == 0 || d < 2 || d > most_local_dimensions) return;
@@ -61,12 +68,12 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries, Mes
   if (count <= few && sparse * count < index.held()) return;
   const auto [median_step, step] = count > few ? sample_steps(index, queries) : Steps{};
   // A mesh is as quickly crossed along a path as along any sorted order.
-  if ((mesh_ || on_sphere) && step < 4) return;
-  if (mesh_) {
+  if ((swept_ != nullptr || on_sphere) && step < (d == 2 || on_sphere ? 4 : 1)) return;
+  if (swept_ != nullptr) {
     // A leaf is left unsorted, so it should cover only a few triangles.
     constexpr Index smallest_leaf = 8;
     sorted_ =
-        sort_spatially(queries, std::clamp(2 * count / index.held(), smallest_leaf, largest_group));
+        sort_spatially(queries, std::clamp((d == 2 ? 8 : 1) * count / (4 * index.held()), smallest_leaf, largest_group));
     return;
   }
   // With 20, 14 or 8 steps to the spacing, a grid meets so few simplices that each can be found

@@ -23,7 +23,7 @@ class StagedFinder final : public SimplexFinder {
     batch_.found = &found;
     batch_.deferred = &deferred;
     batch_.leave_out = leave_out;
-    batch_.finds_hull_faces = finds_hull_faces;
+    batch_.finds_hull_faces = finds_hull_faces || !have_reaches(found.points);
     batch_.deferred_rows.clear();
     solver_.begin_batch();
     shortcuts_ ? shortcuts_->answer_all(queries, first) : solver_.answer_all();
@@ -35,6 +35,12 @@ class StagedFinder final : public SimplexFinder {
   Stages& stages() override { return batch_.stages; }
 
  private:
+  /// A query that is too far off for a reach keeps the face of the hull's nearest point.
+  [[nodiscard]] bool have_reaches(MatrixView queries) const {
+    const Box near = batch_.surroundings.extent.widened(surely_near), box = Box::around(queries);
+    return near.contains(box.lower.data()) && near.contains(box.upper.data());
+  }
+
   Batch batch_;
   SolverStage solver_;
   std::unique_ptr<Shortcuts> shortcuts_;

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <ranges>
+
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/space_source.hpp"
 #include "index/tree_pricer.hpp"
 #include "solver/face_solver.hpp"
 #include "solver_stage.hpp"
+#include "space/space_mesh.hpp"
 #include "space/walk.hpp"
 
 namespace barynet {
@@ -21,12 +24,16 @@ class SpaceStage {
     work_before_ = work();
     const Tetrahedra* mesh = source()->mesh_if_due(ahead, threads_);
     if (mesh == nullptr) return false;
-    const Box box = Box::around(batch_.found->points);
-    const bool projects = batch_.finds_hull_faces ||
-                          !batch_.has_near_face.contains(box.lower.data()) ||
-                          !batch_.has_near_face.contains(box.upper.data());
-    walk_to_queries(*mesh, batch_.surroundings.resolution, projects, *batch_.found, first, left_);
-    batch_.stages.count(Stage::mesh, batch_.found->rows() - first - size_of(left_));
+    SparseWeights& found = *batch_.found;
+    Index rest = first;
+    if (const SpaceMesh* swept = source()->swept_mesh()) {
+      swept->weigh(found, first, batch_.finds_hull_faces, cursor_, unswept_);
+      rest = found.rows();
+      for (const Index row : std::views::reverse(unswept_)) swap_rows(found, row, --rest);
+    }
+    walk_to_queries(*mesh, batch_.surroundings.resolution, batch_.finds_hull_faces, found, rest,
+                    left_);
+    batch_.stages.count(Stage::mesh, found.rows() - first - size_of(left_));
     for (const auto& [row, guess] : left_) solver_.answer(row, guess);
     return true;
   }
@@ -37,9 +44,16 @@ class SpaceStage {
   }
 
  private:
-  static Index work() {
-    constexpr Index cost_of_leaf = 150;
-    return solving_work() + cost_of_leaf * leaves_priced();
+  /// In nanoseconds. A lane counts for more than it costs here, since so does the walk that would
+  /// replace it: where lanes are the work, walks are short.
+  [[nodiscard]] Index work() const {
+    constexpr Index cost_of_leaf = 150, cost_of_lane = 400, cost_of_tile = 220;
+    Index lanes = 0;
+    for (const Stage stage : {Stage::packets, Stage::double_packets, Stage::stretched_packets,
+                              Stage::wider_packets, Stage::single_lane})
+      lanes += batch_.stages.hits(stage);
+    return solving_work() + cost_of_leaf * leaves_priced() + cost_of_lane * lanes +
+           cost_of_tile * batch_.stages.hits(Stage::tiles);
   }
 
   [[nodiscard]] SpaceSource* source() const {
@@ -51,6 +65,8 @@ class SpaceStage {
   SolverStage& solver_;
   Index threads_ = thread_count();
   Index work_before_ = 0;
+  SpaceMesh::Id cursor_ = 0;
+  SpaceMesh::Rows unswept_;
   std::vector<LeftRow> left_;
 };
 

@@ -1,6 +1,7 @@
 #include "barynet/geometry/space_source.hpp"
 
-#include "tetrahedra.hpp"
+#include "barynet/core/threads.hpp"
+#include "space_mesh.hpp"
 
 namespace barynet {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 constexpr double cost_of_sample = 1200;  // Among evenly spread ones; a surface's cost more
 constexpr double cost_of_mesh = 100'000;
 constexpr double cost_of_walk = 200;
+constexpr double saving_on_query = 30;  // At least: beside one that a cached simplex answers
 // Times the samples' count to the power 2/3: searches beside the hull, which soon fill the cache.
 constexpr double cost_of_border = 8'000;
 // The first searches, along a grid's side, say little of the rest.
@@ -20,8 +22,8 @@ double least_cost(const SampleIndex& index) {
 
 }  // namespace
 
-SpaceSource::SpaceSource(const SampleIndex& index, Index expected)
-    : index_(index), expected_(expected), cost_(least_cost(index)) {}
+SpaceSource::SpaceSource(const SampleIndex& index, const Surroundings& surroundings, Index expected)
+    : index_(index), surroundings_(surroundings), expected_(expected), cost_(least_cost(index)) {}
 
 SpaceSource::~SpaceSource() = default;
 
@@ -51,6 +53,22 @@ const Tetrahedra* SpaceSource::mesh_if_due(Index ahead, Index threads) {
   const double budget =
       (lost - border) * std::max(coming / counted, 0.5) / static_cast<double>(threads);
   return budget > cost_ ? build(budget) : nullptr;
+}
+
+const SpaceMesh* SpaceSource::for_batch(Index queries) {
+  expected_ = std::max(expected_.load(), begun_ += queries);
+  const auto coming = static_cast<double>(expected_ - begun_ + queries);
+  const double budget = saving_on_query * coming / static_cast<double>(thread_count());
+  if (!is_built_ && budget > cost_) build(budget);
+  return swept_mesh();
+}
+
+const SpaceMesh* SpaceSource::swept_mesh() {
+  if (!is_built_ || expected_ < size_of(mesh_->levels.back())) return nullptr;
+  std::call_once(grading_, [&] {
+    swept_ = std::make_unique<const SpaceMesh>(*mesh_, surroundings_.resolution);
+  });
+  return swept_.get();
 }
 
 void SpaceSource::count(Index queries, Index work) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "barynet/core/threads.hpp"
 #include "barynet/io/text.hpp"
 #include "options/option_values.hpp"
 #include "query_source.hpp"
@@ -25,9 +26,14 @@ class GridQueries final : public QuerySource {
     if (settings_.has(option::bounds)) set_bounds(given_bounds(settings_, d));
   }
 
-  /// A band of a map is as dense as the whole, and stays in cache.
-  [[nodiscard]] Index enough_rows() const override {
-    return counts_.size() == 2 ? std::max<Index>(1 << 17, 48 * counts_[order_[1]]) : size_;
+  /// A band of a map is as dense as the whole. So fine a grid gets a whole mesh, whose speed is
+  /// that of memory unless a band stays in cache; in space, near faces need a few planes to share.
+  [[nodiscard]] Index enough_rows(Index samples) const override {
+    const Index d = size_of(counts_), threads = thread_count();
+    const Index fineness = job_.world().size() == 1 ? size_ / std::max<Index>(samples, 1) : 0;
+    if (d == 2 && fineness >= 16) return threads * 65'536;
+    if (d == 3 && fineness >= 48 * threads) return threads * 131'072;
+    return d == 2 ? std::max<Index>(1 << 17, 48 * counts_[order_[1]]) : size_;
   }
   [[nodiscard]] std::vector<Index> counts() const override { return counts_; }
   [[nodiscard]] bool needs_bounds() const override { return !grid_; }

@@ -19,8 +19,8 @@ class QuerySource {
   /// The target, from 0, that each column of a batch's truths holds.
   [[nodiscard]] const std::vector<Index>& truth_targets() const { return truth_targets_; }
 
-  /// A batch gains nothing from more rows than this.
-  [[nodiscard]] virtual Index enough_rows() const { return size_; }
+  /// A batch gains nothing from more rows than this, among so many samples.
+  [[nodiscard]] virtual Index enough_rows(Index /*samples*/) const { return size_; }
 
   /// Under `log`, a grid is even in the logarithms, and a row that has none is refused.
   void set_axes(AxisMap map) {
