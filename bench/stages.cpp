@@ -68,7 +68,8 @@ double search(const SampleIndex& index, MatrixView queries, Stages& stages, doub
                             {{Box::everything(d)}},
                             {rounding, std::vector<double>(d, 0)},
                             {}};
-  if (d == 3) surroundings.space = std::make_shared<SpaceSource>(index, surroundings, queries.rows());
+  if (d == 3)
+    surroundings.space = std::make_shared<SpaceSource>(index, surroundings, queries.rows());
   if (d == 2 && stages.uses(Stage::mesh))
     surroundings.meshes = std::make_shared<MeshSource>(index, surroundings, queries.rows());
   const auto seconds = [start = std::clock()] {

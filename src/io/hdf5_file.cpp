@@ -79,6 +79,10 @@ Hdf5File Hdf5File::create(const Communicator& world, const std::string& path,
   const Hdf5Handle access = writing_access();
   const Hdf5Handle creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_userblock(creation, reserved_bytes);
+  // Writes that begin at such offsets fill large pages of the cache, in three quarters of the time.
+  // HDF5 would want reserved bytes aligned too.
+  constexpr hsize_t large_dataset = 32 << 20, alignment = 512 << 10;
+  if (reserved_bytes == 0) H5Pset_alignment(access, large_dataset, alignment);
   const bool shared = world.size() > 1;  // One rank is spared the start of MPI-IO.
 #ifdef BARYNET_WITH_MPI
   if (shared) check_write(H5Pset_fapl_mpio(access, mpi_handle(world), MPI_INFO_NULL), name);

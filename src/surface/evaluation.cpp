@@ -222,7 +222,9 @@ std::vector<std::uint32_t> Surface::Evaluation::answer_on_mesh(const QueryRun& r
 void Surface::Evaluation::in_runs(MatrixView queries,
                                   const std::function<void(const QueryRun&, Worker&)>& work,
                                   bool may_mesh) {
-  const OrderedQueries ordered(samples_.index(), queries, may_mesh ? &samples_.surroundings() : nullptr, samples_.is_on_sphere());
+  const OrderedQueries ordered(samples_.index(), queries,
+                               may_mesh ? &samples_.surroundings() : nullptr,
+                               samples_.is_on_sphere());
   const auto answer_run = [&](Share share, int number) {
     work({queries, ordered, share}, start_worker(number));
   };

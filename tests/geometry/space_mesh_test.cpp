@@ -6,24 +6,30 @@
 #include "barynet/geometry/space_source.hpp"
 #include "packets/packet_kernel.hpp"
 #include "shells/shell_tree.hpp"
-#include "space/tetrahedra.hpp"
+#include "space/space_mesh.hpp"
 #include "support/families.hpp"
 #include "support/fuzz.hpp"
 
 namespace barynet::testing {
 namespace {
 
+double gain_at(const double* x) { return std::sin(5 * x[0] + 3 * x[1] * x[2]); }
+
+// Within a rounding of a sliver's face, a query may take the simplex on either side.
+constexpr double route_tolerance = 1e-10;
+
 /// Samples in search coordinates.
 struct Space {
-  explicit Space(MatrixView samples)
+  explicit Space(MatrixView samples, Index expected_queries = 0)
       : map(Box::around(samples), std::array{1.0, 1.0, 1.0}), index(map.apply(samples).points) {
     const Box extent = Box::around(index.points());
     surroundings = {extent, {{Box::everything(map.dimension())}}, map.resolution(extent), {}};
-    surroundings.space = std::make_shared<SpaceSource>(index, surroundings);
+    surroundings.space = std::make_shared<SpaceSource>(index, surroundings, expected_queries);
   }
 
   struct Answers {
     std::vector<double> values;  ///< They differ between any two faces
+    std::vector<double> bounds;
     std::vector<Status> status;
     Index from_mesh;
   };
@@ -35,30 +41,47 @@ struct Space {
     SparseWeights found;
     std::vector<Deferred> deferred;
     finder->find(OrderedQueries(index, queries), 0, queries.rows(), false, found, deferred);
-    Answers all{std::vector<double>(queries.rows()), std::vector<Status>(queries.rows()),
-                finder->stages().hits(Stage::mesh)};
+    Answers all{std::vector<double>(queries.rows()), std::vector<double>(queries.rows()),
+                std::vector<Status>(queries.rows()), finder->stages().hits(Stage::mesh)};
     for (Index k = 0; k < size_of(found.slots); ++k) {
+      const Index query = found.queries[k / 4];
       const double* x = index.point(found.slots[k]);
-      all.values[found.queries[k / 4]] += found.weights[k] * std::sin(5 * x[0] + 3 * x[1] * x[2]);
-      all.status[found.queries[k / 4]] = found.status[k / 4];
+      all.values[query] += found.weights[k] * gain_at(x);
+      all.bounds[query] += found.weights[k] * squared_distance(x, queries.row(query).data(), 3) / 2;
+      all.status[query] = found.status[k / 4];
     }
     return all;
   }
   /// Returns how many queries the mesh answered.
   [[nodiscard]] Index expect_as_solver(MatrixView queries) const {
-    // Within a rounding of a sliver's face, a query may take the simplex on either side.
-    constexpr double tolerance = 1e-10;
     const Answers meshed = answer(queries, true), solved = answer(queries, false),
                   unprojected = answer(queries, true, false);
     for (Index i = 0; i < queries.rows() && !::testing::Test::HasFailure(); ++i) {
-      EXPECT_NEAR(meshed.values[i], solved.values[i], tolerance) << i;
+      EXPECT_NEAR(meshed.values[i], solved.values[i], route_tolerance) << i;
       EXPECT_EQ(meshed.status[i], solved.status[i]) << i;
       EXPECT_EQ(unprojected.status[i], solved.status[i]) << i;
       if (solved.status[i] == Status::inside) {
-        EXPECT_NEAR(unprojected.values[i], solved.values[i], tolerance) << i;
+        EXPECT_NEAR(unprojected.values[i], solved.values[i], route_tolerance) << i;
       }
     }
     return meshed.from_mesh;
+  }
+  /// Returns how many queries the sweep answered.
+  [[nodiscard]] Index expect_swept_as_solver(MatrixView queries) const {
+    std::vector<double> gains, values(queries.rows()), bounds(queries.rows());
+    for (Slot slot = 0; slot < index.held(); ++slot) gains.push_back(gain_at(index.point(slot)));
+    SweptMesh::Rows left;
+    surroundings.space->swept_mesh()->interpolate(
+        queries, 0, queries.rows(), {gains.data(), {1, 1, 1}, values.data(), bounds.data()}, left);
+    EXPECT_TRUE(std::ranges::is_sorted(left));
+    const Answers solved = answer(queries, false);
+    for (std::uint32_t i = 0; i < queries.rows() && !::testing::Test::HasFailure(); ++i) {
+      if (std::ranges::binary_search(left, i)) continue;
+      EXPECT_EQ(solved.status[i], Status::inside) << i;
+      EXPECT_NEAR(values[i], solved.values[i], route_tolerance) << i;
+      EXPECT_NEAR(bounds[i], solved.bounds[i], route_tolerance) << i;
+    }
+    return queries.rows() - size_of(left);
   }
   [[nodiscard]] Matrix grid(Index side, double margin = 0) const {
     const Box box = surroundings.extent.widened(margin);
@@ -98,13 +121,13 @@ Matrix points_of(Wall wall, Random& random, Index count) {
   return points;
 }
 
-class SpaceMesh : public ::testing::Test {
+class MeshInSpace : public ::testing::Test {
   void SetUp() override {
     if (!make_packet_kernel(SampleIndex(Matrix(1, 2, 0)), {}, {}, true)) GTEST_SKIP() << "no SIMD";
   }
 };
 
-TEST_F(SpaceMesh, TetrahedraAreLinkedAndTheirBallsAreEmpty) {
+TEST_F(MeshInSpace, TetrahedraAreLinkedAndTheirBallsAreEmpty) {
   using Long = long double;
   Random random(1);
   const SampleIndex index(uniform_points(random, 700, 3));
@@ -134,7 +157,7 @@ TEST_F(SpaceMesh, TetrahedraAreLinkedAndTheirBallsAreEmpty) {
   EXPECT_EQ(std::ranges::count(is_vertex, true), index.held() + 1);
 }
 
-TEST_F(SpaceMesh, AnswersAsTheSolverOnEveryFamily) {
+TEST_F(MeshInSpace, AnswersAsTheSolverOnEveryFamily) {
   Index asked = 0, answered = 0;
   for (int seed = 0; seed < fuzz_cases(3) * size_of(family_names) && !HasFailure(); ++seed) {
     Random random(seed);
@@ -152,7 +175,34 @@ TEST_F(SpaceMesh, AnswersAsTheSolverOnEveryFamily) {
   EXPECT_GT(answered, asked * 2 / 3);
 }
 
-TEST_F(SpaceMesh, TakesOverFromTheSolverOnSurfaces) {
+TEST_F(MeshInSpace, IsSweptAsTheSolverAnswersOnEveryFamily) {
+  Index asked = 0, answered = 0;
+  for (int seed = 0; seed < fuzz_cases(2) * size_of(family_names) && !HasFailure(); ++seed) {
+    Random random(seed);
+    const std::string_view family = family_names[seed % family_names.size()];
+    SCOPED_TRACE(std::string(family) + ", seed " + std::to_string(seed));
+    const Matrix samples = draw_samples(random, family, 10 + pick(random, 150), 3);
+    const Space space(samples, 1'000'000);
+    if (space.map.dimension() != 3 || space.surroundings.space->for_batch(0) == nullptr) continue;
+    const Matrix queries = stacked(space.grid(13, seed % 3 == 0 ? 0.1 : 0),
+                                   space.map.apply(draw_queries(random, samples, 200)).points);
+    static_cast<void>(space.expect_as_solver(queries));
+    answered += space.expect_swept_as_solver(queries);
+    asked += queries.rows();
+  }
+  EXPECT_GT(answered, asked / 10);
+}
+
+TEST_F(MeshInSpace, IsBuiltForAFineGridWhoseLinesTheSweepFollows) {
+  Random random(2);
+  const Space space(uniform_points(random, 600, 3), 64'000);
+  ASSERT_NE(space.surroundings.space->for_batch(64'000), nullptr);
+  EXPECT_GT(space.expect_swept_as_solver(space.grid(40)), 48'000);
+  // Within the hull, no facet tells of a line's end.
+  EXPECT_GT(space.expect_swept_as_solver(space.grid(30, -0.4)), 26'700);
+}
+
+TEST_F(MeshInSpace, TakesOverFromTheSolverOnSurfaces) {
   for (int seed = 0; seed < fuzz_cases(2) * static_cast<int>(Wall::helix); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -168,7 +218,7 @@ TEST_F(SpaceMesh, TakesOverFromTheSolverOnSurfaces) {
   }
 }
 
-TEST_F(SpaceMesh, IsNotBuiltForACloudOrACurve) {
+TEST_F(MeshInSpace, IsNotBuiltForACloudOrACurve) {
   Random random(1);
   const Space cloud(uniform_points(random, 20000, 3));
   EXPECT_EQ(cloud.answer(uniform_points(random, 20000, 3), true).from_mesh, 0);

@@ -63,8 +63,8 @@ std::vector<double> interpolate(const SampleIndex& index, MatrixView queries, St
   finder->stages() = stages;
   SparseWeights found;
   std::vector<Deferred> deferred;
-  finder->find(OrderedQueries(index, queries, &surroundings), 0, queries.rows(), false,
-               found, deferred);
+  finder->find(OrderedQueries(index, queries, &surroundings), 0, queries.rows(), false, found,
+               deferred);
   stages = finder->stages();
   std::vector<double> values(queries.rows(), 0);
   for (Index k = 0; k < size_of(found.slots); ++k)

@@ -36,8 +36,7 @@ void answer_queries(Job& job, QuerySource& queries, const SampleColumns& columns
   PredictionReport report(layout.targets, queries.truth_targets(), map);
   const Batches order =
       model.is_split() && result.takes_any_order() ? Batches::side_by_side : Batches::in_order;
-  const Index at_once =
-      std::min(model.batch_size(layout.extras), queries.enough_rows(sample_rows));
+  const Index at_once = std::min(model.batch_size(layout.extras), queries.enough_rows(sample_rows));
   const auto answer = [&](Rows rows) {
     job.console().phase("read queries");
     QueryBatch batch = queries.read(job.world(), rows);

@@ -72,8 +72,8 @@ OrderedQueries::OrderedQueries(const SampleIndex& index, MatrixView queries,
   if (swept_ != nullptr) {
     // A leaf is left unsorted, so it should cover only a few triangles.
     constexpr Index smallest_leaf = 8;
-    sorted_ =
-        sort_spatially(queries, std::clamp((d == 2 ? 8 : 1) * count / (4 * index.held()), smallest_leaf, largest_group));
+    sorted_ = sort_spatially(queries, std::clamp((d == 2 ? 8 : 1) * count / (4 * index.held()),
+                                                 smallest_leaf, largest_group));
     return;
   }
   // With 20, 14 or 8 steps to the spacing, a grid meets so few simplices that each can be found

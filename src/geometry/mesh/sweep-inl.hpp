@@ -88,8 +88,8 @@ struct ValueWriter {
       sum = k == 0 ? weight * rise : hn::MulAdd(weight, rise, sum);
       for (int j = 0; j < D; ++j) {
         const auto offset = run.query[j] - hn::Set(tag, terrain.point((*run.vertices)[k])[j]);
-        squares[j] = k == 0 ? offset * offset * weight
-                            : hn::MulAdd(offset * offset, weight, squares[j]);
+        squares[j] =
+            k == 0 ? offset * offset * weight : hn::MulAdd(offset * offset, weight, squares[j]);
       }
     }
     hn::StoreU((base + sum) + (base + sum), tag, field.values + run.row);
@@ -118,8 +118,8 @@ inline constexpr Index stretches = 16;
 
 /// Each step weighs a vector of queries in one simplex, keeps those up to the first that is not in
 /// it, and crosses the facet that hides that one. A step has no branch to mispredict but must wait
-/// for the last, so several stretches of the queries take turns. For the same reason they all weigh,
-/// then all move on, and then all write.
+/// for the last, so several stretches of the queries take turns. For the same reason they all
+/// weigh, then all move on, and then all write.
 ///
 /// A `Terrain` is a mesh. It begins each stretch, and its `recover` goes on where a step cannot.
 template <class Terrain, class Writer>

@@ -26,7 +26,8 @@ class SpaceMesh final : public SweptMesh {
                    Rows& left) const override;
 
  private:
-  [[nodiscard]] std::int32_t grade_of(const Tetrahedron& tetrahedron, std::vector<Slot>& twins) const;
+  [[nodiscard]] std::int32_t grade_of(const Tetrahedron& tetrahedron,
+                                      std::vector<Slot>& twins) const;
   void list_twins(const Tetrahedron& tetrahedron, std::vector<Slot>& twins) const;
 
   const Tetrahedra& mesh_;

@@ -12,8 +12,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
-/// Where a sweep stalls, it is led past the hull and the thin tetrahedra, and back to the start of a
-/// grid's line.
+/// Where a sweep stalls, it is led past the hull and the thin tetrahedra, and back to the start of
+/// a grid's line.
 class SpaceTerrain {
  public:
   static constexpr int dimension = 3;
@@ -97,7 +97,8 @@ class SpaceTerrain {
     Vector3 origin;
     Normal normal;
 
-    /// The least volume that it makes with a query beyond it, or with one behind it if `side` is −1.
+    /// The least volume that it makes with a query beyond it, or with one behind it if `side` is
+    /// −1.
     [[nodiscard]] double clearance(const double* query, double side = 1) const {
       const Vector3 offset = Vector3::at(query) - origin;
       return side * dot(normal.along, offset) - RoundingRules::rounding * normal.error(offset);
