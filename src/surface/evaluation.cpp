@@ -166,7 +166,7 @@ void Surface::Evaluation::answer_sheet_first(MatrixView queries) {
 }
 
 void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::uint32_t> rows,
-                                       bool leave_out) {
+                                       bool leave_out, bool may_mesh) {
   LayerRequest layer = request_.layer;
   layer.leave_out = leave_out;
   layer.gradients = request_.gradients;
@@ -190,9 +190,10 @@ void Surface::Evaluation::answer_alike(MatrixView queries, std::span<const std::
     };
     surface_.layer_->weigh(worker.workspace->search, run, layer, sink);
   };
-  in_runs(queries, answer_run, searches && !leave_out);
+  in_runs(queries, answer_run, may_mesh && searches && !leave_out);
   if (!std::ranges::is_sorted(rest)) std::ranges::sort(rest);
-  if (!rest.empty()) answer_alike(select_rows(queries, rest), rest, false);
+  // These have been counted already, and say nothing of the queries to come.
+  if (!rest.empty()) answer_alike(select_rows(queries, rest), rest, false, false);
 }
 
 bool Surface::Evaluation::is_plain() const {

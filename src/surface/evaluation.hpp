@@ -55,7 +55,8 @@ class Surface::Evaluation {
   /// Spares the queries that lie on the samples' sheet the search for a simplex.
   void answer_sheet_first(MatrixView queries);
   /// The queries stand at these `rows` of the batch or, without any, are the batch.
-  void answer_alike(MatrixView queries, std::span<const std::uint32_t> rows, bool leave_out);
+  void answer_alike(MatrixView queries, std::span<const std::uint32_t> rows, bool leave_out,
+                    bool may_mesh = true);
   /// Whether one target's linear interpolant and its bound are all that is wanted inside the hull.
   [[nodiscard]] bool is_plain() const;
   /// For a plain request. Returns the rows that the run's mesh leaves.

@@ -14,6 +14,9 @@ constexpr Index cost_of_leaf = 60;
 constexpr Index cost_of_leaving_out = 4000;
 // Times the root of the samples' count: searches beside the hull, which soon fill the cache.
 constexpr Index cost_of_border = 12'000;
+// The mesh of more samples leaves the cache. Those of a map's bands then cost no more, though they
+// overlap, and take a fraction of the memory.
+constexpr Index large_mesh = 1 << 19;
 
 constexpr Index cost_of(Index samples) { return cost_of_mesh + cost_of_sample * samples; }
 Index border_of(Index samples) { return cost_of_border * static_cast<Index>(std::sqrt(samples)); }
@@ -125,10 +128,15 @@ std::shared_ptr<const Mesh> MeshSource::for_batch(MatrixView queries) {
   const Box part = box_around(queries);
   const auto batches = static_cast<double>(expected_ - before) / static_cast<double>(count);
   const Index loss = std::min(saving, cost_of_part(index_.tree(), part));
+  const auto whole_cost = static_cast<double>(cost_of(index_.held()));
+  if (index_.held() > large_mesh && loss < saving && whole_if_due() == nullptr &&
+      static_cast<double>(loss) * batches < 1.5 * whole_cost) {
+    counted_ += count;
+    return build(part);
+  }
   // A part cannot answer outside the hull, nor in the large circles beside it.
   const Index least = loss == saving ? loss : std::min(saving, 2 * loss);
-  if (static_cast<double>(least) * batches >= static_cast<double>(cost_of(index_.held())) ||
-      whole_if_due() != nullptr) {
+  if (static_cast<double>(least) * batches >= whole_cost || whole_if_due() != nullptr) {
     static_cast<void>(whole());
     return whole_;
   }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "barynet/core/threads.hpp"
@@ -26,14 +27,18 @@ class GridQueries final : public QuerySource {
     if (settings_.has(option::bounds)) set_bounds(given_bounds(settings_, d));
   }
 
-  /// A band of a map is as dense as the whole. So fine a grid gets a whole mesh, whose speed is
-  /// that of memory unless a band stays in cache; in space, near faces need a few planes to share.
+  /// A fine grid gets a whole mesh, whose speed is that of memory unless a band stays in cache. In
+  /// space, near faces need a few planes to share. On a coarser map, a band is wide enough for few
+  /// of its samples to serve the next one too.
   [[nodiscard]] Index enough_rows(Index samples) const override {
+    constexpr double spacings_to_a_band = 48;
     const Index d = size_of(counts_), threads = thread_count();
     const Index fineness = job_.world().size() == 1 ? size_ / std::max<Index>(samples, 1) : 0;
-    if (d == 2 && fineness >= 16) return threads * 65'536;
-    if (d == 3 && fineness >= 48 * threads) return threads * 131'072;
-    return d == 2 ? std::max<Index>(1 << 17, 48 * counts_[order_[1]]) : size_;
+    if (d == 2 && fineness >= 16) return threads << 16;
+    if (d == 3 && fineness >= 48 * threads) return threads << 17;
+    if (d != 2) return size_;
+    const double share = std::min(1.0, spacings_to_a_band / std::sqrt(samples + 1));
+    return std::max<Index>(1 << 17, std::llround(share * static_cast<double>(size_)));
   }
   [[nodiscard]] std::vector<Index> counts() const override { return counts_; }
   [[nodiscard]] bool needs_bounds() const override { return !grid_; }
