@@ -46,6 +46,11 @@ class Shortlist {
     if (size_of(entries_) == limit_) cutoff_ = entries_.back().score;
   }
 
+  /// Makes do with a full list, but for better scores than its best, until another gets in.
+  void settle_for_best() {
+    for (const Entry& entry : entries_) cutoff_ = std::min(cutoff_, entry.score);
+  }
+
   /// Lowest score first.
   const std::vector<Entry>& finish() {
     if (limit_ > longest_sorted) {

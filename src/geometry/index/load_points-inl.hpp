@@ -51,6 +51,38 @@ HWY_INLINE unsigned bits_of(Tag tag, hn::Mask<Tag> mask) {
   return hn::MaxLanes(tag) > 8 ? bits[0] | bits[1] << 8 : bits[0];
 }
 
+/// Moves the lanes of a mask to the front, of one vector after another.
+template <class Tag>
+class Compactor {
+ public:
+  static constexpr hn::Rebind<std::uint32_t, Tag> whole{};
+
+  HWY_INLINE explicit Compactor(hn::Mask<Tag> kept) : count(hn::CountTrue(Tag(), kept)) {
+    std::uint8_t bits[8];
+    hn::StoreMaskBits(Tag(), kept, bits);
+    // Compressing doubles, or straight to memory, is very slow on some processors.
+    order_ = hn::Compress(hn::Iota(whole, 0), hn::LoadMaskBits(whole, bits));
+  }
+
+  /// It writes a whole vector.
+  HWY_INLINE void store(hn::Vec<Tag> vector, hn::TFromD<Tag>* to) const {
+    if constexpr (sizeof(*to) == sizeof(std::uint32_t)) {
+      hn::StoreU(hn::TableLookupLanes(vector, hn::IndicesFromVec(Tag(), order_)), Tag(), to);
+    } else {
+      const auto order = hn::PromoteTo(hn::RebindToUnsigned<Tag>(), order_);
+      hn::StoreU(hn::TableLookupLanes(vector, hn::IndicesFromVec(Tag(), order)), Tag(), to);
+    }
+  }
+  HWY_INLINE void store_slots(hn::Vec<decltype(whole)> slots, Slot* to) const {
+    hn::StoreU(hn::TableLookupLanes(slots, hn::IndicesFromVec(whole, order_)), whole, to);
+  }
+
+  Index count;
+
+ private:
+  hn::Vec<decltype(whole)> order_;
+};
+
 /// Lists the positions below `count` that pass, and returns their number. `test(first)` judges a
 /// vector of them, and must fail the 64 from `count` on. Up to 16 more entries may be spoilt.
 template <class Tag, class Test>

@@ -97,6 +97,8 @@ class ProbeScorer {
       best.offer(probe_.priority<Open>(tree_.points.data() + slot * d_, tilt_, d_),
                  Open ? samples_.slot_at(slot) : slot);
     }
+    // Boxes bound heights over a plane poorly, and any samples beyond it serve beside the best.
+    if (Open && best.cutoff() < 0) best.settle_for_best();
   }
 
  private:

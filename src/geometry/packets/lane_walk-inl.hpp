@@ -25,16 +25,15 @@ class LaneWalk {
   using V = hn::Vec<Tag>;
   using IndexTag = hn::RebindToSigned<Tag>;
   using Indices = hn::Vec<IndexTag>;
-  using Pool = SamplePool<T, D>;
+  static constexpr Index width = hn::MaxLanes(Tag());
 
-  /// `positions` lists an even number of candidates in the pool.
-  LaneWalk(const Pool& pool, const std::uint32_t* positions, Index count, const V* queries,
-           T radius)
-      : columns_(pool.columns()), positions_(positions), count_(count), radius_(radius) {
-    assert(count > D && count % 2 == 0);
+  LaneWalk(const Candidates<T, D>& candidates, const V* queries, T radius)
+      : columns_(candidates.columns.data()), count_(candidates.count), radius_(radius) {
+    assert(count_ > D);
     for (int j = 0; j < D; ++j) query_[j] = queries[j];
-    index_bits_ = hn::Set(whole, static_cast<hn::TFromD<IndexTag>>(
-                                     std::bit_ceil(static_cast<std::uint64_t>(count)) - 1));
+    index_bits_ =
+        hn::Set(whole, static_cast<hn::TFromD<IndexTag>>(
+                           std::bit_ceil(static_cast<std::uint64_t>(std::max(count_, width))) - 1));
     left_out_ = hn::Set(whole, -1);
   }
 
@@ -46,7 +45,7 @@ class LaneWalk {
     }
   }
 
-  /// Where in `positions` each vertex is.
+  /// Each vertex's number among the candidates.
   Indices vertices[D + 1];
   /// For each vertex, its barycentric coordinate's gradient and then its value at the query.
   V coordinates[D + 1][D + 1];
@@ -56,18 +55,16 @@ class LaneWalk {
  private:
   static constexpr Tag tag{};
   static constexpr IndexTag whole{};
+  static constexpr Index stride = Candidates<T, D>::stride;
   static constexpr bool single = std::is_same_v<T, float>;
   static constexpr int most_steps =
-      8 * D * D;  // Only a lane that rounding sends in circles needs more.
+      8 * D * D;                         // Only a lane that rounding sends in circles needs more.
+  static constexpr Index turn_cost = 4;  // Of a lane's turn, in vectors of candidates
   // In the pool's unit ball a height or a coordinate rounds by 2⁻²⁴ or 2⁻⁵³ a term. These margins
   // are 32 to 8,192 times that, or above the tilt. A poor choice costs time, never an answer.
   static constexpr T plane_margin = single ? 0x1p-19 : 0x1p-42;
   static constexpr T power_margin = single ? 0x1p-18 : 0x1p-28;
   static constexpr T weight_margin = single ? 0x1p-17 : 0x1p-40;
-
-  HWY_INLINE V entry(Index position, int column) const {
-    return hn::Set(tag, columns_[column * Pool::stride + position]);
-  }
 
   /// Keeps a candidate's number in the score's last bits, so that one maximum finds both.
   HWY_INLINE V labelled(V score, Indices number) const {
@@ -85,7 +82,23 @@ class LaneWalk {
     }
   }
 
-  /// The candidate with the greatest slope / power, or with the least power if there is no slope.
+  /// A candidate's slope / power or, if there is no slope, a number that falls with its power.
+  template <Care Mode, bool Sloped>
+  HWY_INLINE V score_of(const V* x, Indices number, const V* ball, const V* slope,
+                        Indices left_out) const {
+    V power = x[D] + ball[D];
+    V rise = Sloped ? slope[D] : hn::Set(tag, 1);
+    for (int j = 0; j < D; ++j) {
+      power = hn::MulAdd(ball[j], x[j], power);
+      if (Sloped) rise = hn::MulAdd(slope[j], x[j], rise);
+    }
+    const V score = labelled(
+        Sloped ? ratio<Mode>(rise, hn::Abs(power)) : hn::Xor(power, all_but_sign()), number);
+    if (Mode != Care::leave_out) return score;
+    return hn::IfThenZeroElse(hn::RebindMask(tag, number == left_out), score);
+  }
+
+  /// Each lane's greatest score.
   template <Care Mode, bool Sloped>
   HWY_INLINE V best_candidate(const V* slope) const {
     V best[2] = {hn::Zero(tag), hn::Zero(tag)};
@@ -93,22 +106,39 @@ class LaneWalk {
     const Indices one = hn::Set(whole, 1);
     for (Index i = 0; i < count_; i += 2) {
       for (int half = 0; half < 2; ++half, number = number + one) {
-        const Index position = positions_[i + half];
-        V power = entry(position, D) + ball_[D];
-        V rise = Sloped ? slope[D] : hn::Set(tag, 1);
-        for (int j = 0; j < D; ++j) {
-          const V x = entry(position, j);
-          power = hn::MulAdd(ball_[j], x, power);
-          if (Sloped) rise = hn::MulAdd(slope[j], x, rise);
-        }
-        V score = labelled(
-            Sloped ? ratio<Mode>(rise, hn::Abs(power)) : hn::Xor(power, all_but_sign()), number);
-        if (Mode == Care::leave_out)
-          score = hn::IfThenZeroElse(hn::RebindMask(tag, number == left_out_), score);
-        best[half] = greater(best[half], score);
+        V x[D + 1];
+        for (int j = 0; j <= D; ++j) x[j] = hn::Set(tag, columns_[j * stride + i + half]);
+        best[half] =
+            greater(best[half], score_of<Mode, Sloped>(x, number, ball_, slope, left_out_));
       }
     }
     return greater(best[0], best[1]);
+  }
+
+  /// The same for the few lanes that still walk. Here they take turns, and lanes hold candidates.
+  template <Care Mode>
+  HWY_INLINE V best_candidate_of(unsigned lanes, const V* slope) const {
+    T balls[D + 1][width], slopes[D + 1][width], best_scores[width] = {};
+    hn::TFromD<IndexTag> left_out[width];
+    for (int j = 0; j <= D; ++j)
+      hn::StoreU(ball_[j], tag, balls[j]), hn::StoreU(slope[j], tag, slopes[j]);
+    hn::StoreU(left_out_, whole, left_out);
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      V own_ball[D + 1], own_slope[D + 1], best = hn::Zero(tag);
+      for (int j = 0; j <= D; ++j)
+        own_ball[j] = hn::Set(tag, balls[j][lane]), own_slope[j] = hn::Set(tag, slopes[j][lane]);
+      Indices numbers = hn::Iota(whole, 0);
+      for (Index i = 0; i < count_; i += width, numbers = numbers + hn::Set(whole, width)) {
+        V x[D + 1];
+        for (int j = 0; j <= D; ++j) x[j] = hn::LoadU(tag, columns_ + j * stride + i);
+        best = greater(best, score_of<Mode, true>(x, numbers, own_ball, own_slope,
+                                                  hn::Set(whole, left_out[lane])));
+      }
+      best_scores[lane] =
+          hn::GetLane(hn::BitCast(tag, hn::MaxOfLanes(whole, hn::BitCast(whole, best))));
+    }
+    return hn::LoadU(tag, best_scores);
   }
 
   template <Care Mode>
@@ -141,8 +171,8 @@ class LaneWalk {
     T values[D + 1][most_lanes];
     hn::StoreU(numbers, whole, number);
     for (std::size_t lane = 0; lane < hn::Lanes(tag); ++lane) {
-      const T* x = columns_ + positions_[number[lane]];
-      for (int j = 0; j <= D; ++j) values[j][lane] = x[j * Pool::stride];
+      const T* x = columns_ + number[lane];
+      for (int j = 0; j <= D; ++j) values[j][lane] = x[j * stride];
     }
     V power = hn::LoadU(tag, values[D]) + ball_[D];
     for (int j = 0; j < D; ++j) {
@@ -154,14 +184,17 @@ class LaneWalk {
   }
 
   /// Grows the ball on the positive side of the plane normal·(x − query) + lift = 0.
-  template <Care Mode>
+  template <Care Mode, bool MayBeFew = false>
   HWY_INLINE Indices grow(const V* normal, V lift, hn::Mask<Tag>& active, V* offset) {
     V slope[D + 1];
     for (int j = 0; j < D; ++j) slope[j] = normal[j];
     const V constant = lift - lane_dot<D>(normal, query_);
     // The plane's own vertices must not count as beyond it.
     slope[D] = constant - hn::Set(tag, plane_margin);
-    const V best = best_candidate<Mode, true>(slope);
+    const unsigned lanes = bits_of(tag, active);
+    const bool are_few = MayBeFew && std::popcount(lanes) * (count_ / width + turn_cost) < count_;
+    const V best =
+        are_few ? best_candidate_of<Mode>(lanes, slope) : best_candidate<Mode, true>(slope);
     const auto found = hn::RebindMask(tag, hn::BitCast(whole, best) > index_bits_);
     lost = hn::Or(lost, hn::AndNot(found, active));
     active = hn::And(active, found);
@@ -256,7 +289,7 @@ class LaneWalk {
       leaving = hn::IfThenElse(farther, hn::Set(tag, static_cast<T>(k)), leaving);
     }
     V offset[D];
-    const Indices hit = grow<Mode>(facet, facet[D], active, offset);
+    const Indices hit = grow<Mode, true>(facet, facet[D], active, offset);
     pivot(D + 1, leaving, facet, offset, active);
     for (int k = 0; k <= D; ++k) {
       const auto replaced = hn::And(active, leaving == hn::Set(tag, static_cast<T>(k)));
@@ -266,7 +299,6 @@ class LaneWalk {
   }
 
   const T* columns_;
-  const std::uint32_t* positions_;
   Index count_;
   T radius_;
   Indices index_bits_;

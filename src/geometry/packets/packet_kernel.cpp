@@ -14,7 +14,7 @@ template <class T, int D>
 class LaneKernel final : public PacketKernel {
  public:
   LaneKernel(const SampleIndex& index, const Box& extent, const Region& known)
-      : index_(index), extent_(extent), known_(known), pool_(index), positions_(Pool::stride) {}
+      : index_(index), extent_(extent), known_(known), pool_(index) {}
 
   [[nodiscard]] Index lanes() const override { return width; }
 
@@ -31,10 +31,7 @@ class LaneKernel final : public PacketKernel {
     assert(!queries.empty() && size_of(queries) <= width);
     V local[D];
     if (!select(queries, local)) return false;
-    // An odd list is padded with a repeat, which the walk does not mind.
-    positions_[count_] = positions_[0];
-    Walk walk(pool_, positions_.data(), count_ + count_ % 2, local,
-              static_cast<T>(radius_ * pool_.scale()));
+    Walk walk(candidates_, local, static_cast<T>(radius_ * pool_.scale()));
     if (leave_out) {
       walk.template run<Care::leave_out>();
     } else if (single && is_stretched_) {
@@ -69,8 +66,6 @@ class LaneKernel final : public PacketKernel {
   static constexpr double selection_error = 0x1p-20;
   // In radii. A larger ball meets so many leaves that its sweep would give up.
   static constexpr double widest_sweep = 16;
-  // Past this many candidates, the general solver is quicker.
-  static constexpr Index most_candidates = (D <= 3 ? 192 : D == 4 ? 512 : 1024) * width;
 
   bool select(std::span<const double* const> queries, V* local) {
     T columns[D][width];
@@ -85,9 +80,8 @@ class LaneKernel final : public PacketKernel {
       }
       lower_[j] = lower, upper_[j] = upper;
     }
-    count_ = pool_.select(columns, positions_.data());
     for (int j = 0; j < D; ++j) local[j] = hn::LoadU(tag, columns[j]);
-    return count_ > D + 1 && count_ <= most_candidates;
+    return pool_.select(columns, candidates_) && candidates_.count > D + 1;
   }
 
   void unpack(const Walk& walk, PacketAnswers& answers) {
@@ -96,7 +90,7 @@ class LaneKernel final : public PacketKernel {
       hn::TFromD<typename Walk::IndexTag> numbers[width];
       hn::StoreU(walk.vertices[k], typename Walk::IndexTag(), numbers);
       for (Index lane = 0; lane < width; ++lane) {
-        const Slot slot = pool_.slot(positions_[numbers[lane]]);
+        const Slot slot = candidates_.slots[numbers[lane]];
         answers.vertices[k][lane] = slot;
         for (int j = 0; j < D; ++j) corners_[k][j][lane] = points[Index{slot} * D + j];
       }
@@ -159,8 +153,8 @@ class LaneKernel final : public PacketKernel {
     } else {
       const double* points = index_.points().data();
       auto touching = hn::Zero(wide);
-      for (Index i = 0; i < count_ && !is_stretched_; ++i) {
-        const double* point = points + Index{pool_.slot(positions_[i])} * D;
+      for (Index i = 0; i < candidates_.count && !is_stretched_; ++i) {
+        const double* point = points + Index{candidates_.slots[i]} * D;
         const auto near = simplex.touches(point, index_.tilt().data());
         touching = touching + hn::IfThenElseZero(near, hn::Set(wide, 1));
       }
@@ -228,12 +222,11 @@ class LaneKernel final : public PacketKernel {
     const V limit = lane_dot<D>(origin, origin) + lane_dot<D>(ball, origin) + margin;
     const typename Walk::IndexTag whole;
     auto negated = hn::Zero(whole);
-    const T* columns = pool_.columns();
-    for (Index i = 0; i < count_; ++i) {
-      const T* x = columns + positions_[i];
-      V power = hn::Set(tag, x[D * Pool::stride]);
+    for (Index i = 0; i < candidates_.count; ++i) {
+      const T* x = candidates_.columns.data() + i;
+      V power = hn::Set(tag, x[D * candidates_.stride]);
       for (int j = 0; j < D; ++j)
-        power = hn::MulAdd(ball[j], hn::Set(tag, x[j * Pool::stride]), power);
+        power = hn::MulAdd(ball[j], hn::Set(tag, x[j * candidates_.stride]), power);
       negated = negated + hn::BitCast(whole, hn::VecFromMask(tag, power <= limit));
     }
     hn::StoreU(hn::ConvertTo(tag, hn::Neg(negated)), tag, touching_);
@@ -246,8 +239,7 @@ class LaneKernel final : public PacketKernel {
   Pool pool_;
   double radius_ = 0;
   bool is_stretched_ = false;
-  Buffer<std::uint32_t> positions_;  // Of the packet's candidates in the pool
-  Index count_ = 0;
+  Candidates<T, D> candidates_;
   double lower_[D] = {};  // The box around the packet
   double upper_[D] = {};
   // One column for each lane.

@@ -10,60 +10,70 @@
 #include <bit>
 #include <cmath>
 
+#include "barynet/core/threads.hpp"
 #include "index/load_points-inl.hpp"
+#include "index/tree_search.hpp"
 #include "packet_kernel.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
+/// Some samples in a local frame: a column for each coordinate, and one for their lifted heights.
+template <class T, int D, Index Capacity>
+struct SampleColumns {
+  static constexpr Index capacity = Capacity;
+  /// The spare rows take whole vectors, and keep the columns from sharing cache sets.
+  static constexpr Index stride = Capacity + 3 * most_lanes;
+
+  Buffer<T> columns = Buffer<T>((D + 1) * stride);
+  Buffer<Slot> slots = Buffer<Slot>(stride);
+  Index count = 0;
+};
+
+/// The samples around one packet. Past so many, the general solver is quicker.
+template <class T, int D>
+using Candidates = SampleColumns<T, D,
+                                 (D <= 3   ? 192
+                                  : D == 4 ? 512
+                                           : 1024) *
+                                     hn::MaxLanes(hn::CappedTag<T, most_lanes>())>;
+
 /// The samples around a group of queries, in a frame where they lie within the unit ball.
 template <class T, int D>
 class SamplePool {
  public:
-  /// Columns are this far apart: D coordinates, then the lifted height. The last 80 take
-  /// the padding, and keep the columns from sharing cache sets.
-  static constexpr Index stride = (D <= 3 ? 8192 : 32768) + 80;
-
-  explicit SamplePool(const SampleIndex& index)
-      : index_(index), columns_((D + 1) * stride), sieve_(D * stride), slots_(stride) {}
+  explicit SamplePool(const SampleIndex& index) : index_(index), sieve_(D * stride) {}
 
   bool gather(const double* lower, const double* upper, const Neighbourhood& neighbourhood) {
     std::copy_n(lower, D, lower_.begin());
     std::copy_n(upper, D, upper_.begin());
     neighbourhood_ = neighbourhood;
     for (int j = 0; j < D; ++j) middle_[j] = (lower[j] + upper[j]) / 2;
-    runs_.clear();
+    leaves_.clear();
     branches_.clear();
-    budget_ =
-        3 * capacity;  // Leaves reach past the neighbourhood, and are sifted as they are copied.
-    if (!neighbourhood.is_stretched && !find_runs(0)) return false;
+    if (!neighbourhood.is_stretched && !find_leaves<false>(0)) return false;
     if (neighbourhood.is_stretched) find_branches(0);
     for (const Index branch : branches_) {
-      if (is_near(index_.tree().lower(branch), true) && !find_runs(branch)) return false;
+      if (is_near(index_.tree().lower(branch), true) && !find_leaves<true>(branch)) return false;
     }
 
     const double size = neighbourhood.radius + std::sqrt(squared_distance(lower, upper, D)) / 2;
     scale_ = std::bit_cast<double>(std::bit_cast<std::uint64_t>(1 / size) >> 52 << 52);
-    if (!copy_runs()) return false;
+    if (!copy_leaves()) return false;
     lift();
     return true;
   }
 
   [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] double to_frame(double x, int axis) const { return (x - middle_[axis]) * scale_; }
-  [[nodiscard]] const T* columns() const { return columns_.data(); }
   /// Of a stretched neighbourhood: small subtrees that hold every sample within its radius.
   [[nodiscard]] std::span<const std::uint32_t> branches() const { return branches_; }
-  [[nodiscard]] Slot slot(Index position) const { return slots_[position]; }
 
-  /// Lists the positions of the samples in the neighbourhood of these queries' box. They are given
-  /// in the pool's frame, a column for each axis.
+  /// Copies the samples in the neighbourhood of these queries' box, and then a vector of repeats.
+  /// The queries are given in the pool's frame, a column for each axis. False if they are too many.
   template <std::size_t Width>
-  Index select(const T (&queries)[D][Width], std::uint32_t* positions) const {
-    const hn::CappedTag<float, 16> tag;
-    const auto radius = static_cast<float>(neighbourhood_.radius * scale_);
-    const auto limit = hn::Set(tag, radius * radius);
-    hn::Vec<decltype(tag)> low[D], high[D];
+  bool select(const T (&queries)[D][Width], Candidates<T, D>& near) const {
+    LaneBox box;
     for (int j = 0; j < D; ++j) {
       T least = std::numeric_limits<T>::max();
       T most = -least;
@@ -73,35 +83,56 @@ class SamplePool {
         least = std::min(least, x);
         most = std::max(most, x);
       }
-      low[j] = hn::Set(tag, static_cast<float>(least));
-      high[j] = hn::Set(tag, static_cast<float>(most));
+      box.low[j] = hn::Set(tag, least), box.high[j] = hn::Set(tag, most);
     }
-    const float* columns = sieve();
-    return list_lanes(tag, count_, positions, [&](Index first) HWY_ATTR {
-      auto squared = hn::Zero(tag);
-      for (int j = 0; j < D; ++j) {
-        const auto x = hn::LoadU(tag, columns + j * stride + first);
-        const auto gap = x - hn::Min(hn::Max(x, low[j]), high[j]);
-        squared = hn::MulAdd(gap, gap, squared);
-      }
-      return squared <= limit;
-    });
+    const V limit = squared_radius();
+    const T* columns = all_.columns.data();
+    const T* sieve = neighbourhood_.is_stretched ? sieve_.data() : columns;
+    const Slot* slots = all_.slots.data();
+    T* to = near.columns.data();
+    Slot* to_slots = near.slots.data();
+    Index count = 0;
+    for (Index first = 0, end = all_.count; first < end && count <= near.capacity; first += lanes) {
+      V x[D];
+      for (int j = 0; j < D; ++j) x[j] = hn::LoadU(tag, sieve + j * stride + first);
+      const Compactor<Tag> kept(box.squared_gap(x) <= limit);
+      for (int j = 0; j <= D; ++j)
+        kept.store(hn::LoadU(tag, columns + j * stride + first), to + j * near.stride + count);
+      kept.store_slots(hn::LoadU(kept.whole, slots + first), to_slots + count);
+      count += kept.count;
+    }
+    for (int j = 0; j <= D; ++j)
+      std::fill_n(to + j * near.stride + count, lanes, to[j * near.stride]);
+    std::fill_n(to_slots + count, lanes, to_slots[0]);
+    near.count = count;
+    return count <= near.capacity;
   }
 
  private:
+  using Tag = hn::CappedTag<T, most_lanes>;
+  using V = hn::Vec<Tag>;
+  using Columns = SampleColumns<T, D, (D <= 3 ? 8192 : 32768)>;
+  static constexpr Tag tag{};
+  static constexpr Index lanes = hn::MaxLanes(Tag());
+  static constexpr Index stride = Columns::stride;
   static constexpr bool single = std::is_same_v<T, float>;
-  static constexpr Index capacity = stride - 80;
-  struct Run {
-    Slot first;
-    Slot last;
+  // Leaves are about half full, and reach well past the neighbourhood.
+  static constexpr Index most_leaves = 6 * Columns::capacity / largest_search_leaf;
+  static constexpr Index leaves_ahead = 6;  // So many arrive from memory together.
+
+  struct LaneBox {
+    V low[D], high[D];
+
+    HWY_INLINE V squared_gap(const V* x) const {
+      V gap[D];
+      for (int j = 0; j < D; ++j) gap[j] = x[j] - hn::Min(hn::Max(x[j], low[j]), high[j]);
+      return lane_dot<D>(gap, gap);
+    }
   };
 
-  /// The coordinates in which the neighbourhood is round.
-  [[nodiscard]] const float* sieve() const {
-    if constexpr (single) {
-      if (!neighbourhood_.is_stretched) return columns_.data();
-    }
-    return sieve_.data();
+  HWY_INLINE V squared_radius() const {
+    const auto radius = static_cast<T>(neighbourhood_.radius * scale_);
+    return hn::Set(tag, radius * radius);
   }
 
   HWY_INLINE T sieved(const T* x, Index step, int axis) const {
@@ -133,26 +164,12 @@ class SamplePool {
     return squared <= limit;
   }
 
-  bool find_runs(Index node) {
-    const KdTree& tree = index_.tree();
-    while (!tree.nodes[node].is_leaf()) {
-      const Index right = tree.nodes[node].right;
-      const bool left_near =
-          is_near(tree.corners.data() + 2 * D * (node + 1), neighbourhood_.is_stretched);
-      const bool right_near =
-          is_near(tree.corners.data() + 2 * D * right, neighbourhood_.is_stretched);
-      if (!left_near && !right_near) return true;
-      if (left_near && right_near && !find_runs(node + 1)) return false;
-      node = right_near ? right : node + 1;
-    }
-    const Run run{tree.nodes[node].first, tree.nodes[node].last};
-    if (!runs_.empty() && runs_.back().last == run.first) {
-      runs_.back().last = run.last;
-    } else {
-      runs_.push_back(run);
-    }
-    budget_ -= run.last - run.first;
-    return budget_ >= 0;
+  template <bool Stretched>
+  bool find_leaves(std::uint32_t root) {
+    const double* corners = index_.tree().corners.data();
+    const auto meets = [&](Index node) { return is_near(corners + 2 * D * node, Stretched); };
+    return list_leaves(index_.tree(), root, most_leaves, meets, leaves_) &&
+           size_of(leaves_) <= most_leaves;
   }
 
   void find_branches(std::uint32_t node) {
@@ -166,54 +183,70 @@ class SamplePool {
     find_branches(right);
   }
 
-  bool copy_runs() {
-    const hn::CappedTag<double, 4> tag;
-    const hn::Rebind<T, decltype(tag)> narrow;
-    const hn::Rebind<Slot, decltype(tag)> slot_tag;
-    const auto lanes = static_cast<Slot>(hn::Lanes(tag));
-    const double* points = index_.points().data();
+  /// A vector of points in the pool's frame.
+  HWY_INLINE void load(Slot first, V* x) const {
+    const hn::Repartition<double, Tag> wide;
+    hn::Vec<decltype(wide)> parts[single ? 2 : 1][D];
     const auto held = static_cast<Slot>(index_.held());
-    const auto limit = hn::Set(tag, neighbourhood_.radius * neighbourhood_.radius);
-    const auto scale = hn::Set(tag, scale_);
-    const auto steps = hn::Iota(slot_tag, 0);
-    T* columns = columns_.data();
-    Slot* slots = slots_.data();
-    Index count = 0;
-    for (const Run run : runs_) {
-      for (Slot first = run.first; first < run.last; first += lanes) {
-        if (count > capacity) return false;
-        hn::Vec<decltype(tag)> x[D];
-        load_points<D>(tag, points, first, held, x);
-        auto squared = hn::Zero(tag);
-        for (int j = 0; j < D; ++j) {
-          const auto gap =
-              x[j] - hn::Min(hn::Max(x[j], hn::Set(tag, lower_[j])), hn::Set(tag, upper_[j]));
-          squared = hn::MulAdd(gap, gap, squared);
-          const auto local = (x[j] - hn::Set(tag, middle_[j])) * scale;
-          if constexpr (single) {
-            hn::StoreU(hn::DemoteTo(narrow, local), narrow, columns + j * stride + count);
-          } else {
-            hn::StoreU(local, tag, columns + j * stride + count);
-          }
-        }
-        hn::StoreU(steps + hn::Set(slot_tag, first), slot_tag, slots + count);
-        // Whole vectors are kept or passed over: neighbouring slots are mostly near each other.
-        count +=
-            Slot{!hn::AllFalse(tag, hn::Le(squared, limit))} * std::min(lanes, run.last - first);
+#pragma GCC unroll 2
+    for (auto& part : parts) {
+      load_points<D>(wide, index_.points().data(), std::min(first, held - 1), held, part);
+      for (int j = 0; j < D; ++j)
+        part[j] = (part[j] - hn::Set(wide, middle_[j])) * hn::Set(wide, scale_);
+      first += hn::MaxLanes(wide);
+    }
+    for (int j = 0; j < D; ++j) {
+      if constexpr (single) {
+        const hn::Half<Tag> half;
+        // Unqualified, since the scalar target lacks it.
+        x[j] = Combine(tag, hn::DemoteTo(half, parts[1][j]), hn::DemoteTo(half, parts[0][j]));
+      } else {
+        x[j] = parts[0][j];
       }
     }
-    count_ = count;
+  }
+
+  /// It tests as `select` does, and so keeps all that that would.
+  bool copy_leaves() {
+    LaneBox box;
+    for (int j = 0; j < D; ++j) {
+      box.low[j] = hn::Set(tag, static_cast<T>(to_frame(lower_[j], j)));
+      box.high[j] = hn::Set(tag, static_cast<T>(to_frame(upper_[j], j)));
+    }
+    const V limit = squared_radius();
+    T* columns = all_.columns.data();
+    Slot* slots = all_.slots.data();
+    Index count = 0;
+    const KdTree::Node* nodes = index_.tree().nodes.data();
+    for (Index k = 0; k < size_of(leaves_); ++k) {
+      const KdTree::Node node = nodes[leaves_[k]];
+      const Index later = nodes[leaves_[std::min(k + leaves_ahead, size_of(leaves_) - 1)]].first;
+      for (Index i = 0; i < largest_search_leaf * D; i += cache_line / sizeof(double))
+        __builtin_prefetch(index_.points().data() + later * D + i);
+      for (Slot first = node.first; first < node.last; first += lanes) {
+        if (count > Columns::capacity) return false;
+        V x[D];
+        load(first, x);
+        const Compactor<Tag> kept(
+            hn::And(box.squared_gap(x) <= limit, hn::FirstN(tag, node.last - first)));
+        for (int j = 0; j < D; ++j) kept.store(x[j], columns + j * stride + count);
+        kept.store_slots(hn::Iota(kept.whole, 0) + hn::Set(kept.whole, first), slots + count);
+        count += kept.count;
+      }
+    }
+    all_.count = count;
     return true;
   }
 
   /// Fills the heights and the sieve, and pads the last block with samples that are never near.
   void lift() {
-    T* HWY_RESTRICT columns = columns_.data();
-    float* HWY_RESTRICT sieve = sieve_.data();
+    T* HWY_RESTRICT columns = all_.columns.data();
+    T* HWY_RESTRICT sieve = sieve_.data();
+    const Index count = all_.count;
     std::array<T, D> tilt;
     std::copy_n(index_.tilt().begin(), D, tilt.begin());
 #pragma omp simd
-    for (Index i = 0; i < count_; ++i) {
+    for (Index i = 0; i < count; ++i) {
       T squared = 0, tilted = 0;
       for (int j = 0; j < D; ++j) {
         squared += columns[j * stride + i] * columns[j * stride + i];
@@ -221,30 +254,27 @@ class SamplePool {
       }
       columns[D * stride + i] = single ? squared : squared - tilted * tilted;
     }
-    std::fill_n(columns + count_, 64, T{1e18});
-    if (single && !neighbourhood_.is_stretched) return;
+    std::fill_n(columns + count, lanes, T{1e18});
+    if (!neighbourhood_.is_stretched) return;
     for (int j = 0; j < D; ++j) {
 #pragma omp simd
-      for (Index i = 0; i < count_; ++i) {
-        sieve[j * stride + i] = static_cast<float>(sieved(columns + i, stride, j));
+      for (Index i = 0; i < count; ++i) {
+        sieve[j * stride + i] = sieved(columns + i, stride, j);
       }
     }
-    std::fill_n(sieve + count_, 64, 1e18F);
+    std::fill_n(sieve + count, lanes, T{1e18});
   }
 
   const SampleIndex& index_;
-  Buffer<T> columns_;
-  Buffer<float> sieve_;
-  Buffer<Slot> slots_;
-  Index count_ = 0;
+  Columns all_;
+  Buffer<T> sieve_;  // The coordinates in which a stretched neighbourhood is round
   std::array<double, D> lower_{};
   std::array<double, D> upper_{};
   std::array<double, D> middle_{};
   Neighbourhood neighbourhood_;
   double scale_ = 1;
-  std::vector<Run> runs_;
+  Buffer<std::uint32_t> leaves_;
   std::vector<std::uint32_t> branches_;
-  Index budget_ = 0;
 };
 
 }  // namespace barynet::HWY_NAMESPACE
