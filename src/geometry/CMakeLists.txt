@@ -8,5 +8,5 @@ set_source_files_properties(index/ball_search.cpp index/cone.cpp index/nearest_w
   index/sample_index.cpp index/packet_neighbours.cpp index/streams.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 # These use that arithmetic too. Packing their scalar work into vectors stalls it.
-set_source_files_properties(space/triangulate.cpp space/walk.cpp
+set_source_files_properties(descent/simplex_descent.cpp space/triangulate.cpp space/walk.cpp
   PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")

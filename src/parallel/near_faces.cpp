@@ -1,6 +1,5 @@
 #include "near_faces.hpp"
 
-#include "barynet/geometry/mesh_source.hpp"
 #include "voids/near_skeleton.hpp"
 
 namespace barynet {
@@ -28,12 +27,10 @@ void use_near_faces(DistributedSamples& samples, bool leave_out, SparseWeights& 
     (row < first_lone_row ? rows : lone_rows).push_back(row);
   const Region* known = samples.is_whole() ? nullptr : &samples.surroundings().known;
   const bool sees_all = !leave_out && ignored == nullptr;
-  if (sees_all && !rows.empty()) {
-    MeshSource* meshes = known == nullptr ? samples.surroundings().meshes.get() : nullptr;
-    const Mesh* mesh = meshes != nullptr ? meshes->whole_if_due() : nullptr;
-    share_near_faces(samples.index(), {known}, piece, rows, mesh != nullptr);
-    if (mesh != nullptr) mesh->find_near_faces(samples.index(), piece, rows);
-    for (Index k = 0; k < size_of(rows) && meshes != nullptr; ++k) meshes->count_search(0, false);
+  if (sees_all) {
+    share_near_faces(samples.index(), {known}, piece, rows);
+    for (auto* some : {&rows, &lone_rows})
+      descend_to_near_faces(samples.index(), {known}, piece, *some);
   }
   if (!samples.peers().any(!rows.empty() || !lone_rows.empty())) return;
   LentSamples lent(samples);

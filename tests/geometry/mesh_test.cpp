@@ -1,10 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <numeric>
-
 #include "barynet/geometry/input_map.hpp"
 #include "barynet/geometry/mesh_source.hpp"
-#include "barynet/geometry/near_face.hpp"
 #include "support/families.hpp"
 #include "support/fuzz.hpp"
 
@@ -33,8 +30,10 @@ struct Plane {
     for (Index k = 0; k < size_of(slots); ++k) sum += weights[k] * gains[slots[k]];
     return sum;
   }
-  [[nodiscard]] Answers answer(MatrixView queries, bool with_mesh, bool leave_out = false) const {
+  [[nodiscard]] Answers answer(MatrixView queries, bool with_mesh, bool leave_out = false,
+                               bool projects = true) const {
     const auto finder = SimplexFinder::make(index, surroundings);
+    finder->finds_hull_faces = projects;
     for (int k = 0; k < static_cast<int>(Stage::solver); ++k) {
       if (!with_mesh || static_cast<Stage>(k) != Stage::mesh)
         finder->stages().skip(static_cast<Stage>(k));
@@ -54,10 +53,12 @@ struct Plane {
   /// Returns how many queries the mesh answered.
   Index expect_as_solver(MatrixView queries, bool leave_out = false) const {
     const Answers meshed = answer(queries, true, leave_out),
-                  solved = answer(queries, false, leave_out);
+                  solved = answer(queries, false, leave_out),
+                  unprojected = answer(queries, true, leave_out, false);
     for (Index i = 0; i < queries.rows() && !::testing::Test::HasFailure(); ++i) {
       EXPECT_NEAR(meshed.values[i], solved.values[i], 1e-12) << i;
       EXPECT_EQ(meshed.status[i], solved.status[i]) << i;
+      EXPECT_EQ(unprojected.status[i], solved.status[i]) << i;
     }
     return meshed.from_mesh;
   }
@@ -107,51 +108,16 @@ TEST(Mesh, AnswersAsTheSolverOnEveryFamily) {
   EXPECT_GT(answered, asked * 3 / 4);
 }
 
-/// Returns how many of the outside queries the mesh leaves.
-Index check_near_faces(const Plane& plane, MatrixView queries) {
-  SparseWeights found = plane.answer(queries, true).found;
-  std::vector<Index> outside;
-  for (Index row = 0; row < found.rows(); ++row) {
-    if (found.status[row] == Status::outside) outside.push_back(row);
-  }
-  std::vector<Index> left = outside;
-  plane.surroundings.meshes->whole().find_near_faces(plane.index, found, left);
-  std::vector<Slot> all(plane.index.held());
-  std::iota(all.begin(), all.end(), 0);
-  const Neighbours near = plane.index.nearest(found.points, 3);
-  for (const Index row : outside) {
-    if (std::ranges::count(left, row) > 0) continue;
-    NearFace face;
-    NearSolver::make(plane.index)
-        ->solve(found.points.row(row).data(), near_reach(2, near.distances_of(row)[2]), all, face);
-    EXPECT_NEAR(plane.value(found.slots_of(row), found.weights_of(row)),
-                plane.value(face.vertices, face.weights), 1e-12);
-  }
-  return size_of(left);
-}
-
-TEST(Mesh, TakesOverFromTheSolverOnCurvesAndFindsTheirNearFaces) {
+TEST(Mesh, TakesOverFromTheSolverOnCurves) {
   for (int kind = 0; kind < 4; ++kind) {
     SCOPED_TRACE(kind);
     Random random(kind);
     const Plane plane(curved_samples(random, kind, 2000));
     const Matrix queries = grid_over(plane.surroundings.extent.widened(0.3), 50);
     EXPECT_GT(plane.expect_as_solver(queries), queries.rows() / 2);
-
-    EXPECT_EQ(check_near_faces(plane, queries), 0);
+    const Matrix scattered = uniform_points(random, 3000, 2, -1, 1);
+    EXPECT_GT(plane.expect_as_solver(scattered), scattered.rows() / 2);
   }
-}
-
-TEST(Mesh, LeavesNearFacesBesideAHubToTheTree) {
-  // Every sample on one arm of a parabola is a neighbour of the first.
-  Random random(4);
-  Matrix samples = uniform_points(random, 3000, 2);
-  for (Index i = 0; i < samples.rows(); ++i) samples(i, 1) = samples(i, 0) * samples(i, 0);
-  const Plane plane(samples);
-  const Matrix queries = grid_over(plane.surroundings.extent.widened(0.3), 40);
-  const Index left = check_near_faces(plane, queries);
-  EXPECT_GT(left, 0);
-  EXPECT_LT(left, queries.rows() * 3 / 4);
 }
 
 TEST(Mesh, AZoomedGridGetsOnlyTheSamplesAroundIt) {

@@ -27,6 +27,14 @@ Workload workload_for(Stage stage) {
       return {scattered(500, 1), scattered(2000, 1), 1};
     case Stage::mesh:
       return {scattered(300), scattered(30000), 0.9};
+    case Stage::descent:
+      return {tabulate(3000, 3,
+                       [](Index i, Index j) {
+                         const double t = static_cast<double>(i) / 3000;
+                         return j == 2 ? t
+                                       : (1 + std::sin(20 * t + 1.5 * static_cast<double>(j))) / 2;
+                       }),
+              uniform_points(random, 3000, 3, 0.2, 0.8), 0.5};
     case Stage::tiles:
       return {scattered(100, 3), scattered(30000, 3), 0.5};
     case Stage::packets:

@@ -24,15 +24,10 @@ class Locator {
     return locate(point, cursor, 0);
   }
 
-  /// The vertex that is nearest to the point, in the metric that breaks ties. The cursor holds
-  /// vertices here. There must be a triangle. Gives `none` if the way leads to a crowded vertex.
-  [[nodiscard]] Id nearest(const double* point, Cursor& cursor) const {
-    return nearest(point, cursor, 0);
-  }
-
-  /// Whether a vertex has too many neighbours to go through, as at a wheel's middle or a parabola's
-  /// end.
-  [[nodiscard]] bool is_crowded(Id vertex) const { return levels_[0].is_crowded[vertex]; }
+  static constexpr Index most_together = 256;
+  /// The same for each of up to so many points. Their walks take turns, which is much quicker where
+  /// they are long, as among slivers.
+  void locate_all(MatrixView points, Cursor& cursor, std::span<Id> triangles) const;
 
  private:
   struct Level {
@@ -40,12 +35,12 @@ class Locator {
     std::vector<Id> finer;     ///< Each vertex's number in the level before
     std::vector<bool> is_hub;  ///< Whether it has very many triangles there
     Triangulation triangulation;
-    std::vector<bool> is_crowded = std::vector<bool>(triangulation.ghost());
   };
 
   bool add_level();
   [[nodiscard]] Id locate(const double* point, Cursor& cursor, Index level) const;
-  [[nodiscard]] Id nearest(const double* point, Cursor& cursor, Index level) const;
+  [[nodiscard]] Index level_for(MatrixView points, Cursor& cursor) const;
+  [[nodiscard]] Id start_below(Index level, Id triangle, const double* point) const;
 
   std::vector<Level> levels_;
 };

@@ -45,15 +45,18 @@ class Mesh final : public SweptMesh {
   /// The triangle that holds a query or, if `projects`, the face of the hull's nearest point.
   [[nodiscard]] std::optional<Face> find(const double* query, Cursor& cursor, bool projects) const;
 
-  /// Answers the rows [first, last), and lists those that it leaves, in ascending order.
-  void weigh(SparseWeights& found, Index first, Index last, Cursor& cursor, Rows& left) const;
+  /// The triangle or, if `projects`, that face, given where the locator found the query. The
+  /// triangle moves to that face.
+  [[nodiscard]] std::optional<Face> find_in(Id& triangle, const double* query, bool projects) const;
+  /// Whether a query beyond the edge of this ghost's triangle is surely outside the hull.
+  [[nodiscard]] bool is_clear_of(Id triangle, const double* query) const;
+
+  /// Answers the rows [first, last), and lists those that it leaves, in ascending order. Unless it
+  /// `projects`, an outside query may get any face.
+  void weigh(SparseWeights& found, Index first, Index last, bool projects, Cursor& cursor,
+             Rows& left) const;
   void interpolate(MatrixView queries, Index first, Index last, const LinearField& field,
                    Rows& left) const override;
-
-  /// Moves these rows from the hull's nearest point to their near faces, and leaves in `rows` those
-  /// that it cannot. It must be the complete mesh of that index.
-  void find_near_faces(const SampleIndex& index, SparseWeights& found,
-                       std::vector<Index>& rows) const;
 
  private:
   struct Corner {
@@ -71,6 +74,7 @@ class Mesh final : public SweptMesh {
   [[nodiscard]] const double* corner(Index place) const;
 
   Resolution resolution_;
+  double clearance_;
   bool is_complete_;
   Buffer<Slot> slots_;
   Matrix copy_;  // The points at those slots

@@ -84,9 +84,13 @@ struct Coverage {
 };
 
 /// Writes the near faces of those of these rows that can share the work with their neighbours, in
-/// 2-D and 3-D, and leaves the others in `rows`. If `is_choosy`, it leaves all that would share
-/// little.
+/// 2-D and 3-D, and leaves the others in `rows`.
 void share_near_faces(const SampleIndex& index, Coverage coverage, SparseWeights& found,
-                      std::vector<Index>& rows, bool is_choosy = false);
+                      std::vector<Index>& rows);
+
+/// Likewise for rows that stand off a curve or a surface, once the index has shells. Each SIMD lane
+/// takes a query down through them.
+void descend_to_near_faces(const SampleIndex& index, Coverage coverage, SparseWeights& found,
+                           std::vector<Index>& rows);
 
 }  // namespace barynet

@@ -47,6 +47,9 @@ struct Resolution {
   bool lopsided = false;  ///< Axes differ so much in extent that double precision fails
 };
 
+/// The search blurs a plane by a few times its coordinates' resolution, of eight roundings each.
+inline constexpr double blur_in_resolutions = 16;
+
 class FaceSolver;
 class KnownPlanes;
 

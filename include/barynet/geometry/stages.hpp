@@ -11,6 +11,7 @@ namespace barynet {
 enum class Stage {
   intervals,
   mesh,
+  descent,
   tiles,
   packets,
   double_packets,
@@ -22,9 +23,19 @@ enum class Stage {
   single_lane,
   solver
 };
-inline constexpr std::array<std::string_view, 12> stage_names = {
-    "intervals",     "mesh", "tiles", "packets", "double_packets", "stretched_packets",
-    "wider_packets", "runs", "walk",  "cones",   "single_lane",    "solver"};
+inline constexpr std::array<std::string_view, 13> stage_names = {"intervals",
+                                                                 "mesh",
+                                                                 "descent",
+                                                                 "tiles",
+                                                                 "packets",
+                                                                 "double_packets",
+                                                                 "stretched_packets",
+                                                                 "wider_packets",
+                                                                 "runs",
+                                                                 "walk",
+                                                                 "cones",
+                                                                 "single_lane",
+                                                                 "solver"};
 
 /// Which stages a finder uses, and how many queries each has answered. Any but the solver may be
 /// skipped before the first query, which changes only the speed.

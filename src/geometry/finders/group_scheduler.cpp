@@ -27,6 +27,7 @@ class GroupScheduler final : public Shortcuts {
   };
   // In a hollow, so many searches may cost more than a mesh of thousands of samples.
   static constexpr Index longest_run = 256;
+  static constexpr Index longest_rest = 15;  // In groups
   // A search by the general solver costs about as much as this many lanes.
   static constexpr Index search_cost = 16;
   // Each simplex is tried on the whole tile, so a tile is sized to about one group of searches.
@@ -59,6 +60,7 @@ class GroupScheduler final : public Shortcuts {
         end = D == 3 ? std::min(rows, start + longest_run) : rows;
         singles_.begin_group(rows >= most_lanes ? Order::grid : Order::scattered);
         singles_.answer_in_order(start, dismiss_far_rows(start, end));
+        singles_.finish();
         continue;
       }
       if (way_ == Way::tiles && !can_tile()) way_ = Way::packets;
@@ -67,13 +69,16 @@ class GroupScheduler final : public Shortcuts {
       assert(end > start);
       const Index last = dismiss_far_rows(start, end);
       if (last == start) continue;
-      if (way_ == Way::singly) {
+      if (way_ == Way::singly || resting_ > 0) {
+        resting_ = std::max<Index>(0, resting_ - 1);
         way_ = answer_one_by_one(start, last);
         continue;
       }
       packets_.begin_packets();
       way_ = way_ == Way::tiles ? answer_tile(start, last) : answer_group(start, last);
       packets_.end_packets();
+      const bool is_wasted = 2 * singles_.descended() > last - start;
+      resting_ = last_rest_ = is_wasted ? std::min(2 * last_rest_ + 1, longest_rest) : 0;
     }
   }
 
@@ -119,6 +124,7 @@ class GroupScheduler final : public Shortcuts {
     singles_.begin_group(Order::sorted);
     estimate_.forget_balls();
     singles_.answer_in_order(first, last);
+    singles_.finish();
     const bool shared = singles_.inside_misses() * search_cost <= 2 * (last - first);
     const bool suits_tile = shared && singles_.lone_lanes() > 0 && can_tile();
     if ((shared && !suits_tile) || !estimate_.restart()) return Way::singly;
@@ -165,6 +171,7 @@ class GroupScheduler final : public Shortcuts {
     }
     const Rows left = tile_->finish();
     for (const Index row : left) singles_.answer_singly(row);
+    singles_.finish();
     batch_.stages.count(Stage::tiles, last - first - searched - size_of(left));
     follow(searched_, searched, last - first);
     distinct_ = 1;
@@ -199,6 +206,8 @@ class GroupScheduler final : public Shortcuts {
   PacketStage<D> packets_;
   std::unique_ptr<Tile> tile_ = make_tile(batch_.index);
   Way way_ = Way::singly;
+  Index resting_ = 0;  // Groups that are to go singly, since packets left most to a descent
+  Index last_rest_ = 0;
   double distinct_ = 1;    // The share of close neighbours with a simplex of their own
   double searched_ = 0.1;  // The share of a tile's queries that need a search
 };

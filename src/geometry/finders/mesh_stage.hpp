@@ -19,7 +19,8 @@ class MeshStage {
     Mesh::Cursor fresh{};
     const Index last = batch_.found->rows();
     (whole != nullptr ? whole : given)
-        ->weigh(*batch_.found, first, last, whole != nullptr ? cursor_ : fresh, left_);
+        ->weigh(*batch_.found, first, last, batch_.finds_hull_faces,
+                whole != nullptr ? cursor_ : fresh, left_);
     batch_.stages.count(Stage::mesh, last - first - size_of(left_));
     if (whole == nullptr) count_queries(size_of(left_));
     return true;

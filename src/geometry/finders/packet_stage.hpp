@@ -50,6 +50,7 @@ class PacketStage {
     const bool stands = rows.empty() && lost_.empty();
     answer_in_packets(rows);
     if (!lost_.empty()) retry_lost_rows();
+    singles_.finish();
     return stands;
   }
 
@@ -176,6 +177,7 @@ class PacketStage {
     count = std::min(count, size_of(rows));
     estimate_.forget_balls();
     for (const Index row : rows.first(count)) singles_.answer_singly(row);
+    singles_.finish();
     estimate_.restart();
     reestimated_ = true;
     return rows.subspan(count);

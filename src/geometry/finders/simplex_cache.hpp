@@ -13,6 +13,7 @@
 #include "cone_cache.hpp"
 #include "run_weights.hpp"
 #include "simplex_frame.hpp"
+#include "solver/face_solver.hpp"
 
 namespace barynet {
 
@@ -153,6 +154,10 @@ class SimplexCache {
     const double error = entry.error * (entry.is_facet() ? 1 + std::abs(weights[D]) : 1);
     const double lowest = Entry::lowest_of(weights);
     if (!(lowest >= -error && error <= weight_tolerance)) return false;
+    const auto is_doubtful = [&](double w) {
+      return w <= error && std::abs(w) > negligible_weight;
+    };
+    if (lowest <= error && std::ranges::any_of(weights, is_doubtful)) return false;
     if (entry.is_facet()) {
       if ((weights[D] - error) * entry.edge <= clear_of_hull_) return false;
       found.status[row] = Status::outside;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "descent_stage.hpp"
 #include "packets/neighbourhood_estimate.hpp"
 #include "simplex_cache.hpp"
 #include "solver_stage.hpp"
@@ -20,26 +21,30 @@ class SingleStages {
                PacketKernel* kernel)
       : batch_(batch),
         solver_(solver),
+        descent_(batch, solver),
         estimate_(estimate),
         kernel_(kernel),
         cache_(batch.index, batch.surroundings.resolution, batch.stages) {}
 
   void begin_group(Order order) {
     order_ = order;
-    inside_misses_ = lone_lanes_ = 0;
+    inside_misses_ = lone_lanes_ = descended_ = 0;
   }
   /// How many of this group's queries were inside the hull, but not in the cache.
   [[nodiscard]] Index inside_misses() const { return inside_misses_; }
   /// How many of those a lane answered.
   [[nodiscard]] Index lone_lanes() const { return lone_lanes_; }
+  /// How many of the group went to a descent.
+  [[nodiscard]] Index descended() const { return descended_; }
 
   /// Answers or defers rows from `first` on, and returns the first that it cannot, or `last`.
   Index answer_from_cache(Index first, Index last) {
     if (!uses_cache()) return first;
-    first = cache_.answer(*batch_.found, first, last);
+    const Index next = cache_.answer(*batch_.found, first, last);
+    descent_.count_cache_hits(next - first);
     for (const Index row : cache_.provisional_rows()) batch_.defer(row);
     cache_.provisional_rows().clear();
-    return first;
+    return next;
   }
 
   void answer_singly(Index row) { answer_in_order(row, row + 1); }
@@ -51,15 +56,23 @@ class SingleStages {
     }
   }
 
+  /// Answers the rows whose searches wait for each other.
+  void finish() {
+    for (const double radius : descent_.finish()) observe_inside(radius);
+  }
+
   /// Starts from the guess and, unless that is a good one, from the last few faces.
   void search(Index row, std::span<const Slot> guess, bool is_good) {
+    if (descent_.takes(row)) return void(++descended_);
     start_.assign(guess.begin(), guess.end());
     // In a grid's order, new simplices are met far apart: the nearest samples are a better start.
     if (order_ >= Order::sorted && !is_good) {
       start_.insert(start_.end(), recent_.begin(), recent_.end());
       if (guess.empty() && uses_cache()) cache_.append_last_vertices(start_);
     }
+    const Index work = search_work();
     const Search* answered = solver_.answer(row, start_);
+    if (D == 3) descent_.count_search(search_work() - work);
     if (answered == nullptr || order_ == Order::scattered) return;
     for (const Slot vertex : answered->vertices) {
       std::erase(recent_, vertex);
@@ -130,12 +143,14 @@ class SingleStages {
 
   Batch& batch_;
   SolverStage& solver_;
+  DescentStage descent_;
   NeighbourhoodEstimate<D>& estimate_;
   PacketKernel* kernel_;  // In double precision; null on a processor without SIMD
   SimplexCache<D> cache_;
   Order order_ = Order::scattered;
   Index inside_misses_ = 0;
   Index lone_lanes_ = 0;
+  Index descended_ = 0;
   PacketAnswers lone_answer_{};
   double typical_ball_ = 0;
   double lane_failures_ = 0;  // A running count

@@ -1,9 +1,17 @@
 #pragma once
 
 #include "barynet/geometry/twin_check.hpp"
+#include "index/tree_pricer.hpp"
 #include "mesh_stage.hpp"
+#include "solver/face_solver.hpp"
 
 namespace barynet {
+
+/// About how many nanoseconds this thread's searches have taken.
+inline Index search_work() {
+  constexpr Index cost_of_leaf = 150;
+  return solving_work() + cost_of_leaf * leaves_priced();
+}
 
 /// The last stage, which answers or defers any row in any dimension.
 class SolverStage {

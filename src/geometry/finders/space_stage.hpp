@@ -4,8 +4,6 @@
 
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/space_source.hpp"
-#include "index/tree_pricer.hpp"
-#include "solver/face_solver.hpp"
 #include "solver_stage.hpp"
 #include "space/space_mesh.hpp"
 #include "space/walk.hpp"
@@ -47,13 +45,12 @@ class SpaceStage {
   /// In nanoseconds. A lane counts for more than it costs here, since so does the walk that would
   /// replace it: where lanes are the work, walks are short.
   [[nodiscard]] Index work() const {
-    constexpr Index cost_of_leaf = 150, cost_of_lane = 400, cost_of_tile = 220;
+    constexpr Index cost_of_lane = 400, cost_of_tile = 220;
     Index lanes = 0;
     for (const Stage stage : {Stage::packets, Stage::double_packets, Stage::stretched_packets,
                               Stage::wider_packets, Stage::single_lane})
       lanes += batch_.stages.hits(stage);
-    return solving_work() + cost_of_leaf * leaves_priced() + cost_of_lane * lanes +
-           cost_of_tile * batch_.stages.hits(Stage::tiles);
+    return search_work() + cost_of_lane * lanes + cost_of_tile * batch_.stages.hits(Stage::tiles);
   }
 
   [[nodiscard]] SpaceSource* source() const {

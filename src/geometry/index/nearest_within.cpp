@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "index/nearest_within.cpp"
 #include <hwy/foreach_target.h>
 
-#include "load_points-inl.hpp"
+#include "shells/shell_search-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
@@ -23,6 +23,11 @@ class NearestPacket {
         count_(count),
         scores_(count * lanes),
         slots_(count * lanes) {}
+
+  /// That the last vector of queries looked into.
+  [[nodiscard]] Index leaves() const { return leaves_; }
+  /// It gives up after so many, and leaves its lists unfinished.
+  Index most_leaves = 0;
 
   /// Takes up to a vector of queries from `first` on, and returns the next.
   Index answer(MatrixView queries, Index first, Index last, std::span<const double> reach,
@@ -47,6 +52,7 @@ class NearestPacket {
     has_lists_ = true;
     std::ranges::fill(scores_, infinity);
     std::ranges::fill(slots_, 0);
+    leaves_ = 0;
     visit(0, (1U << size) - 1);
     for (Index lane = 0; lane < size; ++lane) {
       for (Index k = 0; k < count_; ++k) {
@@ -86,6 +92,7 @@ class NearestPacket {
 
   void visit(Index node, unsigned active) {
     const auto [first, last, right] = tree_.nodes[node];
+    if (leaves_ > most_leaves) return;
     if (right == 0) return scan(first, last, active);
     Index near = node + 1, far = right;
     V near_gap = gap_to(near), far_gap = gap_to(far);
@@ -105,6 +112,7 @@ class NearestPacket {
   HWY_INLINE void scan(Slot first, Slot last, unsigned active) {
     const std::uint8_t bits[8] = {static_cast<std::uint8_t>(active)};
     const auto is_active = hn::LoadMaskBits(tag, bits);
+    ++leaves_;
     V scores[largest_search_leaf];
     unsigned passed = 0;
     for (Slot i = 0; i < last - first; ++i) {
@@ -154,13 +162,119 @@ class NearestPacket {
   std::vector<double> scores_;
   std::vector<double> slots_;  // As doubles, to share the scores' masks
   bool has_lists_ = false;
+  Index leaves_ = 0;
 };
 
-void fill_nearest(const KdTree& tree, MatrixView queries, Index first, Index last,
+/// Scores samples by their squared distance, and shells by the least that it can be.
+template <int D>
+class ShellDistances {
+ public:
+  ShellDistances(const KdTree& tree, const double* query, double reach)
+      : tree_(tree), query_(query), reach_(reach) {}
+
+  unsigned least_of(const double* rows, const ShellTree::Family& family, double cutoff,
+                    double* bounds) const {
+    unsigned passed = 0;
+    for (Index first = 0; first < family.size; first += Lanes::lanes) {
+      const auto least =
+          Lanes(rows + first, Dimension<D>(D), query_).least_power(Dot(), Dot::zeros);
+      hn::StoreU(least, tag, bounds + first);
+      passed |= bits_of(tag, least <= Lanes::all(std::min(cutoff, reach_))) << first;
+    }
+    return passed & ((1U << family.size) - 1);
+  }
+
+  /// Offers the nearest first, since each that gets on the list moves others.
+  void scan(Slot first, Slot last, Shortlist& best) const {
+    constexpr Index vectors = largest_search_leaf / Lanes::lanes;
+    std::array<V, vectors> scores;
+    for (Index k = 0; k < vectors; ++k) {
+      const Index slot = first + k * Lanes::lanes;
+      scores[k] = Lanes::all(infinity);
+      if (slot >= last) continue;
+      V x[D], sum = hn::Zero(tag);
+      load_points<D>(tag, tree_.points.data(), slot, tree_.nodes[0].last, x);
+      for (int j = 0; j < D; ++j) {
+        const V apart = x[j] - Lanes::all(query_[j]);
+        sum = sum + apart * apart;
+      }
+      scores[k] = hn::IfThenElse(hn::FirstN(tag, last - slot), sum, scores[k]);
+    }
+    while (true) {
+      V least = scores[0];
+      for (const V score : scores) least = hn::Min(least, score);
+      least = hn::MinOfLanes(tag, least);
+      if (hn::GetLane(least) > best.cutoff()) return;
+      unsigned nearest = 0;
+      for (Index k = 0; k < vectors; ++k) {
+        nearest |= bits_of(tag, scores[k] == least) << k * Lanes::lanes;
+        scores[k] = hn::IfThenElse(scores[k] == least, Lanes::all(infinity), scores[k]);
+      }
+      for (; nearest != 0; nearest &= nearest - 1)
+        best.offer(hn::GetLane(least), first + std::countr_zero(nearest));
+    }
+  }
+
+ private:
+  using Lanes = ShellLanes<D>;
+  using V = typename Lanes::V;
+  static constexpr typename Lanes::Tag tag{};
+
+  /// The ball of no size at the query, whose powers are squared distances.
+  struct Dot {
+    static constexpr double zeros[D] = {};
+    [[nodiscard]] static const double* centre() { return zeros; }
+    [[nodiscard]] static double band() { return 0; }
+    [[nodiscard]] static double square() { return 1; }
+  };
+
+  const KdTree& tree_;
+  const double* query_;
+  double reach_;
+};
+
+template <int D>
+HWY_FLATTEN void fill_from_shells(const SampleIndex& index, MatrixView queries, Index first,
+                                  Index last, std::span<const double> reach, Neighbours& result) {
+  Shortlist best;
+  for (Index i = first; i < last; ++i) {
+    best.restart(index.points(), result.width);
+    const ShellDistances<D> scorer(index.tree(), queries.row(i).data(), reach[i]);
+    search_shells(index.tree(), *index.shells().get(), scorer, best);
+    const auto& entries = best.finish();
+    for (Index k = 0; k < result.width; ++k) {
+      const auto entry = k < size_of(entries) ? entries[k] : Shortlist::Entry{infinity, 0};
+      result.slots[i * result.width + k] = entry.slot;
+      result.squared_distances[i * result.width + k] = entry.score;
+    }
+  }
+}
+
+/// A ball beside a curve or a surface cuts many boxes, and its query then goes through the shells.
+void fill_nearest(const SampleIndex& index, MatrixView queries, Index first, Index last,
                   std::span<const double> reach, Neighbours& result) {
+  // A packet takes as long over so many leaves as its queries would in the shells.
+  constexpr Index usual_leaves = 24;
+  constexpr Index longest_list = 32;  // A packet's lists take a time that grows as its square.
+  constexpr Index shortest_rest = 8;  // In queries
   with_dimension<2, 3>(queries.columns(), [&]<int D>() {
-    NearestPacket<D> packet(tree, result.width);
-    while (first < last) first = packet.answer(queries, first, last, reach, result);
+    NearestPacket<D> packet(index.tree(), result.width);
+    for (Index rest = 0; first < last;) {
+      const bool has_shells = D != any_dimension && index.shells().get() != nullptr;
+      packet.most_leaves = !has_shells                   ? max_slots
+                           : result.width > longest_list ? -1
+                                                         : usual_leaves;
+      Index next = packet.answer(queries, first, last, reach, result);
+      if constexpr (D != any_dimension) {
+        if (!has_shells) index.shells().charge(index.tree(), packet.leaves() - usual_leaves);
+        rest = packet.leaves() > packet.most_leaves ? 2 * rest + shortest_rest : rest / 2;
+        if (packet.leaves() > packet.most_leaves) {
+          next = std::min(last, first + rest);
+          fill_from_shells<D>(index, queries, first, next, reach, result);
+        }
+      }
+      first = next;
+    }
   });
 }
 
@@ -181,7 +295,7 @@ Neighbours nearest_within(const SampleIndex& index, MatrixView queries, Index co
                     Buffer<double>(queries.rows() * width)};
   if (width == 0) return result;
   parallel_ranges(queries.rows(), 4 * tree_search_grain, [&](Index first, Index last) {
-    HWY_DYNAMIC_DISPATCH(fill_nearest)(index.tree(), queries, first, last, reach, result);
+    HWY_DYNAMIC_DISPATCH(fill_nearest)(index, queries, first, last, reach, result);
   });
   return result;
 }

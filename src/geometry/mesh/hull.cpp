@@ -89,6 +89,14 @@ Index Mesh::nearest_edge(const double* query, Index visible) const {
   return wrapped(visible + way);
 }
 
+bool Mesh::is_clear_of(Id triangle, const double* query) const {
+  const Index edge = first_ghost - grades_[triangle];
+  const double *a = corner(edge), *b = corner(edge + 1);
+  const double x = b[0] - a[0], y = b[1] - a[1], u = query[0] - a[0], v = query[1] - a[1];
+  const double margin = clearance_ + 0x1p-50 * (std::abs(u) + std::abs(v));
+  return is_complete_ && u * y - v * x > margin * (std::abs(x) + std::abs(y));
+}
+
 std::optional<Mesh::Face> Mesh::project(const double* query, Id& triangle) const {
   const Index edge = nearest_edge(query, first_ghost - grades_[triangle]);
   const double *a = corner(edge), *b = corner(edge + 1);

@@ -1,7 +1,9 @@
 #include "barynet/geometry/locator.hpp"
 
+#include <numeric>
+
 #include "barynet/core/hash.hpp"
-#include "barynet/geometry/probe.hpp"
+#include "barynet/geometry/box.hpp"
 
 namespace barynet {
 namespace {
@@ -12,11 +14,9 @@ constexpr std::uint64_t thinning = 8;
 constexpr Index longest_walk = 24;
 // A weight this far below zero shows a point to be many triangles away, as among slivers.
 constexpr double far_weight = 8;
-constexpr Index longest_descent = 3;
 constexpr Index coarsest = 32;
 // Without the hub of a wheel, a coarser level's edges would cross all its spokes.
-constexpr std::uint16_t hub_triangles = 64;
-constexpr std::uint16_t crowd_of_triangles = 512;
+constexpr std::uint8_t hub_triangles = 64;
 
 /// Whether the point is likely to be more than a short walk from the triangle.
 bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double* point) {
@@ -32,31 +32,44 @@ bool is_far(const Triangulation& mesh, Triangulation::Id triangle, const double*
   return lowest < -far_weight * total;
 }
 
-/// Moves to the nearest neighbour while that is nearer. Returns whether it came to rest. It
-/// goes round a crowded vertex, and cannot rest where that is nearer.
-bool descend(const Triangulation& mesh, const std::vector<bool>& is_crowded, const double* point,
-             Triangulation::Id& vertex, Index steps) {
-  static const std::vector<double> tilt = tie_breaking_tilt(2);
-  for (; steps > 0 && !is_crowded[vertex]; --steps) {
-    const Triangulation::Id from = vertex;
-    const double* here = mesh.point(from);
-    const double x = 2 * (here[0] - point[0]), y = 2 * (here[1] - point[1]);
-    double least = 0;
-    bool is_blocked = false;
-    mesh.for_each_around(from, [&](Triangulation::Id /*triangle*/, Triangulation::Id neighbour) {
-      if (neighbour == mesh.ghost()) return;
-      const double u = mesh.point(neighbour)[0] - here[0], v = mesh.point(neighbour)[1] - here[1];
-      const double gain = u * (u + x) + v * (v + y) -
-                          (tilt[0] * u + tilt[1] * v) * (tilt[0] * (u + x) + tilt[1] * (v + y));
-      // A gain within rounding could lead back here.
-      const double noise = 0x1p-50 * (std::abs(u * x) + std::abs(v * y));
-      if (!(gain + noise < least)) return;
-      is_blocked = is_blocked || is_crowded[neighbour];
-      if (!is_crowded[neighbour]) least = gain + noise, vertex = neighbour;
-    });
-    if (vertex == from) return !is_blocked;
+/// Moves each triangle to its point's, or near it if rounding misleads or the walk is very long. A
+/// step has no branch to mispredict, and needs nothing from the step before it.
+void walk_together(const Triangulation& mesh, MatrixView points,
+                   std::span<Triangulation::Id> triangles) {
+  using Id = Triangulation::Id;
+  constexpr Id most_steps = 128;
+  std::array<std::uint16_t, Locator::most_together> walkers;
+  Index count = points.rows();
+  std::iota(walkers.begin(), walkers.begin() + count, 0);
+  const Id ghost = mesh.ghost();
+  for (Id step = 0; step < most_steps && count > 0; ++step) {
+    // Always the same choice would follow a strip of slivers for as long as it hides the point.
+    const unsigned choices =
+        (step * 0x9e3779b9U >> 31) != 0 ? 0b00'01'00'10'00'01'00'00U : 0b10'10'10'10'01'01'00'00U;
+    Index kept = 0;
+    for (const std::uint16_t k : std::span(walkers).first(count)) {
+      const Triangulation::Triangle& here = mesh[triangles[k]];
+      const double* p = points.data() + 2 * Index{k};
+      double x[3], y[3];
+      Id is_finite = 1;
+      for (int i = 0; i < 3; ++i) {
+        is_finite &= Id{here.vertices[i] != ghost};
+        const double* corner = mesh.point(std::min(here.vertices[i], ghost - 1));
+        x[i] = corner[0] - p[0], y[i] = corner[1] - p[1];
+      }
+      const unsigned hidden = unsigned{x[1] * y[2] < x[2] * y[1]} |
+                              unsigned{x[2] * y[0] < x[0] * y[2]} << 1 |
+                              unsigned{x[0] * y[1] < x[1] * y[0]} << 2;
+      const Id walks = is_finite & Id{hidden != 0};
+      const Id onward = here.links[choices >> 2 * hidden & 3] >> 2;
+      triangles[k] = (onward & -walks) | (triangles[k] & (walks - 1));
+      __builtin_prefetch(&mesh[triangles[k]]);
+      __builtin_prefetch(&mesh[triangles[k]].links[2]);
+      walkers[kept] = k;
+      kept += walks;
+    }
+    count = kept;
   }
-  return false;
 }
 
 }  // namespace
@@ -70,16 +83,15 @@ Locator::Locator(MatrixView points) {
 bool Locator::add_level() {
   const Triangulation& fine = levels_.back().triangulation;
   if (fine.ghost() <= coarsest) return false;
-  std::vector<std::uint16_t> triangles(fine.ghost() + 1, 0);
+  std::vector<std::uint8_t> triangles(fine.ghost() + 1, 0);
   for (Id t = 0; t < fine.size(); ++t) {
     for (const Id vertex : fine[t].vertices)
-      triangles[vertex] += triangles[vertex] < crowd_of_triangles ? 1 : 0;
+      triangles[vertex] += triangles[vertex] < hub_triangles ? 1 : 0;
   }
   Matrix points(0, 2);
   std::vector<Id> finer;
   std::vector<bool> is_hub;
   for (Id vertex = 0; vertex < fine.ghost(); ++vertex) {
-    if (triangles[vertex] == crowd_of_triangles) levels_.back().is_crowded[vertex] = true;
     if (triangles[vertex] < hub_triangles && mix(~std::uint64_t{vertex}) % thinning != 0) continue;
     points.append({fine.point(vertex), 2});
     finer.push_back(vertex);
@@ -99,29 +111,71 @@ Locator::Id Locator::locate(const double* point, Cursor& cursor, Index level) co
                       : fine.locate(point, cursor[level], longest_walk);
   if (near != Triangulation::none) return cursor[level] = near;
 
-  const Level& coarse = levels_[level + 1];
-  Id start = cursor[level];
-  double least = infinity;
-  for (const Id vertex : coarse.triangulation[locate(point, cursor, level + 1)].vertices) {
-    if (vertex == coarse.triangulation.ghost()) continue;
-    const double squared = coarse.is_hub[vertex]
-                               ? std::numeric_limits<double>::max()
-                               : squared_distance(coarse.triangulation.point(vertex), point, 2);
-    if (squared < least) least = squared, start = fine.triangle_of(coarse.finer[vertex]);
-  }
+  const Id start = start_below(level + 1, locate(point, cursor, level + 1), point);
   return cursor[level] = fine.locate(point, start);
 }
 
-Locator::Id Locator::nearest(const double* point, Cursor& cursor, Index level) const {
-  const Triangulation& fine = levels_[level].triangulation;
-  const std::vector<bool>& is_crowded = levels_[level].is_crowded;
-  if (level + 1 < size_of(levels_)) {
-    if (descend(fine, is_crowded, point, cursor[level], longest_descent)) return cursor[level];
-    static_cast<void>(nearest(point, cursor, level + 1));
-    cursor[level] = levels_[level + 1].finer[cursor[level + 1]];
+/// A triangle of the next finer level, at the vertex of this one that is nearest to the point.
+Locator::Id Locator::start_below(Index level, Id triangle, const double* point) const {
+  const Level& coarse = levels_[level];
+  const Id ghost = coarse.triangulation.ghost();
+  // Each distance carries its corner in its last bits, so that no branch is needed.
+  auto least = ~std::uint64_t{0};
+  for (std::uint64_t k = 0; k < 3; ++k) {
+    const Id vertex = coarse.triangulation[triangle].vertices[k],
+             real = std::min(vertex, ghost - 1);
+    const auto bits =
+        std::bit_cast<std::uint64_t>(squared_distance(coarse.triangulation.point(real), point, 2));
+    const std::uint64_t rank =
+        2 * std::uint64_t{vertex == ghost} + std::uint64_t{coarse.is_hub[real]};
+    least = std::min(least, rank << 62 | (bits >> 4 << 2) | k);
   }
-  return descend(fine, is_crowded, point, cursor[level], fine.ghost()) ? cursor[level]
-                                                                       : Triangulation::none;
+  return levels_[level - 1].triangulation.triangle_of(
+      coarse.finer[coarse.triangulation[triangle].vertices[least & 3]]);
+}
+
+/// The finest level in which most points are a short walk from the one before.
+Index Locator::level_for(MatrixView points, Cursor& cursor) const {
+  constexpr Index trials = 5, short_walk = 6;
+  std::array<Index, trials> levels;
+  for (Index k = 0; k < trials; ++k) {
+    const Index row = (points.rows() - 1) * k / trials;
+    const double* point = points.row(row).data();
+    const double* next = points.row(std::min(row + 1, points.rows() - 1)).data();
+    for (levels[k] = 0; levels[k] + 1 < size_of(levels_); ++levels[k]) {
+      const Id from = locate(point, cursor, levels[k]);
+      if (levels_[levels[k]].triangulation.locate(next, from, short_walk) != Triangulation::none)
+        break;
+    }
+  }
+  std::ranges::sort(levels);
+  return levels[trials / 2];
+}
+
+void Locator::locate_all(MatrixView points, Cursor& cursor, std::span<Id> triangles) const {
+  assert(points.rows() > 0 && points.rows() <= most_together);
+  Index level = level_for(points, cursor);
+  // Each of a few runs starts where its first point is.
+  constexpr Index run = 4;
+  for (Index k = 0; k < points.rows(); ++k)
+    triangles[k] = k % run == 0 ? locate(points.row(k).data(), cursor, level) : triangles[k - 1];
+  for (;; --level) {
+    const Triangulation& mesh = levels_[level].triangulation;
+    for (Index k = 0; k < points.rows(); ++k) {
+      // A walk ends at the first ghost's triangle that it meets.
+      if (!mesh.is_finite(triangles[k]))
+        triangles[k] = mesh[triangles[k]].neighbour(mesh[triangles[k]].corner_of(mesh.ghost()));
+    }
+    walk_together(mesh, points, triangles);
+    if (level == 0) break;
+    for (Index k = 0; k < points.rows(); ++k)
+      triangles[k] = start_below(level, triangles[k], points.row(k).data());
+  }
+  for (Index k = 0; k < points.rows(); ++k) {
+    const double* point = points.row(k).data();
+    const Id near = triangulation().locate(point, triangles[k], longest_walk);
+    triangles[k] = cursor[0] = near != Triangulation::none ? near : locate(point, cursor);
+  }
 }
 
 }  // namespace barynet

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/predicates.hpp"
 #include "barynet/geometry/twin_check.hpp"
 
@@ -9,8 +10,6 @@ namespace barynet {
 namespace {
 
 constexpr double rounding = 0x1p-53;
-/// The search blurs a plane by a few times its coordinates' resolution, of eight roundings each.
-constexpr double blur_in_resolutions = 16;
 
 /// A triangle's edges from its first vertex.
 struct Shape {
@@ -37,6 +36,7 @@ struct Shape {
 
 Mesh::Mesh(MatrixView points, Resolution resolution, Buffer<Slot> slots, const Region* known)
     : resolution_(std::move(resolution)),
+      clearance_(outside_clearance(resolution_.rounding)),
       is_complete_(known == nullptr),
       slots_(std::move(slots)),
       copy_(select_rows(points, slots_)),
@@ -115,10 +115,15 @@ void Mesh::grade_triangles(const Region* known) {
 }
 
 std::optional<Mesh::Face> Mesh::find(const double* query, Cursor& cursor, bool projects) const {
+  if (triangulation().size() == 0) return {};
+  cursor[0] = locator_.locate(query, cursor);
+  return find_in(cursor[0], query, projects);
+}
+
+std::optional<Mesh::Face> Mesh::find_in(Id& triangle, const double* query, bool projects) const {
   const Triangulation& mesh = triangulation();
-  if (mesh.size() == 0) return {};
-  const Id t = locator_.locate(query, cursor);
-  if (grades_[t] <= first_ghost && projects && is_complete_) return project(query, cursor[0]);
+  const Id t = triangle;
+  if (grades_[t] <= first_ghost && projects && is_complete_) return project(query, triangle);
   if (grades_[t] < thin) return {};
   Face face{mesh[t].vertices, {}};
   for (int k = 0; k < 3; ++k) {

@@ -126,6 +126,7 @@ template <class Terrain, class Writer>
 class Sweep {
  public:
   static constexpr int D = Terrain::dimension;
+  static constexpr bool keeps_faces = Writer::keeps_faces;
   static constexpr Index longest_walk = 8;  // Then the terrain may know a quicker way.
 
   Sweep(Terrain& terrain, const double* queries, const Writer& writer)

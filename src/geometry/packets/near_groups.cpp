@@ -2,13 +2,14 @@
 
 #include "barynet/geometry/near_face.hpp"
 #include "barynet/geometry/streams.hpp"
+#include "shells/shell_tree.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "packets/near_groups.cpp"
 #include <hwy/foreach_target.h>
 
 #include "contenders-inl.hpp"
-#include "resting_face-inl.hpp"
+#include "listed_faces-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
@@ -20,9 +21,9 @@ template <int D>
 class NearGroups {
  public:
   NearGroups(const SampleIndex& index, Coverage coverage, SparseWeights& found,
-             std::span<const Index> rows, bool is_choosy)
+             std::span<const Index> rows)
       : index_(index),
-        is_choosy_(is_choosy),
+        is_choosy_(index.shells().get() != nullptr),
         coverage_(coverage),
         found_(found),
         rows_(rows),
@@ -40,7 +41,7 @@ class NearGroups {
   }
 
  private:
-  using Faces = RestingFaces<D>;
+  using Faces = ListedFaces<D>;
   using V = typename Faces::V;
   static constexpr typename Faces::Tag tag{};
   static constexpr Index lanes = Faces::lanes;
@@ -49,15 +50,14 @@ class NearGroups {
   static constexpr Index smallest_group = 24;
   static constexpr Index longest_list = 1024;
   static constexpr Index choosy_list = 96;
+  static constexpr Index listed_to_a_leaf = 64;  // Samples that a query prices in a leaf's time
   static constexpr double depth_share = 0.25;
   static constexpr Index short_list = D == 2 ? 24 : 64;  // Then the next group may be larger.
   static constexpr int most_rounds = 3;
   static constexpr double margin = 0.75;  // Of how far the trial's centres lie from their forecast
   static_assert(most_rounds * longest_list <= Faces::longest_list);
-  /// In widths of the samples' box. From farther off, `RestingFaces` would refuse most faces.
+  /// In widths of the samples' box. From farther off, `ListedFaces` would refuse most faces.
   static constexpr double farthest = 1024;
-  /// The query's nearest samples are within a third of the reach, and the ball holds none.
-  static constexpr double radius_in_reaches = 1.34;
 
   /// Some of the group's queries, one to a lane.
   struct Packet {
@@ -119,6 +119,8 @@ class NearGroups {
       std::ranges::set_union(samples_, listed_, std::back_inserter(merged_));
       samples_.swap(merged_);
       faces_.use(index_, samples_, rival_);
+      const Index excess = size_of(open_) * (size_of(samples_) - choosy_list);
+      index_.shells().charge(index_.tree(), excess / listed_to_a_leaf);
       centres = answer_open(centres);
     }
     return true;
@@ -234,7 +236,7 @@ class NearGroups {
             strays.include(j, centre[j] - slack), strays.include(j, centre[j] + slack);
           continue;
         }
-        if (!coverage_.covers(centre, radius_in_reaches * reaches_[number])) continue;
+        if (!coverage_.covers(centre, Faces::radius_in_reaches * reaches_[number])) continue;
         answered_[first_ + number] = 1;
         const Index at = rows_[sorted_.rows[first_ + number]] * (D + 1);
         for (int k = 0; k <= D; ++k) {
@@ -249,7 +251,7 @@ class NearGroups {
 
   Faces faces_{};
   const SampleIndex& index_;
-  bool is_choosy_;
+  bool is_choosy_;     // Then a descent is quicker than a long list.
   Index failed_ = 0;   // Queries since the last success
   Index resting_ = 0;  // How many more are to be left untried
   Coverage coverage_;
@@ -271,12 +273,10 @@ class NearGroups {
 
 void share_near_faces([[maybe_unused]] const SampleIndex& index, [[maybe_unused]] Coverage coverage,
                       [[maybe_unused]] SparseWeights& found,
-                      [[maybe_unused]] std::vector<Index>& rows, [[maybe_unused]] bool is_choosy) {
+                      [[maybe_unused]] std::vector<Index>& rows) {
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  if (index.dimension() == 2)
-    rows = NearGroups<2>(index, coverage, found, rows, is_choosy).answer();
-  if (index.dimension() == 3)
-    rows = NearGroups<3>(index, coverage, found, rows, is_choosy).answer();
+  if (index.dimension() == 2) rows = NearGroups<2>(index, coverage, found, rows).answer();
+  if (index.dimension() == 3) rows = NearGroups<3>(index, coverage, found, rows).answer();
 #endif
 }
 
@@ -289,12 +289,12 @@ namespace barynet {
 HWY_EXPORT(share_near_faces);
 
 void share_near_faces(const SampleIndex& index, Coverage coverage, SparseWeights& found,
-                      std::vector<Index>& rows, bool is_choosy) {
+                      std::vector<Index>& rows) {
   assert(found.width == index.dimension() + 1);
   // A lone query's walks cost more here than in a search of its own.
   constexpr Index fewest_shared = 8;
   if (size_of(rows) < fewest_shared || index.held() <= index.dimension()) return;
-  HWY_DYNAMIC_DISPATCH(share_near_faces)(index, coverage, found, rows, is_choosy);
+  HWY_DYNAMIC_DISPATCH(share_near_faces)(index, coverage, found, rows);
 }
 
 }  // namespace barynet

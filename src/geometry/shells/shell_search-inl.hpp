@@ -66,7 +66,8 @@ class ShellLanes {
 
   /// No sample's power is less. With u along the axes and g = u − bend·|u|², it is a constant plus
   /// Σ slope·g + curvature·|u|², in which each axis takes its own worst.
-  HWY_INLINE V least_power(const Probe& probe, const double* tilt) const {
+  template <class Ball>
+  HWY_INLINE V least_power(const Ball& probe, const double* tilt) const {
     V tilted = hn::Zero(tag);
     for (Index j = 0; j < d_; ++j) tilted = hn::MulAdd(middle_[j], all(tilt[j]), tilted);
     V power = hn::NegMulAdd(tilted, tilted, all(-probe.band()));

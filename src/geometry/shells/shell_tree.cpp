@@ -22,18 +22,21 @@ class ShellFit {
     find_axes();
   }
 
-  /// Writes one lane of a family's rows.
-  void write(double* lane) const {
+  /// Writes one lane of a family's rows. Returns which sample is nearest to the middle.
+  Index write(double* lane) const {
     const ShellTree::Layout at{d_};
     const auto set = [&](Index row, double value) { lane[row * ShellTree::fan] = value; };
     Vector bends{};
     for (Index k = 0; k < d_; ++k) bends[k] = dot(axes_[k], slopes_);
     Range flat, bent;
-    double most = 0;
+    double most = 0, least = infinity;
+    Index central = 0;
     for (Index i = 0; i < count_; ++i) {
       const Vector t = offset(i);
       const double squared = dot(t, t);
       most = std::max(most, squared);
+      central = squared < least ? i : central;
+      least = std::min(least, squared);
       for (Index k = 0; k < d_; ++k) {
         const double along = dot(axes_[k], t);
         flat.include(k, along);
@@ -53,6 +56,7 @@ class ShellFit {
       set(at.lower(k), range.lower[k] - padding * radius);
       set(at.upper(k), range.upper[k] + padding * radius);
     }
+    return central;
   }
 
  private:
@@ -165,13 +169,17 @@ class ShellFit {
 ShellTree::ShellTree(const KdTree& tree) : layout_{tree.points.columns()} {
   assert(!tree.nodes.empty() && layout_.d <= most_dimensions);
   add_family(tree, 0, size_of(tree.nodes));
-  rows_.resize(size_of(families_) * layout_.rows() * fan);
+  rows_.resize(size_of(families_) * layout_.rows());
   with_dimension<2, 4>(layout_.d, [&]<int D>() {
     parallel_for(size_of(families_), [&](Index number, int) {
-      const Family& family = families_[number];
+      Family& family = families_[number];
       for (Index lane = 0; lane < family.size; ++lane) {
-        ShellFit<D>(tree, family.children[lane].node)
-            .write(&rows_[number * layout_.rows() * fan + lane]);
+        const Index node = family.children[lane].node;
+        const Index central =
+            ShellFit<D>(tree, node).write(rows_[number * layout_.rows()].data() + lane);
+        family.samples[lane] = static_cast<Slot>(tree.nodes[node].first + central);
+        for (Index j = 0; j < std::min(layout_.d, size_of(family.points)); ++j)
+          family.points[j][lane] = tree.points(family.samples[lane], j);
       }
     });
   });
@@ -238,7 +246,6 @@ void LazyShells::charge(const KdTree& tree, Index leaves) {
   // A ball among even samples meets a third as many.
   const Index usual = Index{2} << d;
   if (leaves <= usual || d > ShellTree::most_dimensions) return;
-  // Fitting a sample into its shells takes about as long as two leaves do.
   const Index budget = 2 * size_of(tree.rows);
   if (wasted_.fetch_add(leaves - usual, std::memory_order_relaxed) > budget) demand(tree);
 }

@@ -24,9 +24,14 @@ class ShellTree {
     std::uint32_t node = 0;    ///< In the k-d tree
     std::uint32_t family = 0;  ///< Of its own children; 0 for a leaf
   };
+  /// It fills a cache line.
+  struct alignas(fan * sizeof(double)) Row : std::array<double, fan> {};
   struct Family {
-    std::array<Child, fan> children;
+    /// Of the sample nearest to the middle of each child, the first three coordinates and the slot.
+    std::array<Row, 3> points{};
+    std::array<Slot, fan> samples{};
     Index size = 0;
+    std::array<Child, fan> children;
   };
   /// Where a shell's numbers stand in its family's rows. Each row has a lane for each child.
   struct Layout {
@@ -45,7 +50,7 @@ class ShellTree {
   /// Family 0 holds all samples.
   [[nodiscard]] const Family& family(Index number) const { return families_[number]; }
   [[nodiscard]] const double* rows(Index family) const {
-    return rows_.data() + family * layout_.rows() * fan;
+    return rows_[family * layout_.rows()].data();
   }
 
  private:
@@ -53,7 +58,7 @@ class ShellTree {
 
   Layout layout_;
   std::vector<Family> families_;
-  std::vector<double> rows_;
+  std::vector<Row> rows_;
 };
 
 /// The samples of a quadric in the order of its normals. A plane rests on a cylinder or a cone
@@ -68,6 +73,9 @@ struct NormalTree {
 /// samples never pay for them. They change only the speed. Threads may share this.
 class LazyShells {
  public:
+  /// In nanoseconds. Fitting a sample into its shells takes about twice as long.
+  static constexpr Index cost_of_leaf = 75;
+
   /// Null until built.
   [[nodiscard]] const ShellTree* get() const { return ready_.load(std::memory_order_acquire); }
   /// Builds them now, if need be.

@@ -6,7 +6,6 @@
 #define BARYNET_BALL_SOLVER_INL
 #endif
 
-#include "barynet/geometry/sparse_weights.hpp"
 #include "face_solver.hpp"
 #include "growing_ball-inl.hpp"
 
@@ -265,7 +264,7 @@ class BallSolver final : public FaceSolver {
       }
     }
     const Real lowest = *std::min_element(weights_.begin(), weights_.begin() + size_of(face_));
-    return lowest > (last_resort ? -most_weight_noise : -weight_tolerance / 2);
+    return lowest > (last_resort ? -most_weight_noise : -negligible_weight);
   }
 
   bool report(Search& search) {

@@ -3,8 +3,13 @@
 #include <memory>
 
 #include "barynet/geometry/search.hpp"
+#include "barynet/geometry/sparse_weights.hpp"
 
 namespace barynet {
+
+/// A weight up to this size may count as zero. Beside a sliver, that can move the others by several
+/// times as much.
+inline constexpr double negligible_weight = weight_tolerance / 16;
 
 /// Finds a query's face among its working set alone, and sets the probe that would certify it.
 class FaceSolver {

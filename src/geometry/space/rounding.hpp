@@ -15,18 +15,18 @@ class RoundingRules {
  public:
   static constexpr double rounding = 0x1p-53;
 
-  RoundingRules(const Tetrahedra& mesh, const Resolution& resolution)
-      : mesh_(mesh),
-        resolution_(resolution),
+  using Corners = Tetrahedra::Corners;
+
+  explicit RoundingRules(const Resolution& resolution)
+      : resolution_(resolution),
         // The samples' box is under 2 wide, so that a facet's shadows are under 4.
         surely_thick_(4 * blur_in_resolutions *
                       std::reduce(resolution.rounding.begin(), resolution.rounding.end())) {}
 
   /// Whether a query is outside if it makes at least this volume with a ghost's facet. The search
   /// may take one for inside whose weights are within their tolerance.
-  [[nodiscard]] bool is_beyond(const Tetrahedron& outer, double volume) const {
-    return volume >
-           margin_along(shadows_of(outer, outer.corner_of(mesh_.ghost())), 2 * weight_tolerance);
+  [[nodiscard]] bool is_beyond(const Corners& outer, int ghost, double volume) const {
+    return volume > margin_along(shadows_of(outer, ghost), 2 * weight_tolerance);
   }
   /// Whether a query is outside if it is this far from the hull's nearest point.
   [[nodiscard]] bool is_clear(Vector3 away) const {
@@ -35,28 +35,25 @@ class RoundingRules {
   }
 
   /// Whether it may be flat to within rounding, so that beside the hull the search would ignore it.
-  [[nodiscard]] bool is_flat(const Tetrahedron& tetrahedron, double least_volume) const {
+  [[nodiscard]] bool is_flat(const Corners& tetrahedron, double least_volume) const {
     return least_volume <= surely_thick_ && least_volume <= blur_of(tetrahedron);
   }
-  [[nodiscard]] bool is_flat(const Tetrahedron& tetrahedron) const {
+  [[nodiscard]] bool is_flat(const Corners& tetrahedron) const {
     return !(volume_of<double>(tetrahedron) > surely_thick_ + 512 * rounding) &&
            is_flat(tetrahedron, volume_of<DoubleDouble>(tetrahedron));
   }
 
  private:
-  /// The search blurs a plane by a few times its coordinates' resolution.
-  static constexpr double blur_in_resolutions = 16;
   using Triple = std::array<double, 3>;
 
   template <class Real>
-  [[nodiscard]] std::array<Real, 3> edge(const Tetrahedron& tetrahedron, int from, int to) const {
-    const auto &a = mesh_.points[tetrahedron.vertices[from]],
-               &b = mesh_.points[tetrahedron.vertices[to]];
+  [[nodiscard]] std::array<Real, 3> edge(const Corners& tetrahedron, int from, int to) const {
+    const auto *a = tetrahedron[from], *b = tetrahedron[to];
     return {Real(b[0]) - a[0], Real(b[1]) - a[1], Real(b[2]) - a[2]};
   }
 
   template <class Real>
-  [[nodiscard]] double volume_of(const Tetrahedron& tetrahedron) const {
+  [[nodiscard]] double volume_of(const Corners& tetrahedron) const {
     const auto a = edge<Real>(tetrahedron, 0, 1), b = edge<Real>(tetrahedron, 0, 2),
                c = edge<Real>(tetrahedron, 0, 3);
     Real sum = 0;
@@ -66,7 +63,7 @@ class RoundingRules {
   }
 
   /// Twice the area of the facet opposite a corner, as seen along each axis, or a little more.
-  [[nodiscard]] Triple shadows_of(const Tetrahedron& tetrahedron, int corner) const {
+  [[nodiscard]] Triple shadows_of(const Corners& tetrahedron, int corner) const {
     const auto [first, second, third] = facet_corners[corner];
     const Triple a = edge<double>(tetrahedron, first, second),
                  b = edge<double>(tetrahedron, first, third);
@@ -86,12 +83,12 @@ class RoundingRules {
   }
 
   /// The most volume that blurring one of its facets could sweep.
-  [[nodiscard]] double blur_of(const Tetrahedron& tetrahedron) const {
+  [[nodiscard]] double blur_of(const Corners& tetrahedron) const {
     Triple blurs;
     for (int j = 0; j < 3; ++j) {
       blurs[j] = resolution_.least_rounding[j];
-      for (const Slot vertex : tetrahedron.vertices)
-        blurs[j] = std::max(blurs[j], 8 * rounding * std::abs(mesh_.points[vertex][j]));
+      for (const double* vertex : tetrahedron)
+        blurs[j] = std::max(blurs[j], 8 * rounding * std::abs(vertex[j]));
     }
     double most = 0;
     for (int corner = 0; corner < 4; ++corner) {
@@ -101,7 +98,6 @@ class RoundingRules {
     return blur_in_resolutions * most;
   }
 
-  const Tetrahedra& mesh_;
   const Resolution& resolution_;
   double surely_thick_;
 };

@@ -8,7 +8,7 @@
 namespace barynet {
 
 SpaceMesh::SpaceMesh(const Tetrahedra& mesh, const Resolution& resolution)
-    : mesh_(mesh), rules_(mesh, resolution), grades_(mesh.levels.back().size()) {
+    : mesh_(mesh), rules_(resolution), grades_(mesh.levels.back().size()) {
   const Tetrahedra::Level& level = mesh.levels.back();
   std::vector<bool> has_twin;
   std::mutex mutex;
@@ -46,7 +46,7 @@ std::int32_t SpaceMesh::grade_of(const Tetrahedron& tetrahedron, std::vector<Slo
       base.error(a) + base.error(extent) + Normal(c, a).error(extent) + Normal(a, b).error(extent);
   const double roundings = error / volume + 8;
   if (!(volume > 0 && roundings * RoundingRules::rounding < weight_tolerance)) return thin;
-  return rules_.is_flat(tetrahedron, volume * (1 - weight_tolerance))
+  return rules_.is_flat(mesh_.corners_of(tetrahedron), volume * (1 - weight_tolerance))
              ? flat
              : static_cast<std::int32_t>(roundings);
 }

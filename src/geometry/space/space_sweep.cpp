@@ -132,7 +132,9 @@ class SpaceTerrain {
     while (at.row < at.end) {
       const double volume = facet.clearance(sweep.query(at.row), -1);
       if (!(volume > 0)) return;
-      if (projects_ || !mesh_.rules().is_beyond(outer, volume)) {
+      if (projects_ ||
+          !mesh_.rules().is_beyond(mesh_.tetrahedra().corners_of(outer),
+                                   outer.corner_of(mesh_.tetrahedra().ghost()), volume)) {
         sweep.leave(at);
       } else {
         sweep.answer(at, {anchor, anchor, anchor, anchor}, {1, 0, 0, 0}, Status::outside);

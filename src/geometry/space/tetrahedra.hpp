@@ -66,6 +66,11 @@ struct Tetrahedra {
 
   [[nodiscard]] Slot ghost() const { return static_cast<Slot>(points.size() - 1); }
   [[nodiscard]] Vector3 point(Slot slot) const { return Vector3::at(points[slot].data()); }
+  using Corners = std::array<const double*, 4>;
+  [[nodiscard]] Corners corners_of(const Tetrahedron& tetrahedron) const {
+    const auto [a, b, c, d] = tetrahedron.vertices;
+    return {points[a].data(), points[b].data(), points[c].data(), points[d].data()};
+  }
   [[nodiscard]] Slot anchor_of(const Tetrahedron& tetrahedron) const {
     return tetrahedron.vertices[tetrahedron.vertices[0] == ghost() ? 1 : 0];
   }

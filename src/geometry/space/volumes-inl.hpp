@@ -49,6 +49,11 @@ HWY_INLINE Size operator+(Size a, Size b) { return {a.sum + b.sum}; }
 HWY_INLINE Size operator-(Size a, Size b) { return a + b; }
 HWY_INLINE Size operator*(Size a, Size b) { return {a.sum * b.sum}; }
 
+// A volume's terms carry eight roundings, and a depth's twenty. Those of `Wide` are squared, and
+// their number is too.
+inline constexpr double plain_error = 0x1.8p-50;
+inline constexpr double wide_error = 0x1p-97;
+
 /// From a point to each of a tetrahedron's vertices; zero for the ghost.
 template <class Number>
 using Offsets = std::array<std::array<Number, 3>, 4>;
@@ -200,10 +205,6 @@ class Volumes {
   }
 
  private:
-  // A volume's terms carry eight roundings, and a depth's twenty. Those of `Wide` are squared, and
-  // their number is too.
-  static constexpr double plain_error = 0x1.8p-50;
-  static constexpr double wide_error = 0x1p-97;
   static constexpr double underflow = 0x1p-1000;
 
   HWY_INLINE V ghost_height(int k) const { return hn::Set(tag, 1.0) - is_finite(k); }

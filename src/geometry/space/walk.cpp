@@ -30,7 +30,7 @@ class Walks {
   Walks(const Tetrahedra& mesh, const Resolution& resolution, bool projects, SparseWeights& found,
         std::vector<LeftRow>& left)
       : mesh_(mesh),
-        rules_(mesh, resolution),
+        rules_(resolution),
         projects_(projects),
         found_(found),
         left_(left),
@@ -184,7 +184,8 @@ class Walks {
         continue;
       }
       const double volume = weights[4][lane];
-      if (arrived && !is(ghosts) && is(accurate) && !rules_.is_flat(here, volume)) [[likely]] {
+      if (arrived && !is(ghosts) && is(accurate) && !rules_.is_flat(mesh_.corners_of(here), volume))
+          [[likely]] {
         for (int i = 0; i < 4; ++i) {
           found_.slots[4 * walker.row + i] = here.vertices[i];
           found_.weights[4 * walker.row + i] = weights[i][lane];
@@ -214,7 +215,9 @@ class Walks {
   /// volume with its facet.
   HWY_NOINLINE HWY_FLATTEN bool answer_outside(int k, double volume) {
     const Index row = walkers_[k].row;
-    if (const Tetrahedron& here = *places_[k]; !projects_ && rules_.is_beyond(here, volume)) {
+    if (const Tetrahedron& here = *places_[k];
+        !projects_ &&
+        rules_.is_beyond(mesh_.corners_of(here), here.corner_of(mesh_.ghost()), volume)) {
       found_.set(row, std::array{mesh_.anchor_of(here)}, std::array{1.0});
       found_.status[row] = Status::outside;
       return true;
@@ -237,7 +240,8 @@ class Walks {
     for (const Id side : face->sides) {
       const Tetrahedron& outer = levels_[k][side];
       const Tetrahedron& inner = levels_[k][outer.links[outer.corner_of(mesh_.ghost())] >> 2];
-      if (face->vertices[0] != face->vertices[1] && rules_.is_flat(inner)) return false;
+      if (face->vertices[0] != face->vertices[1] && rules_.is_flat(mesh_.corners_of(inner)))
+        return false;
     }
     found_.set(row, face->vertices, face->weights);
     found_.status[row] = Status::outside;
