@@ -11,6 +11,21 @@ inline constexpr auto pack_size = static_cast<Index>(hn::MaxLanes(LaneTag()));
 
 HWY_INLINE Pack spread(double value) { return hn::Set(LaneTag(), value); }
 
+/// Of a normal, positive number, to within a rounding. Two Newton steps take half as long as the
+/// divider.
+HWY_INLINE Pack positive_root(Pack x) {
+#if HWY_TARGET == HWY_AVX3
+  const Pack inverse{_mm512_maskz_rsqrt14_pd(0xFF, x.raw)};
+  Pack root = x * inverse, half_inverse = inverse * spread(0.5);
+  const Pack error = hn::NegMulAdd(root, half_inverse, spread(0.5));
+  root = hn::MulAdd(root, error, root);
+  half_inverse = hn::MulAdd(half_inverse, error, half_inverse);
+  return hn::MulAdd(hn::NegMulAdd(root, root, x), half_inverse, root);
+#else
+  return hn::Sqrt(x);
+#endif
+}
+
 class Packs {
  public:
   explicit Packs(Index count) : packs_(hwy::AllocateAligned<Pack>(count + 1)) {}
@@ -84,17 +99,23 @@ class PackedTriangle {
 
   /// A singular matrix gets pivots at the level of rounding. The diagonal is kept inverted.
   void factor() const {
+    factor([this](Index i, Index k) HWY_ATTR { return row(i)[k]; });
+  }
+  /// Of the matrix with this `entry(row, column)`. Each is found as it is needed, in the time that
+  /// the last pivot takes.
+  template <class Entry>
+  HWY_INLINE void factor(const Entry& entry) const {
     for (Index k = 0; k < order_; ++k) {
       Pack* top = row(k);
-      const Pack least = hn::MulAdd(top[k], spread(0x1p-46), spread(0x1p-80));
-      const Pack pivot = top[k] =
-          spread(1) / hn::Sqrt(hn::Max(top[k] - pack_dot(top, top, k), least));
+      const Pack own = entry(k, k);
+      const Pack least = hn::MulAdd(own, spread(0x1p-46), spread(0x1p-80));
+      const Pack pivot = top[k] = spread(1) / hn::Sqrt(hn::Max(own - pack_dot(top, top, k), least));
       Index i = k + 1;
       for (; i + 4 <= order_; i += 4) {
         const FourPacks sums = four_dots(top, four_rows(i), k);
-        for (Index a = 0; a < 4; ++a) row(i + a)[k] = (row(i + a)[k] - sums[a]) * pivot;
+        for (Index a = 0; a < 4; ++a) row(i + a)[k] = (entry(i + a, k) - sums[a]) * pivot;
       }
-      for (; i < order_; ++i) row(i)[k] = (row(i)[k] - pack_dot(row(i), top, k)) * pivot;
+      for (; i < order_; ++i) row(i)[k] = (entry(i, k) - pack_dot(row(i), top, k)) * pivot;
     }
   }
 

@@ -20,17 +20,21 @@ constexpr double widest_step = 10;
 
 using Square = std::array<double, most_dimensions * most_dimensions>;
 
-/// Adds the lower triangle of these samples' second moments about the centre.
+/// Adds these samples' second moments about the centre.
 template <int D>
-void add_moments(MatrixView points, Slot centre, std::span<const Slot> slots, Square& moments) {
+inline void add_moments(MatrixView points, Slot centre, std::span<const Slot> slots,
+                        Square& moments) {
   const Dimension<D> d(points.columns());
   const double* origin = points.data() + centre * d;
+  // Sums that no pointer can reach stay in registers.
+  std::array<double, D == any_dimension ? Square().size() : D * D> sums{};
   for (const Slot slot : slots) {
     const double* x = points.data() + slot * d;
     for (Index a = 0; a < d; ++a) {
-      for (Index b = 0; b <= a; ++b) moments[a * d + b] += (x[a] - origin[a]) * (x[b] - origin[b]);
+      for (Index b = 0; b < d; ++b) sums[a * d + b] += (x[a] - origin[a]) * (x[b] - origin[b]);
     }
   }
+  for (Index k = 0; k < d * d; ++k) moments[k] += sums[k];
 }
 
 /// Cholesky's factor, in place. False unless the matrix is clearly positive definite.
@@ -120,28 +124,39 @@ void MeshRings::forget_guests() {
   links_.clear();
 }
 
-bool MeshRings::gather_rings(Slot centre, Index count) {
+std::span<const Slot> MeshRings::links_of(Slot slot) {
   const Index each = 2 * samples_.local_dimension();
-  const Index slots = samples_.index().points().rows();
-  if (size_of(numbers_) < slots) {
-    numbers_.resize(slots, 0);
-    is_member_.resize(slots, false);
+  if (slot >= numbers_.size()) numbers_.resize(samples_.index().points().rows(), 0);
+  std::uint32_t& number = numbers_[slot];
+  if (number == 0) {
+    linked_.push_back(slot);
+    number = static_cast<std::uint32_t>(linked_.size());
   }
+  if (number * each > size_of(links_)) return {};
+  return std::span(links_).subspan((number - 1) * each, each);
+}
+
+std::vector<Slot> MeshRings::steps_from(std::span<const Slot> centres) {
+  for (const Slot centre : centres) links_of(centre);
+  link_wanted();
+  std::vector<Slot> steps;
+  for (const Slot centre : centres) {
+    const auto links = links_of(centre);
+    for (Index k = 0; k < size_of(links); k += 2) steps.push_back(links[k]);
+  }
+  return steps;
+}
+
+bool MeshRings::gather_rings(Slot centre, Index count) {
+  is_member_.resize(std::max(size_of(is_member_), samples_.index().points().rows()), false);
   members_.assign(1, centre);
   is_member_[centre] = true;
   bool known = true;
   for (Index next = 0; known && next < size_of(members_) && size_of(members_) < count;) {
     for (const Index end = size_of(members_); next < end; ++next) {
-      std::uint32_t& number = numbers_[members_[next]];
-      if (number == 0) {
-        linked_.push_back(members_[next]);
-        number = static_cast<std::uint32_t>(linked_.size());
-      }
-      if (number * each > size_of(links_)) {
-        known = false;
-        continue;
-      }
-      for (const Slot link : std::span(links_).subspan((number - 1) * each, each)) {
+      const auto links = links_of(members_[next]);
+      known = known && !links.empty();
+      for (const Slot link : links) {
         if (link == no_neighbour || is_member_[link]) continue;
         is_member_[link] = true;
         members_.push_back(link);

@@ -17,6 +17,10 @@ class MeshRings {
   /// Replaces each flat one among these stencils of nearest samples. Collective.
   void reshape(Stencils& stencils);
 
+  /// For each of these samples, the next one along each of the mesh's axes, or `no_neighbour`.
+  /// Collective.
+  [[nodiscard]] std::vector<Slot> steps_from(std::span<const Slot> centres);
+
   /// Call this before the guests are dismissed.
   void forget_guests();
 
@@ -26,6 +30,8 @@ class MeshRings {
   bool gather_rings(Slot centre, Index count);
   /// Some samples as rows of points, which on a sphere are places in the chart of the first.
   std::pair<MatrixView, std::span<const Slot>> local_points(std::span<const Slot> slots);
+  /// A sample's links, or none if they are not known. It is then listed as wanted.
+  std::span<const Slot> links_of(Slot slot);
   void link_wanted();
   void make_round(Index stencil, Stencils& stencils);
 

@@ -44,21 +44,31 @@ std::vector<Slot> StencilFinder::group(Buffer<Use>& uses, Buffer<Index>& starts)
   return centres;
 }
 
+void StencilFinder::find(std::span<const Slot> centres, Shape shape, Stencils& stencils) {
+  stencils.slots = nearest_samples(samples_, select_rows(points(), centres), stencils.width).slots;
+  if (shape == Shape::as_the_mesh) rings_.reshape(stencils);
+  samples_.fill_guests(field_.gains, stencils.slots);
+}
+
+Stencils StencilFinder::around_samples(std::span<const Slot> centres, Index width) {
+  Stencils found{
+      std::min(width, samples_.total_points()), {}, Buffer<Index>(centres.size() + 1, 0), {}};
+  find(centres, Shape::as_the_mesh, found);
+  return found;
+}
+
 Stencils StencilFinder::around(Buffer<Use>& uses, const SparseWeights& piece, Index width,
                                Shape shape) {
   Stencils found;
   width = std::min(width, available());
   found.width = width + Index{leave_out_};
-  const Matrix centres = select_rows(points(), group(uses, found.starts));
-  found.slots = nearest_samples(samples_, centres, found.width).slots;
-  if (shape == Shape::as_the_mesh) rings_.reshape(found);
-  samples_.fill_guests(gains_, found.slots);
+  find(group(uses, found.starts), shape, found);
   if (!leave_out_) return found;
   // Each use lacks another sample, so it has a stencil of its own.
   Stencils stencils{width, Buffer<Slot>(size_of(uses) * width), Buffer<Index>(uses.size() + 1),
                     Matrix(0, found.metrics.columns())};
   Slot* next = stencils.slots.data();
-  for (Index i = 0; i < centres.rows(); ++i) {
+  for (Index i = 0; i < found.count(); ++i) {
     const auto slots = found.of(i);
     for (Index use = found.starts[i]; use < found.starts[i + 1]; ++use) {
       if (found.metrics.columns() > 0) stencils.metrics.append(found.metrics.row(i));
@@ -81,7 +91,7 @@ Neighbours StencilFinder::near(MatrixView places, std::span<const std::uint32_t>
                                const SparseWeights& piece, Index count) {
   count = std::min(count, available());
   Neighbours found = nearest_samples(samples_, places, count + Index{leave_out_});
-  samples_.fill_guests(gains_, found.slots);
+  samples_.fill_guests(field_.gains, found.slots);
   if (!leave_out_) return found;
   Neighbours kept{count, {}, {}};
   for (Index i = 0; i < places.rows(); ++i) {

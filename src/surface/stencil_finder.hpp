@@ -17,14 +17,17 @@ class StencilFinder {
  public:
   /// The gains are kept filled for every slot that is found.
   StencilFinder(DistributedSamples& samples, GainField& field)
-      : samples_(samples), gains_(field.gains), range_(field.range), rings_(samples) {}
+      : samples_(samples), field_(field), rings_(samples) {}
 
   [[nodiscard]] DistributedSamples& samples() const { return samples_; }
   [[nodiscard]] MatrixView points() const { return samples_.index().points(); }
   [[nodiscard]] Index local_dimension() const { return samples_.local_dimension(); }
-  [[nodiscard]] Matrix& gains() const { return gains_; }
+  [[nodiscard]] Matrix& gains() const { return field_.gains; }
+  [[nodiscard]] MeshRings& rings() { return rings_; }
+  /// It may be null.
+  [[nodiscard]] SamplePlanes* planes() const { return field_.planes.get(); }
   [[nodiscard]] double half_range(Index target) const {
-    return range_.upper[target] / 2 - range_.lower[target] / 2;
+    return field_.range.upper[target] / 2 - field_.range.lower[target] / 2;
   }
   /// Whether each query is a sample, which its stencils must lack.
   [[nodiscard]] bool leaves_out() const { return leave_out_; }
@@ -42,6 +45,9 @@ class StencilFinder {
   [[nodiscard]] Stencils around(Buffer<Use>& uses, const SparseWeights& piece, Index width,
                                 Shape shape);
 
+  /// Stencils that follow the mesh and have no uses. Nothing is left out. Collective, likewise.
+  [[nodiscard]] Stencils around_samples(std::span<const Slot> centres, Index width);
+
   /// The nearest samples to these places, which belong to these rows. Collective.
   [[nodiscard]] Neighbours near(MatrixView places, std::span<const std::uint32_t> rows,
                                 const SparseWeights& piece, Index count);
@@ -55,11 +61,11 @@ class StencilFinder {
   void forget_guests() { rings_.forget_guests(); }
 
  private:
+  void find(std::span<const Slot> centres, Shape shape, Stencils& stencils);
   std::vector<Slot> group(Buffer<Use>& uses, Buffer<Index>& starts);
 
   DistributedSamples& samples_;
-  Matrix& gains_;
-  const Box& range_;
+  GainField& field_;
   MeshRings rings_;
   bool leave_out_ = false;
   Buffer<Use> sorted_;

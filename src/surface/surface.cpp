@@ -2,6 +2,7 @@
 
 #include "barynet/core/threads.hpp"
 #include "errors/grid_clues.hpp"
+#include "errors/sample_planes.hpp"
 #include "evaluation.hpp"
 #include "gaps/survey.hpp"
 
@@ -26,6 +27,8 @@ void Surface::set_gains(Matrix owned, GainField::Kind kind, MatrixView row_weigh
   assert(owned.rows() == samples_->index().held());
   *field_ = {std::move(owned), kind};
   samples_->fill_halo(field_->gains);
+  if (SamplePlanes::suits(*samples_, field_->gains.columns()))
+    field_->planes = std::make_shared<SamplePlanes>(samples_->index().held());
   if (options_.outside == Outside::extrapolate)
     field_->range = global_box(samples_->communicator(), field_->gains);
   const BasisTraits& traits = traits_of(options_.basis);

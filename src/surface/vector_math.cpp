@@ -1,6 +1,7 @@
 #include "barynet/surface/vector_math.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -56,21 +57,38 @@ bool widen_floats(const float* in, float flag, std::span<double> out) {
   return finite;
 }
 
-void mark_numbers(std::span<const double> entries, std::uint64_t* words) {
+/// A bit for each of up to 64 entries that passes a test of vectors.
+template <class Test>
+HWY_INLINE std::uint64_t passing_bits(std::span<const double> entries, const Test& test) {
   const hn::CappedTag<double, 8> tag;
   const std::size_t lanes = hn::Lanes(tag);
+  std::uint64_t word = 0;
+  std::uint8_t bits[8] = {};
+  std::size_t i = 0;
+  for (; i + lanes <= entries.size(); i += lanes) {
+    hn::StoreMaskBits(tag, test(tag, hn::LoadU(tag, &entries[i])), bits);
+    word |= std::uint64_t{bits[0]} << i;
+  }
+  for (; i < entries.size(); ++i)
+    word |= std::uint64_t{hn::AllTrue(tag, test(tag, hn::Set(tag, entries[i])))} << i;
+  return word;
+}
+
+void mark_numbers(std::span<const double> entries, std::uint64_t* words) {
   for (std::size_t first = 0; first < entries.size(); first += 64) {
-    const std::size_t count = std::min<std::size_t>(64, entries.size() - first);
-    std::uint64_t word = 0;
-    std::size_t i = 0;
-    for (; i + lanes <= count; i += lanes) {
-      const auto x = hn::LoadU(tag, &entries[first + i]);
-      std::uint8_t bits[8] = {};
-      hn::StoreMaskBits(tag, hn::Not(hn::IsNaN(x)), bits);
-      word |= std::uint64_t{bits[0]} << i;
-    }
-    for (; i < count; ++i) word |= std::uint64_t{!std::isnan(entries[first + i])} << i;
-    words[first / 64] = word;
+    words[first / 64] =
+        passing_bits(entries.subspan(first, std::min<std::size_t>(64, entries.size() - first)),
+                     [](auto /*tag*/, auto x) HWY_ATTR { return hn::Not(hn::IsNaN(x)); });
+  }
+}
+
+void list_below(std::span<const double> entries, double limit, Index first,
+                std::vector<Index>& list) {
+  for (Index start = 0; start < size_of(entries); start += 64) {
+    std::uint64_t word =
+        passing_bits(entries.subspan(start, std::min<Index>(64, size_of(entries) - start)),
+                     [limit](auto tag, auto x) HWY_ATTR { return x < hn::Set(tag, limit); });
+    for (; word != 0; word &= word - 1) list.push_back(first + start + std::countr_zero(word));
   }
 }
 
@@ -108,6 +126,7 @@ namespace barynet {
 
 HWY_EXPORT(column_products);
 HWY_EXPORT(exp_each);
+HWY_EXPORT(list_below);
 HWY_EXPORT(log_magnitude_each);
 HWY_EXPORT(mark_numbers);
 HWY_EXPORT(widen_floats);
@@ -118,6 +137,11 @@ bool widen_floats(const float* in, float flag, std::span<double> out) {
 
 void mark_numbers(std::span<const double> entries, std::uint64_t* words) {
   HWY_DYNAMIC_DISPATCH(mark_numbers)(entries, words);
+}
+
+void list_below(std::span<const double> entries, double limit, Index first,
+                std::vector<Index>& list) {
+  HWY_DYNAMIC_DISPATCH(list_below)(entries, limit, first, list);
 }
 
 void exp_each(std::span<const double> in, double* out) { HWY_DYNAMIC_DISPATCH(exp_each)(in, out); }

@@ -126,6 +126,51 @@ class Intervals(ProgramTest):
                     ratios = widths.mean(axis=0) / np.sqrt(np.mean(errors**2, axis=0))
                     self.assertLess(ratios.max(), most)
 
+    def least_coverage(self, points, function, degree):
+        """Over the function's columns, at queries in the unit box."""
+        queries = self.random.random((1500, points.shape[1]))
+        values, truths = np.split(function(np.vstack([points, queries])), [len(points)])
+        self.save_hdf5("s.h5", points=points, values=values)
+        self.save_hdf5("q.h5", points=queries)
+        self.barynet("predict --samples s.h5 --queries q.h5 --output o.h5 --write interval "
+                     f"--degree {degree}")
+        errors = np.abs(self.dataset("o.h5", "values") - truths)
+        return np.mean(errors <= self.dataset("o.h5", "interval"), axis=0).min()
+
+    def test_noise_on_lattices_is_covered(self):
+        def noisy_waves(x):
+            waves = np.sin(x @ [[9, 6, 9, 6], [0, 6, 0, 6]])
+            return waves + [0.01, 0.01, 0.1, 0.1] * self.random.normal(size=waves.shape)
+
+        for side, degree in [(15, 1), (15, 3), (50, 1), (50, 3)]:
+            with self.subTest(side=side, degree=degree):
+                self.assertGreater(self.least_coverage(lattice(side, side), noisy_waves, degree),
+                                   0.82)
+
+    def test_targets_that_vary_along_the_coarse_axis_are_covered(self):
+        def wave_and_grain(x):
+            numbers = np.geomspace(3, 1000, 80)
+            along = np.column_stack([self.random.normal(size=(80, x.shape[1] - 1)) / 8, [1] * 80])
+            grain = np.sin(x @ along.T * numbers + 7 * self.random.random(80)) @ numbers**-0.7
+            return np.column_stack([np.sin(6 * x[:, -1]), grain])
+
+        box = lattice(14, 18, 8)
+        x, y = lattice(200, 20).T
+        for name, points, degree in [
+                ("grid", lattice(150, 20), 1),
+                ("masked", box[np.linalg.norm(box - 0.6, axis=1) > 0.12], 3),
+                ("wavering lines", np.column_stack([x, y + 0.01 * np.sin(9 * x + 70 * y)]), 1)]:
+            with self.subTest(name):
+                self.assertGreater(self.least_coverage(points, wave_and_grain, degree), 0.82)
+
+    def test_widths_do_not_depend_on_the_other_queries(self):
+        """Dense queries share a table of planes, which sparse ones do without."""
+        for dimension in (2, 3):
+            points, queries = self.random.random((2, 20000, dimension))
+            _, widths = self.measure(points, smooth(points), queries, 0, "--threads 2")
+            _, few = self.measure(points, smooth(points), queries[:200], 0)
+            np.testing.assert_allclose(few, widths[:200], rtol=1e-9)
+
     def test_widths_on_a_lattice_are_alike_on_any_ranks(self):
         points, queries = lattice(30, 40, 8), self.random.random((500, 3))
         values = np.sin(points @ [1, 6, 2])

@@ -41,6 +41,8 @@ struct PatchRequest {
   double least_roughness = infinity;
   /// If not empty, it takes the place of the stencils' slots as the rows of `points`.
   std::span<const Slot> point_rows{};
+  /// Without them, the residuals are the polynomials' own, which take half as long.
+  bool splines = true;
 };
 
 /// A row for each use.
@@ -56,9 +58,10 @@ struct PatchResults {
   Matrix magnification_gradients;
 
   // These have a row for each stencil.
-  Matrix ranges;     ///< Of each target's values
-  Matrix residuals;  ///< The scale of the rough surface that each target's polynomial leaves
-  Matrix roughness;  ///< The residual over the range
+  Buffer<double> radii;  ///< The root mean square of the neighbours' distances, in no metric
+  Matrix ranges;         ///< Of each target's values
+  Matrix residuals;      ///< The scale of the rough surface that each target's polynomial leaves
+  Matrix roughness;      ///< The residual over the range
 };
 
 /// Fits each stencil's patch and evaluates it at its uses.

@@ -9,6 +9,8 @@
 
 namespace barynet {
 
+class SamplePlanes;
+
 /// The values on a geometry. They are replaced whole.
 struct GainField {
   enum class Kind {
@@ -19,7 +21,8 @@ struct GainField {
 
   Matrix gains;  ///< A row for each slot
   Kind kind = Kind::targets;
-  Box range{};  ///< Of each target's gains, if the surface extrapolates
+  Box range{};                             ///< Of each target's gains, if the surface extrapolates
+  std::shared_ptr<SamplePlanes> planes{};  ///< For clues to the error. It may be null
 };
 
 class GridClues;

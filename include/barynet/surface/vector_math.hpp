@@ -21,6 +21,10 @@ void column_products(MatrixView block, Index count, Matrix& products);
 /// Copies floats, with NaN for each `flag`. False if some other one is infinite.
 [[nodiscard]] bool widen_floats(const float* in, float flag, std::span<double> out);
 
+/// Appends `first` + i for each entry i that is below the limit. It is quickest if few are.
+void list_below(std::span<const double> entries, double limit, Index first,
+                std::vector<Index>& list);
+
 /// Sets bit i % 64 of word i / 64 where entry i is not NaN, and clears the words' other bits.
 void mark_numbers(std::span<const double> entries, std::uint64_t* words);
 

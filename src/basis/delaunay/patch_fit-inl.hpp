@@ -6,7 +6,7 @@ HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
 
 /// A patch in each lane. Coordinates are offsets from the centre, in stencil radii.
-template <int D, int Terms>
+template <int D, int Terms, int Neighbours>
 class PatchFit {
  public:
   explicit PatchFit(const PatchRequest& request)
@@ -15,7 +15,7 @@ class PatchFit {
         monomials_(Monomials::of(d_, request.degree)),
         terms_(size_of(monomials_.terms)),
         neighbours_(request.stencils.width - 1),
-        knots_(spline_knots(d_, neighbours_)),
+        knots_(request.splines ? spline_knots(d_, neighbours_) : 0),
         normal_(terms_),
         covariance_(knots_) {
     for (Index a = 0; a < d_; ++a) origin_[a] = spread(0);
@@ -85,6 +85,7 @@ class PatchFit {
     return spread(1) - doubt_ * doubt_ * (spread(3) - doubt_ - doubt_);
   }
   [[nodiscard]] HWY_INLINE Pack rise(Index target) const { return combine(features_, target); }
+  [[nodiscard]] HWY_INLINE Pack mean_radius() const { return hn::Sqrt(mean_square_); }
   [[nodiscard]] HWY_INLINE Pack range(Index target) const { return ranges_[target]; }
   [[nodiscard]] HWY_INLINE Pack roughness(Index target) const { return roughness_[target]; }
 
@@ -129,6 +130,9 @@ class PatchFit {
   }
 
  private:
+  /// Whether more is wanted than the ranges and roughnesses.
+  [[nodiscard]] bool is_used() const { return request_.queries.rows() > 0; }
+
   /// The weight of each of the stencil's values in what `combine` makes of these features.
   void weights_of(const Packs& features, Pack* weights) {
     Pack* polynomial = adjoint_.data();
@@ -159,7 +163,7 @@ class PatchFit {
     const Pack padded = squared + spread(blunting * blunting);
     const Pack plane = hn::MulSub(squared, spread(plane_variance),
                                   spread(blunting * (brownian_share - blunting * blunting)));
-    return hn::MulAdd(hn::Sqrt(padded), spread(brownian_share) - padded, plane);
+    return hn::MulAdd(positive_root(padded), spread(brownian_share) - padded, plane);
   }
   /// Times an offset, this is the variogram's gradient.
   static HWY_INLINE Pack variogram_rate(Pack squared) {
@@ -196,10 +200,13 @@ class PatchFit {
         for (Index a = 0; a < d; ++a) set_lane(offsets[j * d + a], lane, point[a]);
       }
     }
+    Pack squares = spread(0);
     for (Index j = 0; j < neighbours_; ++j) {
       for (Index a = 0; a < d_; ++a) offset(j, a) -= centre_[a];
+      squares += pack_dot(&offset(j, 0), &offset(j, 0), d_);
       apply_metric(&offset(j, 0));
     }
+    mean_square_ = squares * spread(1 / static_cast<double>(neighbours_));
     const Pack* last = &offset(neighbours_ - 1, 0);
     inverse_radius_ = spread(1) / hn::Sqrt(pack_dot(last, last, d_));
     for (Index i = 0; i < neighbours_ * d_; ++i) offsets_[i] = offsets_[i] * inverse_radius_;
@@ -220,7 +227,7 @@ class PatchFit {
     normal_.factor();
     // Even at its centre, a patch is of no use unless its slope is known.
     least_leverage_ = spread(0);
-    for (Index a = 0; a < d_; ++a) {
+    for (Index a = 0; a < d_ && is_used(); ++a) {
       for (Index t = 0; t < terms_; ++t) work_[t] = spread(t == a ? slope_step : 0);
       normal_.solve_lower(work_.data());
       least_leverage_ += pack_dot(work_.data(), work_.data(), terms_);
@@ -229,14 +236,12 @@ class PatchFit {
 
   /// The covariance of the rises from the centre, which is positive definite.
   void factor_spline() {
-    for (Index i = 0; i < knots_; ++i) {
-      const Pack own = knot_variograms_[i] = variogram(gap(origin_.data(), i));
-      Pack* row = covariance_.row(i);
-      for (Index j = 0; j < i; ++j)
-        row[j] = own + knot_variograms_[j] - variogram(gap(&offset(i, 0), j));
-      row[i] = own + own + spread(nugget);
-    }
-    covariance_.factor();
+    Pack* own = knot_variograms_.data();
+    for (Index i = 0; i < knots_; ++i) own[i] = variogram(gap(origin_.data(), i));
+    covariance_.factor([&](Index i, Index j) HWY_ATTR {
+      return own[i] + own[j] +
+             (i == j ? spread(nugget) : hn::Neg(variogram(gap(&offset(i, 0), j))));
+    });
   }
 
   /// From the weighted rises in `work_`. Returns the roughness: the likeliest scale of the
@@ -262,8 +267,8 @@ class PatchFit {
       const Pack whitened = spline[j] * per_range;
       squares = hn::MulAdd(whitened, whitened, squares);
     }
-    covariance_.solve_upper(spline);
-    return hn::Sqrt(squares * spread(1 / static_cast<double>(knots_)) +
+    if (is_used()) covariance_.solve_upper(spline);
+    return hn::Sqrt(squares * spread(1 / static_cast<double>(std::max<Index>(1, knots_))) +
                     beyond * spread(outer_share / static_cast<double>(neighbours_)));
   }
 
@@ -271,10 +276,11 @@ class PatchFit {
   Dimension<D> d_;
   const Monomials& monomials_;
   Dimension<Terms> terms_;
-  Index neighbours_;
+  Dimension<Neighbours> neighbours_;
   Index knots_;
   PackedTriangle<Terms> normal_;
   PackedTriangle<any_dimension> covariance_;
+  Pack mean_square_ = spread(0);
   Pack inverse_radius_ = spread(0);
   Pack least_leverage_ = spread(0);
   Pack doubt_ = spread(0);

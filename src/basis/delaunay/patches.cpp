@@ -59,6 +59,7 @@ template <class Fit>
 HWY_INLINE bool report_fits(const Fit& patch, const LaneUses& stencils, const PatchRequest& request,
                             PatchResults& results) {
   const Index c = request.values.columns();
+  scatter(patch.mean_radius(), stencils, results.radii.data(), 1);
   Pack roughest = spread(0);
   for (Index j = 0; j < c; ++j) {
     scatter(patch.range(j), stencils, results.ranges.data() + j, c);
@@ -70,11 +71,11 @@ HWY_INLINE bool report_fits(const Fit& patch, const LaneUses& stencils, const Pa
 }
 
 /// A lane that runs out of stencils or uses repeats its last one.
-template <int D, int Terms>
+template <int D, int Terms, int Neighbours = any_dimension>
 void evaluate_fits(const PatchRequest& request, std::span<const Index> order,
                    PatchResults& results) {
   const Buffer<Index>& starts = request.stencils.starts;
-  PatchFit<D, Terms> patch(request);
+  PatchFit<D, Terms, Neighbours> patch(request);
   for (Index first = 0; first < size_of(order); first += pack_size) {
     LaneUses stencils;
     LaneUses uses;
@@ -100,9 +101,12 @@ void evaluate_fits(const PatchRequest& request, std::span<const Index> order,
 void evaluate_in_order(const PatchRequest& request, std::span<const Index> order,
                        PatchResults& results) {
   // The smallest patches would spend much of their time on loops of unknown length.
-  if (request.points.columns() == 3 && request.degree == 1) {
-    evaluate_fits<3, 3>(request, order, results);
-  } else if (request.points.columns() != 2) {
+  const Index d = request.points.columns(), neighbours = request.stencils.width - 1;
+  if (d == 2 && request.degree == 1 && neighbours == 8) {
+    evaluate_fits<2, 2, 8>(request, order, results);
+  } else if (d == 3 && request.degree == 1 && neighbours == 12) {
+    evaluate_fits<3, 3, 12>(request, order, results);
+  } else if (d != 2) {
     evaluate_fits<any_dimension, any_dimension>(request, order, results);
   } else if (request.degree == 2) {
     evaluate_fits<2, 5>(request, order, results);
@@ -153,6 +157,7 @@ void evaluate_patches(const PatchRequest& request, PatchResults& results) {
   results.weights.reshape(uses, request.weights ? request.stencils.width : 0);
   results.magnification.assign(uses, 0);
   results.magnification_gradients.reshape(uses, d);
+  results.radii.resize(request.stencils.count());
   results.ranges.reshape(request.stencils.count(), request.values.columns());
   results.residuals.reshape(request.stencils.count(), request.values.columns());
   results.roughness.reshape(request.stencils.count(), request.values.columns());

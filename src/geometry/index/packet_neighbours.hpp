@@ -8,7 +8,7 @@ inline constexpr Index neighbour_packet = 16;
 
 /// Whether packets serve lists this long, in this dimension.
 [[nodiscard]] constexpr bool suits_neighbour_packets(Index width, Index dimension) {
-  return width < 24 && dimension >= 2 && dimension <= 4;
+  return width <= 32 && dimension >= 2 && dimension <= 4;
 }
 
 /// Fills the lists from `first` on, for up to a packet of queries, one to a SIMD lane, from the

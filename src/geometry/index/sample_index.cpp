@@ -53,8 +53,8 @@ class PacketGuide {
   PacketGuide(const KdTree& tree, Neighbours& result)
       : tree_(tree),
         result_(result),
-        // A Poisson count three deviations above its need falls short once in a hundred times.
-        margin_(std::pow(1 + 3 / std::sqrt(static_cast<double>(result.width)),
+        // A Poisson count 3.5 deviations above its need falls short once in a few hundred times.
+        margin_(std::pow(1 + 3.5 / std::sqrt(static_cast<double>(result.width)),
                          2 / static_cast<double>(tree.points.columns()))) {}
 
   /// Returns a bit for each query that is left. The lists before `first` are done.
@@ -87,11 +87,10 @@ template <int D>
 void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView queries, Index first,
                   Index last, Neighbours& result) {
   const Index width = result.width;
-  Index written = 0;
-  const auto write = [&](std::span<const Shortlist::Entry> entries) {
-    for (const auto& entry : entries) {
-      result.slots[written] = entry.slot;
-      result.squared_distances[written++] = entry.score;
+  const auto write = [&](Index row, std::span<const Shortlist::Entry> entries) {
+    for (Index place = row * width; const auto& entry : entries) {
+      result.slots[place] = entry.slot;
+      result.squared_distances[place++] = entry.score;
     }
     return !entries.empty();
   };
@@ -112,8 +111,7 @@ void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView quer
     if ((left >> lane & 1) == 0) continue;
     if (lane > 0 && (left >> (lane - 1) & 1) == 0)
       ball->expect(2 * result.distances_of(i - 1).back());
-    written = i * width;
-    if (ball && write(ball->find(queries.row(i).data()))) continue;
+    if (ball && write(i, ball->find(queries.row(i).data()))) continue;
     const DistanceScorer<D> scorer{tree, queries.row(i).data(), Dimension<D>(queries.columns())};
     best.restart(tree.points, width);
     if (dense != nullptr) {
@@ -126,8 +124,8 @@ void find_nearest(const KdTree& tree, const DenseSamples* dense, MatrixView quer
     } else {
       search_tree(tree, scorer, best);
     }
-    write(best.finish());
-    if (ball) ball->expect(result.squared_distances[written - 1]);
+    write(i, best.finish());
+    if (ball) ball->expect(result.distances_of(i).back());
   }
 }
 

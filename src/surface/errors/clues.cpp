@@ -6,26 +6,34 @@
 #include "barynet/geometry/dimension.hpp"
 #include "barynet/geometry/tangent_chart.hpp"
 #include "degree/patch_blend.hpp"
+#include "sample_planes.hpp"
 
 namespace barynet {
 namespace {
 
 constexpr Index refits_at_once = 256;
 
-/// Returns each row's Σ |λ|.
-template <int D, int Width>
-std::vector<double> measure_faces(const StencilFinder& finder, const Faces& faces, Matrix& clues) {
+/// Planes at some faces' vertices.
+struct VertexPlanes {
+  MatrixView table;           ///< Of `StencilFits`. Without rows, there are none
+  const std::uint32_t* rows;  ///< Of the table, by a weight's place
+};
+
+template <int D, int Width, int Targets>
+void measure_faces(const StencilFinder& finder, const Faces& faces, VertexPlanes planes,
+                   Matrix& clues) {
   const SparseWeights& piece = faces.piece();
   const double* points = finder.points().data();
-  const MatrixView gains = finder.gains();
+  const double* gains = finder.gains().data();
   const Dimension<D> d(faces.dimension());
   const Dimension<Width> width(piece.width);
-  std::vector<double> totals(piece.rows());
+  const Dimension<Targets> targets(finder.gains().columns());
+  const bool has_planes = planes.table.rows() > 0;
   for (Index row = 0; row < piece.rows(); ++row) {
     const double* query = piece.points.data() + row * d;
     const Slot* slots = &piece.slots[row * width];
     const double* weights = &piece.weights[row * width];
-    double* own = &clues(row, 0);
+    double* own = clues.data() + row * clue::column(targets);
     double spread = 0, gap = 0, total = 0;
     for (Index k = 0; k < width; ++k) {
       const double squared = squared_distance(points + slots[k] * d, query, d);
@@ -33,26 +41,52 @@ std::vector<double> measure_faces(const StencilFinder& finder, const Faces& face
       gap += std::abs(weights[k]) * std::sqrt(squared);
       total += std::abs(weights[k]);
     }
-    totals[row] = total;
+    const double per_total = 1 / total;
+    const auto of_planes = [&](Index column) {
+      double sum = 0;
+      for (Index k = 0; k < width && has_planes; ++k) {
+        if (weights[k] == 0) continue;
+        sum += std::abs(weights[k]) * per_total *
+               planes.table.data()[planes.rows[row * width + k] * (1 + 2 * targets) + column];
+      }
+      return sum;
+    };
     own[clue::spread] = std::sqrt(spread);
     own[clue::gap] = total > 0 ? gap : missing;
-    own[clue::beyond] = std::sqrt(squared_distance(faces.feet().data() + row * d, query, d));
-    for (Index j = 0; j < gains.columns(); ++j) {
-      double mean = 0;
-      double scatter = 0;
-      const auto half = [&](Index k) { return weights[k] == 0 ? 0 : gains(slots[k], j) / 2; };
+    own[clue::beyond] = faces.is_outside(row)
+                            ? std::sqrt(squared_distance(faces.feet().data() + row * d, query, d))
+                            : 0;
+    own[clue::spacing] = of_planes(StencilFits::radius);
+    for (Index j = 0; j < targets; ++j) {
+      const auto half = [&](Index k) {
+        return weights[k] == 0 ? 0 : gains[slots[k] * targets + j] / 2;
+      };
+      double mean = 0, scatter = 0;
       for (Index k = 0; k < width; ++k) mean += weights[k] * half(k);
       for (Index k = 0; k < width; ++k) scatter += std::abs(weights[k] * (half(k) - mean));
-      own[clue::column(j, clue::scatter)] = 2 * scatter;
+      double range = of_planes(StencilFits::first_range + 2 * j);
+      double residual = of_planes(StencilFits::first_residual + 2 * j);
+      if (!has_planes || std::isnan(residual)) range = residual = 2 * scatter;
+      double* sizes = own + clue::column(j);
+      sizes[clue::scatter] = 2 * scatter;
+      sizes[clue::range] = range;
+      sizes[clue::residual] = sizes[clue::doubt] = residual;
     }
   }
-  return totals;
+}
+
+PatchRequest request_to_fit(FitRules rules, MatrixView points, MatrixView values,
+                            const Stencils& stencils) {
+  PatchRequest request{rules.degree, 1, points, values, stencils, {}};
+  request.splines = rules.splines;
+  return request;
 }
 
 /// Fits again, one target at a time, each stencil in which some value is missing. Copies of its
 /// farthest sample take those places.
-void refit_with_gaps(int degree, MatrixView points, MatrixView values, const Stencils& stencils,
-                     bool on_sphere, StencilFits& fits) {
+void refit_with_gaps(FitRules rules, MatrixView points, MatrixView values, const Stencils& stencils,
+                     PatchResults& fits) {
+  const bool on_sphere = rules.on_sphere;
   const Index d = on_sphere ? 2 : points.columns();
   const Index c = values.columns();
   const Index width = stencils.width;
@@ -63,7 +97,7 @@ void refit_with_gaps(int degree, MatrixView points, MatrixView values, const Ste
     Stencils own{width, Buffer<Slot>(offsets.rows()), Buffer<Index>(entries.size() + 1, 0), {}};
     std::iota(own.slots.begin(), own.slots.end(), 0);
     PatchResults patches;
-    evaluate_patches({degree, 1, offsets, own_values, own, {}}, patches);
+    evaluate_patches(request_to_fit(rules, offsets, own_values, own), patches);
     for (Index k = 0; const Index entry : std::exchange(entries, {})) {
       fits.ranges.data()[entry] = patches.ranges(k, 0);
       fits.residuals.data()[entry] = patches.residuals(k++, 0);
@@ -80,7 +114,7 @@ void refit_with_gaps(int degree, MatrixView points, MatrixView values, const Ste
     std::ranges::copy_if(stencils.of(i), std::back_inserter(present),
                          [&](Slot slot) { return !std::isnan(values(slot, j)); });
     if (size_of(present) == width ||
-        static_cast<double>(present.size()) < patch_terms(d, degree) + 2)
+        static_cast<double>(present.size()) < patch_terms(d, rules.degree) + 2)
       continue;
     const Index first = offsets.rows();
     offsets.resize_rows(first + width);
@@ -110,9 +144,9 @@ void refit_with_gaps(int degree, MatrixView points, MatrixView values, const Ste
   if (!entries.empty()) flush();
 }
 
-/// Collective.
-void fit_planes(StencilFinder& finder, const SparseWeights& piece, std::span<const double> totals,
-                Matrix& clues) {
+/// Sets the stencil that each of the piece's places uses. Collective.
+StencilFits fit_at_vertices(StencilFinder& finder, const SparseWeights& piece,
+                            Buffer<std::uint32_t>& stencil_of) {
   Buffer<Use> uses(piece.slots.size());
   Index used = 0;
   for (std::uint32_t row = 0, place = 0; row < piece.rows(); ++row) {
@@ -122,81 +156,69 @@ void fit_planes(StencilFinder& finder, const SparseWeights& piece, std::span<con
     }
   }
   uses.resize(used);
-  Stencils stencils = finder.around(uses, piece, stencil_size(finder.local_dimension(), 1),
+  Stencils stencils = finder.around(uses, piece, plane_stencil(finder.local_dimension()),
                                     StencilFinder::Shape::as_the_mesh);
-  // The planes are fitted, but evaluated nowhere.
-  const Buffer<Index> starts =
-      std::exchange(stencils.starts, Buffer<Index>(stencils.starts.size(), 0));
-  const StencilFits planes =
-      fit_stencils(1, finder.points(), finder.gains(), stencils, finder.samples().is_on_sphere());
-  // Going by rows has no loop of uneven length.
-  Buffer<std::uint32_t> stencil_of(piece.slots.size(), 0);
+  stencil_of.resize(piece.slots.size());
   for (Index k = 0, i = 0; k < used; ++k) {
     stencil_of[uses[k].place] = static_cast<std::uint32_t>(i);
-    i += Index{k + 1 == starts[i + 1]};
+    i += Index{k + 1 == stencils.starts[i + 1]};
   }
-  const Index width = piece.width;
-  for (Index row = 0; row < piece.rows(); ++row) {
-    const double per_total = 1 / totals[row];
-    const auto mean = [&](const double* column, Index stride) {
-      double sum = 0;
-      for (Index place = row * width; place < (row + 1) * width; ++place) {
-        if (piece.weights[place] != 0)
-          sum += std::abs(piece.weights[place]) * per_total * column[stencil_of[place] * stride];
-      }
-      return sum;
-    };
-    clues(row, clue::spacing) = mean(planes.radii.data(), 1);
-    for (Index j = 0, targets = planes.ranges.columns(); j < targets; ++j) {
-      clues(row, clue::column(j, clue::range)) = mean(planes.ranges.data() + j, targets);
-      clues(row, clue::column(j, clue::residual)) = mean(planes.residuals.data() + j, targets);
-    }
-  }
+  // The planes are fitted, but evaluated nowhere.
+  std::ranges::fill(stencils.starts, 0);
+  return fit_planes(finder, stencils);
 }
 
 }  // namespace
 
-StencilFits fit_stencils(int degree, MatrixView points, MatrixView values, const Stencils& stencils,
-                         bool on_sphere) {
+StencilFits fit_stencils(FitRules rules, MatrixView points, MatrixView values,
+                         const Stencils& stencils) {
   PatchResults patches;
-  (on_sphere ? evaluate_patches_on_sphere : evaluate_patches)(
-      {degree, 1, points, values, stencils, {}}, patches);
-  StencilFits fits{std::vector<double>(stencils.count()), std::move(patches.ranges),
-                   std::move(patches.residuals)};
-  const Index d = points.columns();
+  (rules.on_sphere ? evaluate_patches_on_sphere : evaluate_patches)(
+      request_to_fit(rules, points, values, stencils), patches);
+  refit_with_gaps(rules, points, values, stencils, patches);
+  StencilFits fits{Matrix(stencils.count(), 1 + 2 * values.columns())};
   for (Index i = 0; i < stencils.count(); ++i) {
-    const double* centre = points.row(stencils.of(i)[0]).data();
-    double squared = 0;
-    // Only in a metric may the last sample not be the farthest.
-    for (const Slot slot : stencils.of(i).last(stencils.metrics.rows() > 0 ? stencils.width : 1))
-      squared = std::max(squared, squared_distance(points.row(slot).data(), centre, d));
-    fits.radii[i] = std::sqrt(squared);
+    fits.table(i, StencilFits::radius) = patches.radii[i];
+    for (Index j = 0; j < values.columns(); ++j) {
+      fits.table(i, StencilFits::first_range + 2 * j) = patches.ranges(i, j);
+      fits.table(i, StencilFits::first_residual + 2 * j) = patches.residuals(i, j);
+    }
   }
-  refit_with_gaps(degree, points, values, stencils, on_sphere, fits);
   return fits;
 }
 
+/// Half as many again would lower the intervals' quantile loss by 1%, or by 5% on smooth targets.
+Index plane_stencil(Index dimension) {
+  return dimension == 2 || dimension == 3 ? 4 * dimension + 1 : stencil_size(dimension, 1);
+}
+
+StencilFits fit_planes(const StencilFinder& finder, const Stencils& stencils) {
+  return fit_stencils({1, finder.samples().is_on_sphere()}, finder.points(), finder.gains(),
+                      stencils);
+}
+
 Matrix find_clues(StencilFinder& finder, const Faces& faces) {
-  const Index targets = finder.gains().columns();
-  Matrix clues(faces.rows(), clue::column(targets), 0);
-  const std::vector<double> totals = with_dimension<2, 3>(faces.dimension(), [&]<int D>() {
-    return D != any_dimension && faces.piece().width == D + 1
-           ? measure_faces < D,
-           D == any_dimension ? D : D + 1 > (finder, faces, clues)
-           : measure_faces<D, any_dimension>(finder, faces, clues);
-  });
+  const SparseWeights& piece = faces.piece();
+  VertexPlanes planes{{}, piece.slots.data()};
+  StencilFits fits;
+  Buffer<std::uint32_t> stencil_of;
   // In high dimension planes are dear, and a face has enough vertices for their scatter to serve.
-  const Index d = finder.local_dimension();
-  const bool planes = d <= most_local_dimensions && finder.samples().total_points() > d + 3;
-  if (planes) fit_planes(finder, faces.piece(), totals, clues);
-  for (Index row = 0; row < faces.rows(); ++row) {
-    for (Index j = 0; j < targets; ++j) {
-      double* sizes = &clues(row, clue::column(j));
-      if (!planes || std::isnan(sizes[clue::residual]))
-        sizes[clue::range] = sizes[clue::residual] = sizes[clue::scatter];
-      sizes[clue::doubt] = sizes[clue::residual];
+  if (const Index d = finder.local_dimension();
+      d <= most_local_dimensions && finder.samples().total_points() > d + 3) {
+    if (finder.planes() != nullptr && !finder.leaves_out())
+      planes.table = finder.planes()->at_vertices(finder, piece);
+    if (planes.table.rows() == 0) {
+      fits = fit_at_vertices(finder, piece, stencil_of);
+      planes = {fits.table, stencil_of.data()};
     }
   }
+  Matrix clues(faces.rows(), clue::column(finder.gains().columns()));
+  const bool is_usual = piece.width == faces.dimension() + 1 && finder.gains().columns() == 1;
+  const auto measure = is_usual && piece.width == 3 ? measure_faces<2, 3, 1>
+                       : is_usual && piece.width == 4
+                           ? measure_faces<3, 4, 1>
+                           : measure_faces<any_dimension, any_dimension, any_dimension>;
+  measure(finder, faces, planes, clues);
   return clues;
 }
 

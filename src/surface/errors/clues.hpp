@@ -39,13 +39,33 @@ using ClueSink = std::function<void(std::span<const std::uint32_t> queries, Matr
 /// What polynomials through some stencils' centres leave. It is missing where they are
 /// undetermined.
 struct StencilFits {
-  std::vector<double> radii;
-  Matrix ranges;
-  Matrix residuals;
+  enum Column : Index { radius, first_range, first_residual };
+
+  [[nodiscard]] double range(Index stencil, Index target) const {
+    return table(stencil, first_range + 2 * target);
+  }
+  [[nodiscard]] double residual(Index stencil, Index target) const {
+    return table(stencil, first_residual + 2 * target);
+  }
+
+  Matrix table;  ///< For each stencil, its radius and then a pair of columns for each target
+};
+/// How stencils are fitted.
+struct FitRules {
+  int degree;
+  bool on_sphere = false;
+  /// Whether residuals are measured as a patch's are. That would not make the linear interpolant's
+  /// intervals any better, and would double the time of its planes.
+  bool splines = degree > 1;
 };
 /// The stencils have no uses. Each target's fit passes over the samples at which it is missing.
-[[nodiscard]] StencilFits fit_stencils(int degree, MatrixView points, MatrixView values,
-                                       const Stencils& stencils, bool on_sphere = false);
+[[nodiscard]] StencilFits fit_stencils(FitRules rules, MatrixView points, MatrixView values,
+                                       const Stencils& stencils);
+
+/// The samples in a plane's stencil.
+[[nodiscard]] Index plane_stencil(Index dimension);
+/// The same for planes through stencils that the finder has found.
+[[nodiscard]] StencilFits fit_planes(const StencilFinder& finder, const Stencils& stencils);
 
 /// The clues to the linear interpolant's error. Collective.
 [[nodiscard]] Matrix find_clues(StencilFinder& finder, const Faces& faces);

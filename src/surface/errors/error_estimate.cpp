@@ -12,7 +12,7 @@ namespace {
 
 using SavedModel = std::array<double, sizeof(ErrorModel) / sizeof(double)>;
 
-/// So many queries' features stay in the nearest cache.
+/// So many queries' clues stay in cache from target to target.
 constexpr Index rows_at_once = 128;
 
 std::vector<TargetScales> scales_of(const DistributedSamples& samples, const Samples& rows) {
@@ -95,27 +95,11 @@ void ErrorEstimate::ask_for(bool means, Surface::Request& request) const {
   request.clue_columns = means ? 2 * targets : targets;
   request.read_clues = [=, this](std::span<const std::uint32_t> rows, MatrixView clues,
                                  Matrix& read) {
-    thread_local ErrorModel::Sizes sizes;
-    Matrix few(0, clue::column(1));
-    std::vector<std::uint32_t> their_rows;
     for (Index first = 0; first < clues.rows(); first += rows_at_once) {
       const MatrixView block = clues.slice(first, std::min(rows_at_once, clues.rows() - first));
       for (Index j = 0; j < targets; ++j) {
-        if (!models_[j].serves()) continue;
-        few.resize_rows(block.rows());
-        their_rows.clear();
-        for (Index i = 0; i < block.rows(); ++i) {
-          const double* all = block.row(i).data();
-          if (std::isnan(all[clue::gap]) || std::isnan(all[clue::column(j)])) continue;
-          std::copy_n(all + clue::column(j), clue::sizes,
-                      std::copy_n(all, clue::lengths, &few(size_of(their_rows), 0)));
-          their_rows.push_back(rows[first + i]);
-        }
-        models_[j].find_sizes(few.view().slice(0, size_of(their_rows)), means, sizes);
-        for (Index i = 0; i < size_of(their_rows); ++i) {
-          read(their_rows[i], j) = sizes.values[i];
-          if (means) read(their_rows[i], targets + j) = sizes.positions[i];
-        }
+        if (models_[j].serves())
+          find_sizes(models_[j].law(), {block, j, rows.subspan(first), read, means});
       }
     }
   };

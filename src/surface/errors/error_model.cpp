@@ -15,46 +15,18 @@ namespace {
 constexpr double coverage = 0.9;
 /// However often it is tried, a point is worth this many trials.
 constexpr double trials_in_a_point = 3;
-/// Even a query at a sample counts as this many spacings from it.
-constexpr double least_gap = 0.03;
 /// This quantile of a size among the trials is added to it, so that a level stretch of the target
 /// cannot take the logarithms far out of their range.
 constexpr double floor_share = 0.1;
-/// A lattice's queries are nearer to its samples than any trial is. Their error goes on falling, at
-/// most as a smooth target's would, over this much of the spread's logarithm.
-constexpr double farthest_below = 1.5;
-/// The trials' own power of the spread understates that fall, since their stencils grow too.
-constexpr double steepening = 1.3;
-constexpr double steepest_growth = 4;
-/// Logarithms: how far a half-width may exceed the trials' largest error, and how far that of a
-/// normal error exceeds its mean size.
-constexpr double headroom = 0.7;
-constexpr double normal_margin = 0.72;
-/// A quadratic's mean error is about this many times its doubt, times (spread / spacing)².
-constexpr double doubt_share = 2;
-constexpr double most_doubt_share = 0.2;
-/// A trial with under this share of that error is lucky. Most are if they lie along survey lines,
-/// and the target varies across them.
+/// A trial with under this share of the error that its neighbours' curvature implies is lucky. Most
+/// are if they lie along survey lines, and the target varies across them.
 constexpr double lucky_share = 0.003;
 /// Trials with other gaps than the queries' still count this much, for errors of a size that none
 /// of the relevant ones has.
 constexpr double least_relevance = 0.01;
-/// In units of the rounding, far more than the range. It stands for a size that has overflowed.
-constexpr double largest_size = 1e30;
 
-enum Feature {
-  constant,
-  spread,
-  gap,
-  spacing,
-  doubt,
-  residual,
-  range,
-  overreach,
-  scatter,
-  outside
-};
-using Features = ErrorModel::Features;
+using enum ErrorLaw::Feature;
+using Features = ErrorLaw::Features;
 
 /// Where the trials say little, the error is like that of a Brownian surface.
 constexpr Features prior{0, 0, 0.5, -0.5, 0.7, 0, 0, 0.5, 0, 0};
@@ -72,8 +44,8 @@ constexpr double rung_reach = 3;
 Features fit_mean_size(std::span<const Features> features, std::span<const double> log_errors,
                        std::span<const double> weights, const Features& start, double start_worth,
                        int steps) {
-  using Vector = Eigen::Matrix<double, ErrorModel::terms, 1>;
-  using Square = Eigen::Matrix<double, ErrorModel::terms, ErrorModel::terms>;
+  using Vector = Eigen::Matrix<double, terms, 1>;
+  using Square = Eigen::Matrix<double, terms, terms>;
   const auto vector = [](const Features& x) { return Eigen::Map<const Vector>(x.data()); };
   Vector ridge = Vector::Constant(start_worth);
   ridge[constant] = 0;
@@ -122,12 +94,10 @@ double covering_score(std::span<const std::pair<double, double>> scores, Index r
   return covering;
 }
 
-double stencil_radius(std::span<const double> clues, double usual_gap) {
-  return clues[clue::spacing] > 0 ? clues[clue::spacing] : usual_gap;
-}
-
-double squared_spread(std::span<const double> clues, double radius) {
-  return std::max(std::pow(clues[clue::spread], 2) + std::pow(least_gap * radius, 2), 0x1p-1000);
+double log_spread(std::span<const double> clues, double usual_gap) {
+  const double least =
+      ErrorLaw::least_gap * (clues[clue::spacing] > 0 ? clues[clue::spacing] : usual_gap);
+  return std::log(std::max(std::pow(clues[clue::spread], 2) + least * least, 0x1p-1000)) / 2;
 }
 
 }  // namespace
@@ -141,48 +111,48 @@ TrialPlaces::TrialPlaces(MatrixView clues, Index points)
   }
   usual_gap_ = gaps.empty() ? 1 : quantile(std::move(gaps), 0.5);
   std::vector<double> spreads;
-  for (Index i = 0; i < clues.rows(); ++i)
-    spreads.push_back(
-        std::log(squared_spread(clues.row(i), stencil_radius(clues.row(i), usual_gap_))) / 2);
+  for (Index i = 0; i < clues.rows(); ++i) spreads.push_back(log_spread(clues.row(i), usual_gap_));
   ladder_ = Ladder(std::move(spreads), worth_ * static_cast<double>(clues.rows()));
 }
 
 double TrialPlaces::position_of(std::span<const double> clues) const {
-  return ladder_.position(std::log(squared_spread(clues, stencil_radius(clues, usual_gap_))) / 2);
+  return ladder_.position(log_spread(clues, usual_gap_));
 }
 
 ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, std::span<const double> errors,
                        TargetScales scales, LatticeFloor lattice, bool doubt_is_deviation)
-    : usual_gap_(trials.usual_gap_), scales_(scales), lattice_(lattice) {
+    : law_{trials.usual_gap_, scales, lattice} {
   find_floors(clues, errors);
-  std::vector<Features> features;
-  std::vector<double> curvature_errors;
-  find_features(clues, features, curvature_errors);
+  std::vector<Features> features(clues.rows());
+  std::vector<double> curvature_errors(clues.rows());
+  find_features(law_, clues, features, curvature_errors);
   std::vector<double> log_errors;
   for (Index i = 0; i < clues.rows(); ++i) {
     if (std::isnan(errors[i])) continue;
     features[log_errors.size()] = features[i];
-    log_errors.push_back(std::clamp(std::abs(errors[i]) / scales.rounding, 1.0, largest_size));
-    luck_ += log_errors.back() < lucky_share * curvature_errors[i] ? 1 : 0;
+    log_errors.push_back(
+        std::clamp(std::abs(errors[i]) / scales.rounding, 1.0, ErrorLaw::largest_size));
+    law_.luck += log_errors.back() < lucky_share * curvature_errors[i] ? 1 : 0;
   }
   const Index count = size_of(log_errors);
   if (count == 0) return;
   features.resize(count);
   log_magnitude_each(log_errors, log_errors.data());
   trials_ = static_cast<double>(count);
-  luck_ /= trials_;
-  largest_error_ = std::ranges::max(log_errors);
+  law_.luck /= trials_;
+  law_.largest_error = std::ranges::max(log_errors);
   std::vector<double> column(count);
   std::vector<double> positions(count);
   for (Index k = 0; k < terms; ++k) {
     for (Index i = 0; i < count; ++i) column[i] = features[i][k];
     if (k == spread) {
-      places_ = count == clues.rows() ? trials.ladder_ : Ladder(column, trials.worth() * trials_);
-      for (Index i = 0; i < count; ++i) positions[i] = places_.position(column[i]);
+      law_.places =
+          count == clues.rows() ? trials.ladder_ : Ladder(column, trials.worth() * trials_);
+      for (Index i = 0; i < count; ++i) positions[i] = law_.places.position(column[i]);
     }
-    highest_[k] = std::ranges::max(column);
-    lowest_[k] = quantile(column, 0.005);
-    for (Features& row : features) row[k] = std::max(row[k], lowest_[k]);
+    law_.highest[k] = std::ranges::max(column);
+    law_.lowest[k] = quantile(column, 0.005);
+    for (Features& row : features) row[k] = std::max(row[k], law_.lowest[k]);
   }
 
   std::vector<double> weights(count, trials.worth());
@@ -190,31 +160,32 @@ ErrorModel::ErrorModel(const TrialPlaces& trials, MatrixView clues, std::span<co
       doubt_is_deviation
           ? fit_mean_size(features, log_errors, weights, deviation_prior, deviation_worth, 8)
           : fit_mean_size(features, log_errors, weights, prior, prior_worth, 8);
-  const Index rungs = places_.rungs();
+  const Index rungs = law_.places.rungs();
   for (Index rung = 0; rung < rungs; ++rung) {
     for (Index i = 0; i < count; ++i)
       weights[i] = trials.worth() * Ladder::share(positions[i], rung, rung_reach);
-    coefficients_[rung] =
+    law_.coefficients[rung] =
         rungs == 1 ? whole : fit_mean_size(features, log_errors, weights, whole, whole_worth, 4);
   }
   for (Index i = 0; i < count; ++i)
-    column[i] = std::clamp(log_mean_of(features[i], positions[i]), 0.0, largest_error_);
+    column[i] = std::clamp(log_mean_of(features[i], positions[i]), 0.0, law_.largest_error);
   tally(log_errors, column, positions, trials.worth());
 }
 
 bool ErrorModel::is_sound() const {
-  return layout_ == current_layout && places_.is_sound() && means_.is_sound() &&
-         largest_error_ >= 0;
+  return layout_ == current_layout && law_.places.is_sound() && means_.is_sound() &&
+         law_.largest_error >= 0;
 }
 
 void ErrorModel::find_floors(MatrixView clues, std::span<const double> errors) {
   for (const Index size : {clue::range, clue::residual, clue::doubt}) {
     std::vector<double> column;
     for (Index i = 0; i < clues.rows(); ++i) {
-      const double value = clues(i, clue::column(0, size)) / scales_.rounding;
-      if (value > 1 && !std::isnan(errors[i])) column.push_back(std::min(value, largest_size));
+      const double value = clues(i, clue::column(0, size)) / law_.scales.rounding;
+      if (value > 1 && !std::isnan(errors[i]))
+        column.push_back(std::min(value, ErrorLaw::largest_size));
     }
-    floors_[size] = column.empty() ? 1 : quantile(std::move(column), floor_share);
+    law_.floors[size] = column.empty() ? 1 : quantile(std::move(column), floor_share);
   }
 }
 
@@ -235,47 +206,8 @@ void ErrorModel::tally(std::span<const double> log_errors, const std::vector<dou
     }
   }
   std::ranges::sort(scores);
-  for (Index rung = 0; rung < places_.rungs(); ++rung)
-    margins_[rung] = covering_score(scores, rung, worth);
-}
-
-void ErrorModel::find_features(MatrixView clues, std::vector<Features>& features,
-                               std::vector<double>& curvature_errors) const {
-  features.resize(clues.rows());
-  curvature_errors.resize(clues.rows());
-  if (clues.rows() == 0) return;
-  const double per_rounding = 1 / scales_.rounding;
-  for (Index i = 0; i < clues.rows(); ++i) {
-    const auto row = clues.row(i);
-    const auto size = [&](Index which) {
-      const double value = row[clue::column(0, which)] * per_rounding;
-      return value > 1 ? std::min(value, largest_size) - 1 : 0;
-    };
-    const double radius = stencil_radius(row, usual_gap_);
-    const double own_doubt = size(clue::doubt) + floors_[clue::doubt];
-    Features& x = features[i];
-    x[constant] = x[outside] = 1;
-    x[spread] = squared_spread(row, radius);
-    x[gap] = row[clue::gap] + least_gap * radius;
-    x[spacing] = radius;
-    x[doubt] = own_doubt;
-    x[residual] = size(clue::residual) + floors_[clue::residual];
-    x[range] = size(clue::range) + floors_[clue::range];
-    x[overreach] = 1 + size(clue::range) * row[clue::beyond] / (radius * own_doubt);
-    x[scatter] = size(clue::scatter) + own_doubt;
-    curvature_errors[i] =
-        std::min(most_doubt_share, doubt_share * x[spread] / (radius * radius)) * size(clue::doubt);
-  }
-  const std::span flat(features[0].data(), features.size() * terms);
-  log_magnitude_each(flat, flat.data());
-  for (Index i = 0; i < clues.rows(); ++i) {
-    const auto row = clues.row(i);
-    features[i][constant] = 1;
-    features[i][spread] /= 2;
-    // The share of the squared spread that the distance beyond the foot makes.
-    features[i][outside] =
-        std::pow(row[clue::beyond], 2) / squared_spread(row, stencil_radius(row, usual_gap_));
-  }
+  for (Index rung = 0; rung < law_.places.rungs(); ++rung)
+    law_.margins[rung] = covering_score(scores, rung, worth);
 }
 
 inline double ErrorModel::log_mean_of(const Features& features, double position) const {
@@ -283,53 +215,10 @@ inline double ErrorModel::log_mean_of(const Features& features, double position)
   double lower = 0;
   double upper = 0;
   for (Index k = 0; k < terms; ++k) {
-    lower += coefficients_[below][k] * features[k];
-    upper += coefficients_[below + 1][k] * features[k];
+    lower += law_.coefficients[below][k] * features[k];
+    upper += law_.coefficients[below + 1][k] * features[k];
   }
   return lower + (position - static_cast<double>(below)) * (upper - lower);
-}
-
-/// The model holds only within the trials' range. Below it, see `farthest_below`. Beyond it, the
-/// error goes on growing as it did in the widest gaps, and at least in proportion to the distance.
-void ErrorModel::find_sizes(MatrixView clues, bool means, Sizes& sizes) const {
-  thread_local std::vector<Features> features;
-  thread_local std::vector<double> curvature_errors;
-  find_features(clues, features, curvature_errors);
-  const auto power = [&](Index rung) {
-    return steepening * (coefficients_[rung][spread] + coefficients_[rung][gap]);
-  };
-  const double near_power = std::clamp(power(0), 0.0, 2.0);
-  const double far_power = std::clamp(power(places_.rungs() - 1), 1.0, steepest_growth);
-  // Growth faster than the distance stops at the target's range.
-  const double ceiling = std::max(largest_error_, std::log1p(scales_.range));
-  const auto within = [](double x, double low, double high) {
-    return std::min(high, std::max(low, x));
-  };
-  sizes.values.resize(clues.rows());
-  sizes.positions.resize(clues.rows());
-  for (Index i = 0; Features x : features) {
-    const double position = sizes.positions[i] = places_.position(x[spread]);
-    const double nearer = within(x[spread] - lowest_[spread], -farthest_below, 0);
-    const double beyond = std::max(0.0, x[gap] - highest_[gap]);
-    x[gap] -= nearer;
-    for (Index k = 0; k < terms; ++k) x[k] = within(x[k], lowest_[k], highest_[k]);
-    double size = within(log_mean_of(x, position) + near_power * nearer, 0, largest_error_);
-    if (!means)
-      size = std::min(size + Ladder::between(margins_, position), largest_error_ + headroom);
-    sizes.values[i++] = std::min(size + far_power * beyond, beyond + ceiling);
-  }
-  exp_each(sizes.values, sizes.values.data());
-  // No trial can disprove the noise at repeats, nor a lucky one the curvature of the neighbours.
-  const double least = std::max(1.0, scales_.noise);
-  const double luck = std::min(1.0, 2 * luck_);
-  const double margin = means ? 1 : std::exp(normal_margin);
-  const double per_rounding = 1 / scales_.rounding;
-  const double unit = means ? 1 : scales_.rounding;
-  for (Index i = 0; i < clues.rows(); ++i) {
-    const double in_cell = lattice_.at(clues.row(i)) * per_rounding;
-    const double floor = std::max({least, luck * curvature_errors[i], in_cell});
-    sizes.values[i] = unit * std::max(sizes.values[i], margin * floor);
-  }
 }
 
 void ErrorModel::count(double mean, double position, Census& census) const {
@@ -348,7 +237,7 @@ double ErrorModel::expected_rmse(const Census& census) const {
     sum += census.squares[rung] * dot(weights.data(), found_[rung].data(), Ladder::most_rungs) /
            dot(weights.data(), foreseen_[rung].data(), Ladder::most_rungs);
   }
-  return scales_.rounding * std::sqrt(sum / queries);
+  return law_.scales.rounding * std::sqrt(sum / queries);
 }
 
 }  // namespace barynet

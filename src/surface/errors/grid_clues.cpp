@@ -5,6 +5,7 @@
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/dimension.hpp"
 #include "degree/patch_blend.hpp"
+#include "lattice_lines.hpp"
 
 namespace barynet {
 namespace {
@@ -53,16 +54,11 @@ double step_at(const Axis& axis, Index level) {
 /// The weights of a divided difference over the levels around each one, scaled to pass noise
 /// unchanged. It has no rows if the axis has too few levels.
 Matrix differences_along(const Axis& axis, Index levels) {
-  Matrix weights(std::max<Index>(0, axis.size() - levels + 1), levels, 1);
+  Matrix weights(std::max<Index>(0, axis.size() - levels + 1), levels);
   for (Index first = 0; first < weights.rows(); ++first) {
-    const auto row = weights.row(first);
-    const double width = axis.level(first + levels - 1) - axis.level(first);
-    for (Index a = 0; a < levels; ++a) {
-      for (Index b = 0; b < levels; ++b)
-        row[a] *= a == b ? 1 : width / (axis.level(first + a) - axis.level(first + b));
-    }
-    const double norm = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
-    for (double& weight : row) weight /= norm;
+    std::vector<double> places;
+    for (Index k = 0; k < levels; ++k) places.push_back(axis.level(first + k));
+    set_difference(places, weights.row(first));
   }
   return weights;
 }
@@ -132,7 +128,8 @@ GridClues::Levels GridClues::levels_of(Index block) const {
 void GridClues::fit_blocks(MatrixView points, int degree) {
   const Index d = table_.dimension();
   const Index c = table_.gains().columns();
-  const Index width = std::min(stencil_size(d, degree), points.rows());
+  const Index width =
+      std::min(degree == 1 ? plane_stencil(d) : stencil_size(d, degree), points.rows());
   const auto steps = nearest_steps(table_, width);
   std::vector<Index> offsets(steps.size(), 0);
   Index reach = 0;
@@ -166,33 +163,40 @@ void GridClues::fit_blocks(MatrixView points, int degree) {
     Stencils stencils{width, Buffer<Slot>(count * width), Buffer<Index>(count + 1, 0),
                       Matrix(count, d * d, 0)};
     for (Index i = 0; i < count; ++i) add_stencil(first + i, stencils, i);
-    const StencilFits fits = fit_stencils(degree, points, table_.gains(), stencils);
+    const StencilFits fits = fit_stencils({degree}, points, table_.gains(), stencils);
     for (Index i = 0; i < count; ++i) {
       double* block = &blocks_(first + i, 0);
-      if (degree == 1) block[0] = fits.radii[i];
+      if (degree == 1) block[0] = fits.table(i, StencilFits::radius);
       for (Index j = 0; j < c; ++j) {
         double* own = block + 1 + j * sizes;
-        if (degree == 1) own[range] = fits.ranges(i, j), own[residual] = fits.residuals(i, j);
+        if (degree == 1) own[range] = fits.range(i, j), own[residual] = fits.residual(i, j);
         // An axis of few levels leaves a higher polynomial undetermined.
         own[doubt] =
-            fits.residuals(i, j) <= most_doubt * own[range] ? fits.residuals(i, j) : own[residual];
+            fits.residual(i, j) <= most_doubt * own[range] ? fits.residual(i, j) : own[residual];
       }
     }
   });
 }
 
 Matrix GridClues::at(MatrixView queries, std::span<const std::uint32_t> rows) const {
-  Matrix clues(size_of(rows), clue::column(table_.gains().columns()));
-  with_dimension<2, 3>(table_.dimension(), [&]<int D>() { find<D>(queries, rows, clues); });
+  const Index targets = table_.gains().columns();
+  Matrix clues(size_of(rows), clue::column(targets));
+  with_dimension<2, 3>(table_.dimension(), [&]<int D>() {
+    targets == 1 ? find<D, 1>(queries, rows, clues) : find<D, any_dimension>(queries, rows, clues);
+  });
   return clues;
 }
 
-template <int D>
+template <int D, int Targets>
 void GridClues::find(MatrixView queries, std::span<const std::uint32_t> rows, Matrix& clues) const {
   const Dimension<D> d(table_.dimension());
+  const Dimension<Targets> targets(table_.gains().columns());
   const Index corners = Index{1} << d;
-  const MatrixView gains = table_.gains();
+  const double* gains = table_.gains().data();
   const bool has_blocks = blocks_.rows() > 0;
+  const auto block_row = [&](Index block) {
+    return blocks_.data() + block * (1 + sizes * targets);
+  };
   struct Corner {
     Index node;
     Index block;
@@ -205,7 +209,7 @@ void GridClues::find(MatrixView queries, std::span<const std::uint32_t> rows, Ma
   for (Index first = 0; first < size_of(rows); first += ahead) {
     const Index count = std::min(ahead, size_of(rows) - first);
     for (Index i = 0; i < count; ++i) {
-      const double* query = queries.row(rows[first + i]).data();
+      const double* query = queries.data() + rows[first + i] * d;
       Corner* cell = &all[i * corners];
       cell[0] = {0, 0, 1, 0};
       double beyond = 0;
@@ -213,21 +217,26 @@ void GridClues::find(MatrixView queries, std::span<const std::uint32_t> rows, Ma
         const Axis& axis = table_.axis(j);
         const double x = axis.clamp(query[j]);
         const Index level = axis.interval_of(x);
-        const double upper = (x - axis.level(level)) / (axis.level(level + 1) - axis.level(level));
+        const double low = axis.level(level), high = axis.level(level + 1);
+        const double upper = (x - low) / (high - low);
+        const Corner below{level * table_.stride(j), (level >> shifts_[j]) * strides_[j], 1 - upper,
+                           std::pow(query[j] - low, 2)};
+        const Corner above{below.node + table_.stride(j), ((level + 1) >> shifts_[j]) * strides_[j],
+                           upper, std::pow(query[j] - high, 2)};
         beyond += std::pow(query[j] - x, 2);
-        for (Index k = (Index{2} << j) - 1; k >= 0; --k) {
-          const Index side = k >> j;
-          const Corner from = cell[k - (side << j)];
-          cell[k] = {from.node + (level + side) * table_.stride(j),
-                     from.block + ((level + side) >> shifts_[j]) * strides_[j],
-                     from.weight * (side == 1 ? upper : 1 - upper),
-                     from.squared + std::pow(query[j] - axis.level(level + side), 2)};
+        for (Index k = 0; k < Index{1} << j; ++k) {
+          const auto joined = [from = cell[k]](const Corner& side) {
+            return Corner{from.node + side.node, from.block + side.block, from.weight * side.weight,
+                          from.squared + side.squared};
+          };
+          cell[k] = joined(below);
+          cell[k + (Index{1} << j)] = joined(above);
         }
       }
-      clues(first + i, clue::beyond) = std::sqrt(beyond);
+      clues(first + i, clue::beyond) = beyond > 0 ? std::sqrt(beyond) : 0;
       for (Index k = 0; k < corners && has_blocks; ++k) {
-        __builtin_prefetch(&blocks_.row(cell[k].block)[0]);
-        __builtin_prefetch(gains.row(cell[k].node).data());
+        __builtin_prefetch(block_row(cell[k].block));
+        __builtin_prefetch(gains + cell[k].node * targets);
       }
     }
     for (Index i = 0; i < count; ++i) {
@@ -237,17 +246,17 @@ void GridClues::find(MatrixView queries, std::span<const std::uint32_t> rows, Ma
       for (const Corner& corner : cell) {
         spread += corner.weight * corner.squared;
         gap += corner.weight * std::sqrt(corner.squared);
-        if (has_blocks) spacing += corner.weight * blocks_(corner.block, 0);
+        if (has_blocks) spacing += corner.weight * *block_row(corner.block);
       }
       row[clue::spread] = std::sqrt(spread), row[clue::gap] = gap, row[clue::spacing] = spacing;
-      for (Index j = 0; j < gains.columns(); ++j) {
+      for (Index j = 0; j < targets; ++j) {
         double mean = 0, scatter = 0;
-        for (const Corner& corner : cell) mean += corner.weight * gains(corner.node, j);
+        for (const Corner& corner : cell) mean += corner.weight * gains[corner.node * targets + j];
         std::array<double, sizes> sums{};
         for (const Corner& corner : cell) {
-          scatter += corner.weight * std::abs(gains(corner.node, j) / 2 - mean / 2);
+          scatter += corner.weight * std::abs(gains[corner.node * targets + j] / 2 - mean / 2);
           for (Index k = 0; k < sizes && has_blocks; ++k)
-            sums[k] += corner.weight * blocks_(corner.block, 1 + j * sizes + k);
+            sums[k] += corner.weight * block_row(corner.block)[1 + j * sizes + k];
         }
         if (!has_blocks || std::isnan(sums[residual])) sums.fill(2 * scatter);
         double* own = row + clue::column(j);

@@ -26,7 +26,7 @@ class GridClues {
   [[nodiscard]] Levels levels_of(Index block) const;
   void fit_blocks(MatrixView points, int degree);
   void raise_doubts(Index axis, int degree);
-  template <int D>
+  template <int D, int Targets>
   void find(MatrixView queries, std::span<const std::uint32_t> rows, Matrix& clues) const;
 
   const NodeTable& table_;

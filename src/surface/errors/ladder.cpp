@@ -51,4 +51,12 @@ double quantile(std::vector<double> numbers, double share) {
   return *place;
 }
 
+double column_quantile(MatrixView numbers, Index column, double share) {
+  std::vector<double> finite;
+  for (Index i = 0; i < numbers.rows(); ++i) {
+    if (std::isfinite(numbers(i, column))) finite.push_back(numbers(i, column));
+  }
+  return finite.empty() ? 0 : quantile(std::move(finite), share);
+}
+
 }  // namespace barynet

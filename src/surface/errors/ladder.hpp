@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "barynet/core/buffer.hpp"
+#include "barynet/core/matrix.hpp"
 
 namespace barynet {
 
@@ -22,6 +22,8 @@ class Ladder {
   Ladder(std::vector<double> logarithms, double independent);
 
   [[nodiscard]] Index rungs() const { return static_cast<Index>(count_); }
+  [[nodiscard]] double rung(Index k) const { return rungs_[k]; }
+  [[nodiscard]] double per_step(Index k) const { return per_step_[k]; }
   /// For one that was read from a file.
   [[nodiscard]] bool is_sound() const { return count_ >= 1 && count_ <= most_rungs; }
   /// From 0 at the lowest rung and below it, to `rungs() - 1`.
@@ -56,5 +58,7 @@ class Ladder {
 
 /// The value that this share of the numbers lies below. There must be one.
 [[nodiscard]] double quantile(std::vector<double> numbers, double share);
+/// That of a column's finite entries, or else 0.
+[[nodiscard]] double column_quantile(MatrixView numbers, Index column, double share = 0.5);
 
 }  // namespace barynet

@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "barynet/core/hash.hpp"
 #include "barynet/parallel/nearest_samples.hpp"
 #include "degree/patch_blend.hpp"
 #include "ladder.hpp"
+#include "lattice_lines.hpp"
 
 namespace barynet {
 namespace {
@@ -21,32 +23,40 @@ constexpr double mirror_tolerance = 0.4;
 constexpr double scattered_share = 0.3;
 constexpr double lattice_share = 0.6;
 
-// These were measured in the cells of square, stretched, tilted and hexagonal lattices: the first
-// three on plane waves in their worst direction, and the last on Brownian surfaces.
-constexpr double cell_error = 2.2;
-constexpr double simplex_error = 2.7;
-constexpr double patch_error = 0.55;
-constexpr double rough_error = 1.1;
-/// The reach at the centre of a cell, in two dimensions and in more. Trials know the wider gaps.
-constexpr double plane_reach = 0.4;
-constexpr double space_reach = 0.7;
-/// The next degree's stencil leaves under this many times the doubt, unless the usual one spans so
-/// few levels of the lattice that its polynomial passes through them all.
-constexpr double usual_growth = 2.5;
-
-/// The median over the rows at which it is finite, or else 0.
-double median_of(Index rows, const std::function<double(Index)>& number) {
-  std::vector<double> numbers;
-  for (Index i = 0; i < rows; ++i) {
-    if (const double x = number(i); std::isfinite(x)) numbers.push_back(x);
-  }
-  return numbers.empty() ? 0 : quantile(std::move(numbers), 0.5);
-}
+// These were measured in the cells of the lattices of bench/coverage.py, so that the targets' worst
+// directions are covered.
+struct Constants {
+  double cell, simplex, patch;       ///< A smooth target's error, in doubts for each squared reach
+  double linear_rough, patch_rough;  ///< A rough one's, in doubts for each reach
+};
+constexpr Constants in_plane{0.9, 1.05, 0.17, 1.25, 0.55};
+constexpr Constants in_space{1.2, 1.5, 0.45, 0.8, 0.8};
+/// The reach at the centre of a cell. Trials know the wider gaps.
+constexpr double cell_reach = 0.65;
+/// A new value's noise, with that of the samples which predict it, makes this mean error.
+constexpr double linear_noise = 0.98;
+constexpr double patch_noise = 1.05;
+/// Noise is what polynomials of up to so many terms leave, if that is at least this share of what
+/// those of two degrees less do. Otherwise the target itself is still what is left.
+constexpr double most_noise_terms = 35;
+constexpr double level_share = 0.6;
+/// Noise is everywhere, whereas a terrain has its plains. So it is read in this quietest share.
+constexpr double quiet_stencils = 0.2;
+/// Any but those by which the centres and the trials are drawn.
+constexpr std::uint64_t noise_salt = 1 << 20;
+/// A cell's mean error, in the differences along its lines, for smooth targets and for rough ones.
+/// At a side of a lattice in space, a patch spans too few levels for its degree.
+constexpr double smooth_line_error = 0.14;
+constexpr double patch_line_error = 0.3;
+constexpr double rough_line_error = 1.05;
 
 bool is_mirrored(MatrixView points, std::span<const Slot> stencil) {
   const auto centre = points.row(stencil[0]);
-  const auto neighbour = points.row(stencil[1]);
-  return std::ranges::any_of(stencil.subspan(2), [&](Slot slot) {
+  // The stencil may be ordered in a metric.
+  const auto neighbour = points.row(std::ranges::min(stencil.subspan(1), {}, [&](Slot slot) {
+    return squared_distance(points.row(slot).data(), centre.data(), points.columns());
+  }));
+  return std::ranges::any_of(stencil.subspan(1), [&](Slot slot) {
     double step = 0;
     double miss = 0;
     for (Index j = 0; j < points.columns(); ++j) {
@@ -75,7 +85,7 @@ class StencilSurvey {
 
   /// From 0 for scattered samples to 1 for a lattice.
   [[nodiscard]] double regularity() {
-    const Stencils stencils = stencils_for(1);
+    const Stencils stencils = stencils_of(stencil_size(finder_.local_dimension(), 1));
     Index mirrored = 0;
     for (Index i = 0; i < stencils.count(); ++i)
       mirrored += is_mirrored(finder_.points(), stencils.of(i)) ? 1 : 0;
@@ -85,20 +95,59 @@ class StencilSurvey {
     return std::clamp((share - scattered_share) / (lattice_share - scattered_share), 0.0, 1.0);
   }
 
-  [[nodiscard]] Stencils stencils_for(int degree) {
-    Buffer<Use> uses;
-    for (const Slot centre : centres_) uses.push_back({0, centre, 0});
-    Stencils stencils = finder_.around(uses, {}, stencil_size(finder_.local_dimension(), degree),
-                                       StencilFinder::Shape::as_the_mesh);
-    std::ranges::fill(stencils.starts, 0);
-    return stencils;
+  [[nodiscard]] Stencils stencils_of(Index width) {
+    return finder_.around_samples(centres_, width);
   }
 
-  /// What polynomials leave of each target, in all ranks' stencils.
-  [[nodiscard]] Matrix residuals(int degree, const Stencils& stencils) const {
-    const StencilFits own = fit_stencils(degree, finder_.points(), finder_.gains(), stencils,
-                                         finder_.samples().is_on_sphere());
-    return {communicator_.all_gather(own.residuals.flat()).items, finder_.gains().columns()};
+  /// What polynomials leave in all ranks' stencils: of each target, and last of white noise with a
+  /// deviation of one.
+  [[nodiscard]] Matrix residuals(int degree, bool splines, Stencils stencils) const {
+    const Matrix points = select_rows(finder_.points(), stencils.slots);
+    Matrix values(points.rows(), finder_.gains().columns() + 1);
+    for (Index k = 0; k < points.rows(); ++k) {
+      std::ranges::copy(finder_.gains().row(stencils.slots[k]), values.row(k).begin());
+      values.row(k).back() =
+          std::sqrt(12) * draw_of(points.row(k), noise_salt + k % stencils.width);
+      stencils.slots[k] = static_cast<Slot>(k);
+    }
+    const StencilFits own =
+        fit_stencils({degree, finder_.samples().is_on_sphere(), splines}, points, values, stencils);
+    Matrix left(stencils.count(), values.columns());
+    for (Index i = 0; i < left.rows(); ++i) {
+      for (Index j = 0; j < left.columns(); ++j) left(i, j) = own.residual(i, j);
+    }
+    return {communicator_.all_gather<double>(left.flat()).items, left.columns()};
+  }
+
+  /// For each target, the deviation of the white noise that would leave as much as it does.
+  [[nodiscard]] std::vector<double> noise_at_degree(int degree) {
+    const double terms = patch_terms(finder_.local_dimension(), degree);
+    const Matrix left = residuals(degree, false, stencils_of(std::llround(1.5 * terms) + 6));
+    std::vector<double> noise;
+    for (Index j = 0; j + 1 < left.columns(); ++j)
+      noise.push_back(column_quantile(left, j, quiet_stencils) /
+                      column_quantile(left, left.columns() - 1, quiet_stencils));
+    return noise;
+  }
+
+  [[nodiscard]] std::vector<LineDifferences> differences(int order) {
+    return differences_along_lines(finder_, centres_, order);
+  }
+
+  /// Each target's deviation of noise, or about what it would be if roughness were noise.
+  [[nodiscard]] std::vector<double> noise() {
+    int degree = 2;
+    const double terms = std::min(most_noise_terms, static_cast<double>(finder_.available()) / 4);
+    while (patch_terms(finder_.local_dimension(), degree + 1) <= terms) ++degree;
+    std::vector<double> found = noise_at_degree(degree);
+    const std::vector<double> lower = noise_at_degree(std::max(1, degree - 2));
+    for (Index j = 0; j < size_of(found); ++j) {
+      const double level = found[j] / (level_share * lower[j]);
+      found[j] = std::isfinite(level)
+                     ? std::min(found[j], lower[j]) * std::pow(std::min(1.0, level), 3)
+                     : 0;
+    }
+    return found;
   }
 
  private:
@@ -120,25 +169,38 @@ std::vector<LatticeFloor> find_lattice_floors(const Surface& surface, MatrixView
   StencilSurvey survey(surface, points);
   const double regularity = survey.regularity();
   if (regularity == 0) return floors;
-  const double smooth_error = degree > 1            ? patch_error
-                              : surface.has_cells() ? cell_error
-                                                    : simplex_error;
-  Matrix usual, wider, next;
+  const Constants& constants = d == 2 ? in_plane : in_space;
+  const double smooth_error = degree > 1            ? constants.patch
+                              : surface.has_cells() ? constants.cell
+                                                    : constants.simplex;
+  const double rough_error = degree > 1 ? constants.patch_rough : constants.linear_rough;
+  const double line_error =
+      degree > 1 && d > 2 && !surface.has_cells() ? patch_line_error : smooth_line_error;
+  const Matrix planes = survey.residuals(1, false, survey.stencils_of(plane_stencil(d)));
+  const std::vector<LineDifferences> lines = survey.differences(degree + 1);
+  Matrix usual = planes, kept;
+  std::vector<double> noise(floors.size(), 0);
   if (patch_terms(d, degree + 1) <= most_fitted_terms) {
-    usual = survey.residuals(degree, survey.stencils_for(degree));
-    const Stencils stencils = survey.stencils_for(degree + 1);
-    wider = survey.residuals(degree, stencils);
-    next = survey.residuals(degree + 1, stencils);
+    if (degree > 1)
+      usual = survey.residuals(degree, true, survey.stencils_of(stencil_size(d, degree)));
+    // The next degree removes most of a smooth target's residual, and none of the noise.
+    const Stencils stencils = survey.stencils_of(stencil_size(d, degree + 1));
+    const Matrix wider = survey.residuals(degree, true, stencils);
+    kept = survey.residuals(degree + 1, true, stencils);
+    for (Index k = 0; k < size_of(kept.flat()); ++k) kept.data()[k] /= wider.data()[k];
+    noise = survey.noise();
   }
   for (Index j = 0; j < size_of(floors); ++j) {
-    // The next degree removes most of a smooth target's residual, and none of the noise.
-    const double kept = median_of(next.rows(), [&](Index i) { return next(i, j) / wider(i, j); });
-    const double roughness = std::pow(std::min(1.0, kept), 3);
-    const double unseen =
-        median_of(wider.rows(), [&](Index i) { return wider(i, j); }) -
-        usual_growth * median_of(usual.rows(), [&](Index i) { return usual(i, j); });
-    floors[j] = {regularity * (1 - roughness) * smooth_error, regularity * roughness * rough_error,
-                 d == 2 ? plane_reach : space_reach, std::max(0.0, unseen)};
+    const double roughness = std::pow(std::min(1.0, column_quantile(kept, j)), 3);
+    const auto [lower, higher] = lines[j];
+    const double line_roughness = higher < lower ? std::pow(higher / lower, 3) : 1;
+    floors[j] = {regularity * (1 - roughness) * smooth_error,
+                 regularity * roughness * rough_error,
+                 cell_reach,
+                 regularity * (degree > 1 ? patch_noise : linear_noise) * noise[j],
+                 noise[j] * column_quantile(usual, usual.columns() - 1),
+                 regularity * std::lerp(line_error, rough_line_error, line_roughness) * lower,
+                 column_quantile(planes, j)};
   }
   return floors;
 }

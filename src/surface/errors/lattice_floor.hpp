@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-
 #include "clues.hpp"
 
 namespace barynet {
@@ -11,18 +9,13 @@ namespace barynet {
 /// target along one line, and is farther from the samples than any query in a whole cell. Stencils
 /// see all directions. It holds only doubles, as an `ErrorModel` does.
 struct LatticeFloor {
-  double smooth = 0;        ///< In doubts, for each squared reach
-  double rough = 0;         ///< In doubts, for each reach
-  double widest_reach = 0;  ///< A query's reach is its spread over its stencils' radius
-  double unseen = 0;        ///< The doubt that only wider stencils show
-
-  /// At one query's clues to this target.
-  [[nodiscard]] double at(std::span<const double> clues) const {
-    const double doubt = clues[clue::column(0, clue::doubt)] + unseen;
-    if (widest_reach == 0 || !std::isfinite(doubt)) return 0;
-    const double reach = std::min(widest_reach, clues[clue::spread] / clues[clue::spacing]);
-    return reach * (rough + reach * smooth) * doubt;
-  }
+  double smooth = 0;          ///< In doubts, for each squared reach
+  double rough = 0;           ///< In doubts, for each reach
+  double widest_reach = 0;    ///< A query's reach is its spread over its stencils' radius
+  double noise = 0;           ///< The mean error that the values' noise makes even at a sample
+  double noise_doubt = 0;     ///< The usual doubt of that noise alone
+  double along_lines = 0;     ///< The mean error at a cell's centre that the lattice's lines imply
+  double usual_residual = 0;  ///< Of the planes
 };
 
 /// For each target, from the stencils around some of these distinct samples, which all ranks give

@@ -6,6 +6,7 @@
 #include "barynet/basis/patches.hpp"
 #include "barynet/core/hash.hpp"
 #include "barynet/parallel/scales.hpp"
+#include "barynet/surface/vector_math.hpp"
 
 namespace barynet {
 namespace {
@@ -223,10 +224,7 @@ void Trials::find_rows(Index number, std::vector<Index>& rows,
   const double margin = plan.margin / plan.window;
   for (Index first = 0; first < points.rows(); first += points_at_once) {
     const MatrixView some = points.slice(first, std::min(points_at_once, points.rows() - first));
-    const Buffer<double> draws = cell_draws(some, plan.window, salt);
-    for (Index i = 0; i < some.rows(); ++i) {
-      if (draws[i] < plan.share) rows.push_back(first + i);
-    }
+    list_below(cell_draws(some, plan.window, salt), plan.share, first, rows);
   }
   within.assign(rows.size(), 1);
   for (Index k = 0; const LatticeAxis& axis : lattice(plan.window, salt)) {
@@ -248,12 +246,10 @@ Trials::Round Trials::single_round(Index wanted, bool with_kept) const {
     const Index count = std::min(points_at_once, samples_.points.rows() - first);
     stream_draws(samples_.points.view().slice(first, count), 1,
                  samples_.values.view().slice(first, count), draws.data());
-    for (Index i = 0; i < count; ++i) {
-      const double draw = draws[i] * static_cast<double>(total_);
-      if (draw >= static_cast<double>(wanted)) continue;
-      tried.push_back(first + i);
-      kept_draws.push_back(draw);
-    }
+    const auto total = static_cast<double>(total_);
+    list_below(std::span(draws).first(count), static_cast<double>(wanted) / total, first, tried);
+    for (Index k = size_of(kept_draws); k < size_of(tried); ++k)
+      kept_draws.push_back(draws[tried[k] - first] * total);
   }
   return {with_kept
               ? Samples{samples_.points, samples_.values, samples_.weights, {}, samples_.groups}
