@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numbers>
 #include <numeric>
 
 #include "barynet/geometry/input_map.hpp"
@@ -16,7 +17,7 @@
 namespace barynet::testing {
 namespace {
 
-constexpr int curves = 7;
+constexpr int curves = 9;
 
 /// In the plane, the shadow of one in space.
 Matrix draw_curve(Random& random, int kind, Index count, Index d) {
@@ -28,6 +29,8 @@ Matrix draw_curve(Random& random, int kind, Index count, Index d) {
         kind == 1 ? static_cast<double>(i) / static_cast<double>(count) : uniform(random);
     const double u = uniform(random);
     for (double& x : walker) x += normal(random);
+    // Any two coaxial circles lie on one sphere.
+    const auto ring = static_cast<double>(i % 3), even = 0.0021 * static_cast<double>(i);
     const std::array<std::array<double, 3>, curves> places{{
         {std::cos(20 * t), std::sin(20 * t), 2 * t},  // A helix, and one in even steps
         {std::cos(20 * t), 2 * t, std::sin(20 * t)},
@@ -36,6 +39,8 @@ Matrix draw_curve(Random& random, int kind, Index count, Index d) {
         {i % 2 == 0 ? t : 0.5, i % 2 == 0 ? 0.5 : t, static_cast<double>(i % 2)},  // Skew lines
         walker,
         {t, (t - 0.5) * (t - 0.5) - (d == 3 ? (u - 0.5) * (u - 0.5) : 0), u},  // A saddle
+        {(1 + ring / 4) * std::cos(7 * t), (1 + ring / 4) * std::sin(7 * t), ring / 2},
+        {std::cos(even), std::sin(even), ring / 2},
     }};
     points.append(std::span(places[kind]).first(d));
   }
@@ -127,26 +132,48 @@ class Descents : public ::testing::Test {
   }
 };
 
+/// Returns the rows that a descent answers, which it must do as the solver does.
+std::vector<Index> descend(const Scene& scene, SparseWeights& found) {
+  found = scene.found;
+  std::ranges::fill(found.status, Status::inside);
+  std::ranges::fill(found.weights, 0);
+  std::vector<Index> rows(found.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  const auto descent = Descent::make(scene.index, scene.surroundings.resolution);
+  const Descent::Outcome& outcome = descent->answer(rows, found, false, false);
+  for (const LeftRow& left : outcome.left) std::erase(rows, left.row);
+  for (const Index row : outcome.lost) std::erase(rows, row);
+  for (const Index row : rows) {
+    EXPECT_EQ(found.status[row], scene.found.status[row]) << row;
+    if (found.status[row] != Status::inside) continue;
+    EXPECT_NEAR(value_on(found.slots_of(row), found.weights_of(row)),
+                value_on(scene.found.slots_of(row), scene.found.weights_of(row)), 1e-10);
+  }
+  return rows;
+}
+
 TEST_F(Descents, FindTheSolversSimplicesAndStatuses) {
   for_each_case(3, [](const Scene& scene, bool is_curve) {
-    SparseWeights found = scene.found;
-    std::ranges::fill(found.status, Status::inside);
-    std::ranges::fill(found.weights, 0);
-    std::vector<Index> rows(found.rows());
-    std::iota(rows.begin(), rows.end(), 0);
-    const auto descent = Descent::make(scene.index, scene.surroundings.resolution);
-    const Descent::Outcome& outcome = descent->answer(rows, found, false, false);
-    for (const LeftRow& left : outcome.left) std::erase(rows, left.row);
-    for (const Index row : outcome.lost) std::erase(rows, row);
+    SparseWeights found;
+    const std::vector<Index> rows = descend(scene, found);
     EXPECT_GE(size_of(rows), is_curve ? found.rows() * 3 / 4 : 0);
     for (const Index row : rows) {
-      ASSERT_EQ(found.status[row], scene.found.status[row]) << row;
-      if (found.status[row] != Status::inside) continue;
-      ASSERT_NEAR(value_on(found.slots_of(row), found.weights_of(row)),
-                  value_on(scene.found.slots_of(row), scene.found.weights_of(row)), 1e-10);
-      if (is_curve && row % 8 == 0) expect_empty_ball(scene.index, found.slots_of(row));
+      if (is_curve && row % 8 == 0 && found.status[row] == Status::inside)
+        expect_empty_ball(scene.index, found.slots_of(row));
     }
   });
+}
+
+TEST_F(Descents, SplitTiesThatRoundingHides) {
+  Random random(1);
+  Matrix samples(0, 3);
+  for (Index i = 0; i < 40'000; ++i) {
+    const double turn = uniform(random, 0, 2 * std::numbers::pi), ring = static_cast<double>(i % 2);
+    samples.append(std::array{(1 + ring) * std::cos(turn), (1 + ring) * std::sin(turn), ring});
+  }
+  const Scene scene(samples, mixtures(random, samples, 300, 12));
+  SparseWeights found;
+  EXPECT_GT(descend(scene, found).size(), 280);
 }
 
 TEST_F(Descents, FindTheNearFacesThatAllSamplesGive) {

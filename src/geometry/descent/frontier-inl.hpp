@@ -32,7 +32,7 @@ struct QueryBall {
 template <int D>
 class Frontier {
  public:
-  enum class Verdict { cut, empty, too_wide };
+  enum class Verdict { cut, empty, doubtful };
 
   void begin(const SampleIndex& index, const ShellTree& shells, const double* query) {
     tree_ = &index.tree();
@@ -63,6 +63,7 @@ class Frontier {
   }
 
   /// Lists the samples whose power is under a limit, which is at most the empty ball's margin.
+  /// Those of `add_samples` may come twice.
   void list_touching(const QueryBall<D>& ball, double limit, std::vector<Slot>& slots) const {
     slots.clear();
     for (const Block& block : std::span(listed_.get(), blocks_)) {
@@ -70,8 +71,6 @@ class Frontier {
            rest != 0; rest &= rest - 1)
         slots.push_back(block.slots[std::countr_zero(rest)]);
     }
-    std::ranges::sort(slots);
-    slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
   }
 
   /// In nanoseconds, since the last call.
@@ -149,7 +148,7 @@ class Frontier {
         count += Index{cut_[count].children != 0};
       }
       for (const auto [parent, children] : std::span(cut_.data(), count)) {
-        if (!open_children(opened_[parent], children)) return Verdict::too_wide;
+        if (!open_children(opened_[parent], children)) return Verdict::doubtful;
       }
       if (blocks_ == blocks) break;
       new_blocks_ = blocks, new_families_ = first = families, last = families_;

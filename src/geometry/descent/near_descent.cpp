@@ -117,6 +117,7 @@ class NearDescent {
       return std::ranges::lexicographical_compare(index_.points().row(a), index_.points().row(b));
     });
     own_ = face_.vertices;
+    std::ranges::sort(touching_);
     solver_->solve(&found_.points(row_[lane], 0), reaches_[lane], touching_, face_);
     if (face_.vertices != own_) return false;
     if (!coverage_.covers(face_.centre.data(), Faces::radius_in_reaches * reaches_[lane]))

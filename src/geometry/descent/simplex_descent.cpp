@@ -6,8 +6,7 @@
 #define HWY_TARGET_INCLUDE "descent/simplex_descent.cpp"
 #include <hwy/foreach_target.h>
 
-#include "frontier-inl.hpp"
-#include "space/volumes-inl.hpp"
+#include "lane_balls-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace barynet::HWY_NAMESPACE {
@@ -28,7 +27,7 @@ class SimplexDescent final : public Descent {
       : index_(index),
         shells_(index.shells().demand(index.tree())),
         rules_(resolution),
-        clearance_(outside_clearance(resolution.rounding)) {}
+        balls_(index, outside_clearance(resolution.rounding)) {}
 
   const Outcome& answer(std::span<const Index> rows, SparseWeights& found, bool projects,
                         bool guesses) override {
@@ -43,7 +42,7 @@ class SimplexDescent final : public Descent {
     for (int lane = 0; lane < lanes; ++lane) take_next(lane);
     while (busy_ != 0) {
       pivot();
-      fit_balls();
+      balls_.fit(open_);
       outcome_.work += cost_of_pivots;
       for (unsigned rest = busy_; rest != 0; rest &= rest - 1) examine(std::countr_zero(rest));
     }
@@ -54,42 +53,11 @@ class SimplexDescent final : public Descent {
 
  private:
   using Verdict = Frontier<3>::Verdict;
-  using Point = std::array<V, 3>;
-  using Column = std::array<double, lanes>;
-  static constexpr double stand_in = -1;  // For a slot
-  // They stay for a query within about its inverse of the hull, or in a ball about this large.
-  static constexpr double lift = 0x1p26;
+  static constexpr double stand_in = LaneSimplices::stand_in;
   static constexpr std::array<std::array<double, 3>, 4> stand_ins{
       {{1.03, 0.91, 0.97}, {-0.93, 1.09, -1.01}, {0.99, -1.07, -0.89}, {-1.05, -0.95, 1.11}}};
   static constexpr int most_pivots = 256;       // Rounding may send a lane in circles.
   static constexpr Index cost_of_pivots = 150;  // In nanoseconds, for all lanes
-  // A power's terms carry a few roundings each, and a centre a dozen before its rows magnify them.
-  static constexpr double power_error = 0x1p-48;
-
-  struct LaneSimplices {
-    std::array<LanePoints<lanes>, 4> corners;
-    std::array<Column, 4> slots{};
-    LanePoints<lanes> queries;
-    std::array<Index, lanes> rows{};
-
-    [[nodiscard]] std::array<Slot, 4> vertices(int lane) const {
-      std::array<Slot, 4> real;
-      for (int k = 0; k < 4; ++k) real[k] = static_cast<Slot>(std::max(slots[k][lane], 0.0));
-      return real;
-    }
-  };
-
-  static HWY_INLINE V all(double x) { return hn::Set(tag, x); }
-  static HWY_INLINE V dot(const Point& a, const Point& b) {
-    return lane_dot<3>(a.data(), b.data());
-  }
-  static HWY_INLINE Point minus(const Point& a, const Point& b) {
-    return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-  }
-  static HWY_INLINE Point cross(const Point& a, const Point& b) {
-    return {hn::MulSub(a[1], b[2], a[2] * b[1]), hn::MulSub(a[2], b[0], a[0] * b[2]),
-            hn::MulSub(a[0], b[1], a[1] * b[0])};
-  }
 
   void take_next(int lane) {
     busy_ &= ~(1U << lane);
@@ -98,17 +66,13 @@ class SimplexDescent final : public Descent {
     const double* query = &found_->points(open_.rows[lane] = rows_.front(), 0);
     rows_ = rows_.subspan(1);
     open_.queries.set(lane, query);
-    double farthest = 0;
-    for (int j = 0; j < 3; ++j) {
-      const double gap =
-          std::max(query[j] - index_.tree().lower(0)[j], index_.tree().upper(0)[j] - query[j]);
-      farthest += gap * gap;
-      for (int k = 0; k < 4; ++k) open_.corners[k].columns[j][lane] = query[j] + stand_ins[k][j];
+    for (int k = 0; k < 4; ++k) {
+      for (int j = 0; j < 3; ++j) open_.corners[k].columns[j][lane] = query[j] + stand_ins[k][j];
     }
-    farthest_[lane] = farthest;
     for (Column& slots : open_.slots) slots[lane] = stand_in;
     joining_slots_[lane] = stand_in;
     pivots_[lane] = 0;
+    is_tied_[lane] = false;
     frontiers_[lane].begin(index_, shells_, query);
     frontiers_[lane].add_samples(recent_);
   }
@@ -121,9 +85,9 @@ class SimplexDescent final : public Descent {
       from_joining[k] = minus(open_.corners[k].load(), joining);
     }
     const std::array<V, 4> weights = volumes_of(from_query), rates = volumes_of(from_joining);
-    V weight = all(1), rate = all(0), leaving = all(-1);
+    V weight = all(1.0), rate = all(0.0), leaving = all(-1.0);
     for (int k = 0; k < 4; ++k) {
-      const auto is_first = hn::And(rates[k] > all(0), weights[k] * rate < weight * rates[k]);
+      const auto is_first = hn::And(rates[k] > all(0.0), weights[k] * rate < weight * rates[k]);
       weight = hn::IfThenElse(is_first, weights[k], weight);
       rate = hn::IfThenElse(is_first, rates[k], rate);
       leaving = hn::IfThenElse(is_first, all(k), leaving);
@@ -139,76 +103,24 @@ class SimplexDescent final : public Descent {
     }
   }
 
-  /// Each vertex gives an equation along its shortest edge to an earlier one. Two long edges to
-  /// neighbours on a curve would nearly cancel.
-  HWY_NOINLINE void fit_balls() {
-    const Point query = open_.queries.load();
-    const Point tilt{all(index_.tilt()[0]), all(index_.tilt()[1]), all(index_.tilt()[2])};
-    std::array<Point, 4> corners;
-    std::array<V, 4> lifts;
-    for (int k = 0; k < 4; ++k) {
-      corners[k] = open_.corners[k].load();
-      lifts[k] = hn::IfThenElseZero(hn::LoadU(tag, open_.slots[k].data()) < all(0), all(lift));
-    }
-    std::array<Point, 3> edges;
-    Point rises;
-    V lengths = all(1);
-    for (int k = 1; k < 4; ++k) {
-      Point edge = minus(corners[k], corners[0]);
-      V squared = dot(edge, edge), base = lifts[0];
-      for (int i = 1; i < k; ++i) {
-        const Point other = minus(corners[k], corners[i]);
-        const auto is_shorter = dot(other, other) < squared;
-        for (int j = 0; j < 3; ++j) edge[j] = hn::IfThenElse(is_shorter, other[j], edge[j]);
-        base = hn::IfThenElse(is_shorter, lifts[i], base);
-        squared = hn::Min(squared, dot(other, other));
-      }
-      const Point offset = minus(corners[k], query);
-      const Point middle{hn::MulAdd(edge[0], all(-0.5), offset[0]),
-                         hn::MulAdd(edge[1], all(-0.5), offset[1]),
-                         hn::MulAdd(edge[2], all(-0.5), offset[2])};
-      rises[k - 1] = hn::NegMulAdd(dot(tilt, edge), dot(tilt, middle), dot(edge, middle)) +
-                     (lifts[k] - base) * all(0.5);
-      edges[k - 1] = edge;
-      lengths = lengths * squared;
-    }
-    const Point a = cross(edges[1], edges[2]), b = cross(edges[2], edges[0]),
-                c = cross(edges[0], edges[1]);
-    const V inverse = all(1) / dot(edges[0], a);
-    Point centre;
-    for (int j = 0; j < 3; ++j) {
-      centre[j] = dot(rises, {a[j], b[j], c[j]}) * inverse;
-      hn::StoreU(centre[j], tag, centres_.columns[j].data());
-    }
-    const Point first = minus(corners[0], query);
-    const V depth = hn::NegMulAdd(all(2), dot(centre, first), height_of(first, tilt)) + lifts[0];
-    const V away = hn::Sqrt(dot(centre, centre));
-    // No sample on the ball is farther from the query.
-    const V span = hn::Min(away + hn::Sqrt(hn::MulAdd(away, away, hn::Abs(depth))),
-                           hn::Sqrt(hn::LoadU(tag, farthest_.data())));
-    const V magnified = hn::Sqrt(lengths) * hn::Abs(inverse);
-    // Samples that this ball spares are all clearly behind a plane through the query.
-    const V parting =
-        hn::MulAdd(away, all(2 * clearance_), hn::LoadU(tag, farthest_.data()) * all(1.001));
-    outside_ = bits_of(tag, depth > parting);
-    hn::StoreU(hn::Min(depth, parting), tag, depths_.data());
-    hn::StoreU(all(power_error) * magnified * span * (span + away), tag, errors_.data());
-  }
-
+  /// Pivots among tied samples leave the frontier alone until they end.
   HWY_INLINE void examine(int lane) {
-    QueryBall<3> ball{{}, depths_[lane], errors_[lane], errors_[lane]};
-    for (int j = 0; j < 3; ++j) ball.middle[j] = centres_.columns[j][lane];
+    const QueryBall<3> ball = balls_.of(lane);
     Slot deepest = 0;
-    const Verdict verdict =
-        ball.error < infinity ? frontiers_[lane].examine(ball, deepest) : Verdict::too_wide;
+    Verdict verdict = ball.error < infinity ? Verdict::empty : Verdict::doubtful;
+    if (verdict == Verdict::empty && is_tied_[lane]) verdict = break_tie(lane, deepest);
+    if (verdict == Verdict::empty) {
+      is_tied_[lane] = false;
+      verdict = frontiers_[lane].examine(ball, deepest);
+      if (verdict == Verdict::empty) verdict = examine_edge(lane, ball, deepest);
+    }
     if (verdict == Verdict::cut && ++pivots_[lane] < most_pivots) {
       joining_.set(lane, index_.points().data() + 3 * Index{deepest});
       joining_slots_[lane] = deepest;
       return;
     }
     recent_ = open_.vertices(lane);
-    const auto is_real = [&](const Column& slots) { return slots[lane] > stand_in; };
-    if ((outside_ >> lane & 1) == 0 && !std::ranges::all_of(open_.slots, is_real)) {
+    if (!balls_.parts(lane) && !open_.is_real(lane)) {
       outcome_.lost.push_back(open_.rows[lane]);
     } else if (verdict != Verdict::empty || !conclude(lane, ball)) {
       outcome_.left.push_back({open_.rows[lane], recent_});
@@ -216,10 +128,31 @@ class SimplexDescent final : public Descent {
     take_next(lane);
   }
 
-  HWY_NOINLINE bool conclude(int lane, const QueryBall<3>& ball) {
+  /// For a ball that holds no sample by more than its error.
+  HWY_NOINLINE Verdict examine_edge(int lane, const QueryBall<3>& ball, Slot& deepest) {
     frontiers_[lane].list_touching(ball, ball.error, touching_);
-    if ((outside_ >> lane & 1) != 0) {
-      if (projects_ || guesses_ || !touching_.empty()) return false;
+    if (balls_.parts(lane) || !open_.is_real(lane))
+      return touching_.empty() ? Verdict::empty : Verdict::doubtful;
+    const std::array<Slot, 4> vertices = open_.vertices(lane);
+    const auto is_vertex = [&](Slot slot) { return std::ranges::count(vertices, slot) > 0; };
+    if (std::ranges::all_of(touching_, is_vertex)) return Verdict::empty;
+    ties_[lane].assign(index_, touching_);
+    is_tied_[lane] = true;
+    return break_tie(lane, deepest);
+  }
+
+  HWY_NOINLINE Verdict break_tie(int lane, Slot& deepest) {
+    const auto [found, error] = balls_.judge(open_, lane, ties_[lane]);
+    outcome_.work += ties_[lane].cost();
+    deepest = found.slot;
+    return found.power < -error  ? Verdict::cut
+           : found.power > error ? Verdict::empty
+                                 : Verdict::doubtful;
+  }
+
+  HWY_NOINLINE bool conclude(int lane, const QueryBall<3>& ball) {
+    if (balls_.parts(lane)) {
+      if (projects_ || guesses_) return false;
       found_->set(open_.rows[lane], std::span(recent_).first(1), std::array{1.0});
       found_->status[open_.rows[lane]] = Status::outside;
       return true;
@@ -227,7 +160,7 @@ class SimplexDescent final : public Descent {
     const double* centre = ball.centre();
     const double squared_radius = std::inner_product(centre, centre + 3, centre, ball.depth);
     outcome_.radii.push_back(std::sqrt(std::max(squared_radius, 0.0)));
-    if (guesses_ || !std::ranges::is_permutation(touching_, recent_)) return false;
+    if (guesses_) return false;
     for (int k = 0; k < 4; ++k) {
       settled_.corners[k].set(waiting_, index_.point(recent_[k]));
       settled_.slots[k][waiting_] = recent_[k];
@@ -281,22 +214,20 @@ class SimplexDescent final : public Descent {
   const SampleIndex& index_;
   const ShellTree& shells_;
   RoundingRules rules_;
-  double clearance_;
+  LaneBalls balls_;
   SparseWeights* found_ = nullptr;
   bool projects_ = false, guesses_ = false;
   std::span<const Index> rows_;  // Still to begin
   Outcome outcome_;
 
   unsigned busy_ = 0;
-  unsigned outside_ = 0;  // The lanes whose balls would show that, if empty
   std::array<Frontier<3>, lanes> frontiers_;
   std::array<int, lanes> pivots_{};
   LaneSimplices open_;
-  Column farthest_{};  // Squared, from each query to the samples' box
   LanePoints<lanes> joining_;
   Column joining_slots_{};
-  LanePoints<lanes> centres_;
-  Column depths_{}, errors_{};
+  std::array<Ties, lanes> ties_;
+  std::array<bool, lanes> is_tied_{};
 
   std::array<Slot, 4> recent_{};  // The last query's vertices
   std::vector<Slot> touching_;

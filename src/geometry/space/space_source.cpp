@@ -13,7 +13,8 @@ constexpr double cost_of_walk = 200;
 constexpr double saving_on_query = 30;  // At least: beside one that a cached simplex answers
 // Times the samples' count to the power 2/3: searches beside the hull, which soon fill the cache.
 constexpr double cost_of_border = 8'000;
-// The first searches, along a grid's side, say little of the rest.
+// Of the mesh's cost. The first searches, along a grid's side or before descents begin, say little
+// of the rest.
 constexpr double least_evidence = 1.0 / 16;
 
 double least_cost(const SampleIndex& index) {
@@ -45,14 +46,14 @@ const Tetrahedra* SpaceSource::mesh_if_due(Index ahead, Index threads) {
   if (is_built_) return mesh_.get();
   const auto counted = static_cast<double>(counted_ + 1);
   const double lost = static_cast<double>(work_) - cost_of_walk * counted;
-  if (lost < least_evidence * least_cost(index_)) return nullptr;
+  if (lost < least_evidence * cost_) return nullptr;
   const double border = cost_of_border * std::pow(static_cast<double>(index_.held()), 2.0 / 3);
   const double coming =
       std::max(static_cast<double>(ahead), static_cast<double>(expected_) - counted);
   // Threads share the searches, but not the building.
   const double budget =
       (lost - border) * std::max(coming / counted, 0.5) / static_cast<double>(threads);
-  return budget > cost_ ? build(budget) : nullptr;
+  return budget > cost_ ? build(std::min(budget, 2 * lost / least_evidence)) : nullptr;
 }
 
 const SpaceMesh* SpaceSource::for_batch(Index queries) {

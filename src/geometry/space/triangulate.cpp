@@ -41,12 +41,13 @@ class Builder {
         const double cost =
             std::min(work.after(size_of(rounds) - size_of(levels)), work.after(1) / cheap_share);
         if (cost > budget) return cost;
-        level_.reserve(static_cast<Index>(1.25 * size.after(1)));
+        // Room that is never touched costs nothing.
+        level_.reserve(static_cast<Index>(2 * size.after(1)));
       }
       if (!levels.empty()) level_.assign(levels.back().begin(), levels.back().end());
       if (!insert(round)) return infinity;
-      size = {static_cast<double>(level_.size()), size.now};
-      work = {static_cast<double>(cavity_.work() + cost_of_step * steps_), work.now};
+      size.record(static_cast<double>(level_.size()));
+      work.record(static_cast<double>(cavity_.work() + cost_of_step * steps_));
       if (!levels.empty()) link_from(levels.back());
       levels.push_back(std::exchange(level_, {}));
     }
@@ -55,16 +56,21 @@ class Builder {
   }
 
  private:
-  /// An amount after the last two rounds.
+  /// An amount after the last three rounds.
   struct Growth {
-    double now = 0, before = 0;
+    double now = 0, before = 0, earlier = 0;
 
-    /// For each sample, a surface gains a like amount in each round, and a curve a like factor.
+    void record(double amount) { *this = {amount, now, before}; }
+
+    /// For each sample, a surface gains a like amount in each round, and a curve up to eight times
+    /// as much as in the last. Contour lines begin as the one and end as the other.
     [[nodiscard]] double after(Index rounds) const {
-      const double gain = now / (Tetrahedra::growth * before);
-      const auto count = static_cast<double>(rounds);
-      return now * std::pow(Tetrahedra::growth, count) *
-             (gain > 2 ? std::pow(gain, count) : 1 + count * std::max(0.0, 1 - 1 / gain));
+      constexpr double factor = Tetrahedra::growth;
+      double amount = now, gain = std::max(0.0, now - factor * before);
+      const double last_gain = factor * (before - factor * earlier);
+      const double speed_up = last_gain > 0 ? std::clamp(gain / last_gain, 1.0, factor) : 1;
+      for (; rounds > 0; --rounds) amount = factor * amount + (gain *= factor * speed_up);
+      return amount;
     }
   };
 

@@ -98,6 +98,12 @@ struct LanePoints {
   HWY_INLINE void copy(int lane, const LanePoints& other) {
     for (int j = 0; j < 3; ++j) columns[j][lane] = other.columns[j][lane];
   }
+  [[nodiscard]] HWY_INLINE std::array<double, 3> at(int lane) const {
+    return {columns[0][lane], columns[1][lane], columns[2][lane]};
+  }
+  HWY_INLINE void store(const std::array<V, 3>& x) {
+    for (int j = 0; j < 3; ++j) hn::StoreU(x[j], tag, columns[j].data());
+  }
   HWY_INLINE std::array<V, 3> load(int first = 0) const {
     return {hn::LoadU(tag, &columns[0][first]), hn::LoadU(tag, &columns[1][first]),
             hn::LoadU(tag, &columns[2][first])};
