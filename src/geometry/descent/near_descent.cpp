@@ -194,8 +194,9 @@ bool stand_off(const SampleIndex& index, MatrixView points, std::span<const Inde
 void descend_to_near_faces(const SampleIndex& index, Coverage coverage, SparseWeights& found,
                            std::vector<Index>& rows) {
   if (rows.empty() || index.dimension() > 3 || index.held() <= index.dimension()) return;
-  constexpr Index cost_of_search = 2500;  // In nanoseconds, at least
-  index.shells().charge(index.tree(), size_of(rows) * cost_of_search / LazyShells::cost_of_leaf);
+  // In the plane, groups leave many queries only beside a curve. In space they do beside any hull.
+  const Index loss = index.dimension() == 2 ? 2500 * size_of(rows) : 0;  // In nanoseconds
+  index.shells().charge(index.tree(), loss / LazyShells::cost_of_leaf);
   if (index.shells().get() == nullptr || !stand_off(index, found.points, rows)) return;
   std::vector<std::uint8_t> answered(found.rows(), 0);
   parallel_ranges(size_of(rows), tree_search_grain, [&](Index first, Index last) {

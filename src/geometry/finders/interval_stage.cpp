@@ -23,7 +23,7 @@ class IntervalStage final : public Shortcuts {
 
  private:
   // Searches run side by side without branches, so that their cache misses overlap.
-  static constexpr Index block = 32;
+  static constexpr Index block = 128;
 
   [[nodiscard]] Index bucket_of(double x) const {
     return static_cast<Index>((std::min(std::max(x, lowest_), highest_) - lowest_) *
@@ -37,15 +37,21 @@ class IntervalStage final : public Shortcuts {
       const Index count = std::min(block, batch_.found->rows() - first);
       const double* queries = batch_.found->points.data() + first;
       std::array<Slot, block> gaps;
+      for (Index i = 0; i < count; ++i) {
+        gaps[i] = static_cast<Slot>(bucket_of(queries[i]));
+        __builtin_prefetch(&first_gaps_[gaps[i]]);
+      }
       Slot choices = 1;
       for (Index i = 0; i < count; ++i) {
-        const Slot* range = &first_gaps_[bucket_of(queries[i])];
+        const Slot* range = &first_gaps_[gaps[i]];
         gaps[i] = range[0];
         choices = std::max(choices, range[1] - range[0] + 1);
+        __builtin_prefetch(x + range[0]);
+        __builtin_prefetch(x + range[1] + 1);
       }
-      for (; choices > 1; choices -= choices / 2) {
+      for (const Slot last = gaps_ - 1; choices > 1; choices -= choices / 2) {
         for (Index i = 0; i < count; ++i) {
-          const Slot later = std::min(gaps[i] + choices / 2, gaps_ - 1);
+          const Slot later = std::min(gaps[i] + choices / 2, last);
           gaps[i] += (later - gaps[i]) * static_cast<Slot>(x[later] <= queries[i]);
         }
       }
