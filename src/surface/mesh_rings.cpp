@@ -100,7 +100,8 @@ void MeshRings::reshape(Stencils& stencils) {
   while (true) {
     std::erase_if(flat, [&](Index i) {
       if (!gather_rings(stencils.of(i)[0], stencils.width)) return false;
-      if (size_of(members_) >= stencils.width) make_round(i, stencils);
+      if (size_of(members_) >= stencils.width)
+        with_dimension<2, 3>(d, [&]<int D>() { make_round<D>(i, stencils); });
       return true;
     });
     if (!samples_.peers().any(!flat.empty())) return;
@@ -148,22 +149,22 @@ std::vector<Slot> MeshRings::steps_from(std::span<const Slot> centres) {
 }
 
 bool MeshRings::gather_rings(Slot centre, Index count) {
-  is_member_.resize(std::max(size_of(is_member_), samples_.index().points().rows()), false);
+  is_member_.resize(std::max(size_of(is_member_), samples_.index().points().rows()), 0);
   members_.assign(1, centre);
-  is_member_[centre] = true;
+  is_member_[centre] = 1;
   bool known = true;
   for (Index next = 0; known && next < size_of(members_) && size_of(members_) < count;) {
     for (const Index end = size_of(members_); next < end; ++next) {
       const auto links = links_of(members_[next]);
       known = known && !links.empty();
       for (const Slot link : links) {
-        if (link == no_neighbour || is_member_[link]) continue;
-        is_member_[link] = true;
+        if (link == no_neighbour || is_member_[link] != 0) continue;
+        is_member_[link] = 1;
         members_.push_back(link);
       }
     }
   }
-  for (const Slot member : members_) is_member_[member] = false;
+  for (const Slot member : members_) is_member_[member] = 0;
   return known;
 }
 
@@ -208,11 +209,12 @@ void MeshRings::link_wanted() {
   }
 }
 
+template <int D>
 void MeshRings::make_round(Index stencil, Stencils& stencils) {
   const auto [points, rows] = local_points(members_);
-  const Index d = points.columns();
+  const Dimension<D> d(points.columns());
   Square lower{};
-  add_moments<any_dimension>(points, rows[0], rows, lower);
+  add_moments<D>(points, rows[0], rows, lower);
   if (!factor(lower, d)) return;
   // The factor's inverse makes the moments the identity.
   const auto metric = stencils.metrics.row(stencil);
@@ -221,13 +223,17 @@ void MeshRings::make_round(Index stencil, Stencils& stencils) {
       add_multiple(-lower[a * d + b], &metric[b * d], &metric[a * d], d);
     for (Index j = 0; j < d; ++j) metric[a * d + j] /= lower[a * d + a];
   }
-  ranked_.clear();
+  ranked_.resize(rows.size());
+  const double* origin = points.data() + rows[0] * d;
   for (Index k = 0; k < size_of(rows); ++k) {
-    std::array<double, most_dimensions> offset{};
-    for (Index j = 0; j < d; ++j) offset[j] = points(rows[k], j) - points(rows[0], j);
+    const double* x = points.data() + rows[k] * d;
     double squared = 0;
-    for (Index a = 0; a < d; ++a) squared += std::pow(dot(&metric[a * d], offset.data(), d), 2);
-    ranked_.push_back({squared, members_[k]});
+    for (Index a = 0; a < d; ++a) {
+      double along = 0;
+      for (Index j = 0; j <= a; ++j) along += metric[a * d + j] * (x[j] - origin[j]);
+      squared += along * along;
+    }
+    ranked_[k] = {squared, members_[k]};
   }
   std::ranges::sort(
       ranked_, [&](auto a, auto b) { return Shortlist::before(samples_.index().points(), a, b); });

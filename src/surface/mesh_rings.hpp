@@ -33,6 +33,7 @@ class MeshRings {
   /// A sample's links, or none if they are not known. It is then listed as wanted.
   std::span<const Slot> links_of(Slot slot);
   void link_wanted();
+  template <int D>
   void make_round(Index stencil, Stencils& stencils);
 
   DistributedSamples& samples_;
@@ -40,7 +41,7 @@ class MeshRings {
   std::vector<Slot> linked_;            // The samples with links, then those whose links are wanted
   std::vector<Slot> links_;             // Two for each dimension
   std::vector<Slot> members_;
-  std::vector<bool> is_member_;  // By slot; all false between calls
+  std::vector<std::uint8_t> is_member_;  // By slot; all zero between calls
   std::vector<Shortlist::Entry> ranked_;
   Matrix places_;
   std::vector<Slot> place_rows_;  // 0, 1, 2, ...

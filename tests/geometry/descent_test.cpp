@@ -51,7 +51,8 @@ Matrix draw_curve(Random& random, int kind, Index count, Index d) {
 struct Scene {
   Scene(MatrixView samples, MatrixView queries)
       : map(Box::around(samples), std::vector<double>(samples.columns(), 1)),
-        index(map.apply(samples).points) {
+        points(map.apply(samples).points),
+        index(points) {
     const Box extent = Box::around(index.points());
     surroundings = {extent, {{Box::everything(map.dimension())}}, map.resolution(extent), {}};
     if (map.dimension() != samples.columns()) return;
@@ -65,6 +66,7 @@ struct Scene {
   }
 
   InputMap map;
+  Matrix points;
   SampleIndex index;
   Surroundings surroundings;
   SparseWeights found;
@@ -209,7 +211,7 @@ TEST(Shells, GiveTheNearestSamplesThatTheTreeDoes) {
     for_each_case(d, [](const Scene& scene, bool /*is_curve*/) {
       const MatrixView places = scene.found.points.view().slice(0, 100);
       for (const Index count : {4, 40}) {
-        const Neighbours wanted = scene.index.nearest(places, count);
+        const Neighbours wanted = SampleIndex(scene.points).nearest(places, count);
         const Neighbours got = nearest_within(scene.index, places, count,
                                               std::vector<double>(places.rows(), infinity));
         ASSERT_TRUE(std::ranges::equal(got.slots, wanted.slots));

@@ -275,8 +275,12 @@ TEST(CurvedSurface, TheLogTellsASurfaceFromACloudOrAStack) {
   Random random(8);
   EXPECT_THAT(log(on(torus, spiral(2000))), HasSubstr("lie on a surface"));
   EXPECT_THAT(log(on(helix, spiral(2000))), HasSubstr("lie on a curve"));
-  for (const Matrix& points :
-       {uniform_points(random, 2000, 2), uniform_points(random, 2000, 3), mesh(400, 15)}) {
+  EXPECT_THAT(log(on(cylinder, mesh(1000, 20))), HasSubstr("lie on a surface"));
+  const Matrix heads = uniform_points(random, 60, 2);
+  const Matrix boreholes = tabulate(
+      12'000, 3, [&](Index i, Index j) { return j < 2 ? heads(i % 60, j) : uniform(random); });
+  for (const Matrix& points : {uniform_points(random, 2000, 2), uniform_points(random, 2000, 3),
+                               mesh(400, 15), boreholes}) {
     EXPECT_THAT(log(points), Not(HasSubstr("lie on")));
   }
 }

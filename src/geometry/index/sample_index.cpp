@@ -7,6 +7,7 @@
 #include "ball_search.hpp"
 #include "barynet/core/threads.hpp"
 #include "barynet/geometry/dimension.hpp"
+#include "barynet/geometry/nearest_within.hpp"
 #include "barynet/geometry/shortlist.hpp"
 #include "dense_pricer.hpp"
 #include "packet_neighbours.hpp"
@@ -169,6 +170,10 @@ void SampleIndex::price(std::span<const Probe* const> probes,
 
 Neighbours SampleIndex::nearest(MatrixView queries, Index count) const {
   assert(count >= 0 && (queries.rows() == 0 || queries.columns() == dimension()));
+  // A place's few nearest may be far off, and beside a curve only shells find those quickly.
+  if (shells_->get() != nullptr && dimension() <= 3 && count <= dimension() + 2 &&
+      queries.rows() >= neighbour_packet)
+    return nearest_within(*this, queries, count, std::vector(queries.rows(), infinity));
   const Index width = std::min(count, held());
   Neighbours result{width, Buffer<Slot>(queries.rows() * width),
                     Buffer<double>(queries.rows() * width)};

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "chart_kernels.hpp"
+
 namespace barynet {
 namespace {
 
@@ -21,8 +23,8 @@ constexpr int most_passes = 6;
 /// Keeps a quadric level in the directions that its samples leave open.
 constexpr double ridge = 1e-7;
 
-/// The directions in which the steps spread, widest first.
-Triple<Triple<double>> principal_axes(std::span<const Triple<double>> steps, Index d) {
+/// Sets the directions in which the steps spread, widest first, and the breadth.
+void find_axes(std::span<const Triple<double>> steps, Chart& chart) {
   Eigen::Matrix3d moments = Eigen::Matrix3d::Zero();
   Eigen::Vector3d sum = Eigen::Vector3d::Zero();
   for (const Triple<double>& step : steps) {
@@ -31,14 +33,15 @@ Triple<Triple<double>> principal_axes(std::span<const Triple<double>> steps, Ind
     sum += x;
   }
   moments -= sum * sum.transpose() / static_cast<double>(steps.size());
-  if (d == 2) moments(2, 2) = -moments.trace();  // So that the padding comes last
+  // So that the padding comes last.
+  if (chart.dimension + chart.normals == 2) moments(2, 2) = -moments.trace();
   Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
   solver.computeDirect(moments);
-  Triple<Triple<double>> axes{};
   for (Index a = 0; a < 3; ++a) {
-    for (Index j = 0; j < 3; ++j) axes[a][j] = solver.eigenvectors()(j, 2 - a);
+    for (Index j = 0; j < 3; ++j) chart.axes[a][j] = solver.eigenvectors()(j, 2 - a);
   }
-  return axes;
+  const Eigen::Vector3d& squares = solver.eigenvalues();
+  chart.breadth = std::sqrt(std::abs(squares[3 - chart.dimension] / squares[2]));
 }
 
 }  // namespace
@@ -56,77 +59,68 @@ Chart ChartFitter::fit(MatrixView points, std::span<const Slot> near, Index dime
   Chart chart;
   chart.dimension = dimension_ = dimension;
   chart.normals = points.columns() - dimension;
-  places_.resize(near.size());
-  for (Index i = 0; i < size_of(near); ++i)
-    places_[i] = step_between(points.row(near[0]), points.row(near[i]));
-  chart.radius = std::sqrt(along(places_.back(), places_.back()));
-  chart.axes = principal_axes(places_, points.columns());
-  for (const double scale = 1 / chart.radius; Triple<double> & place : places_) {
-    place = {along(chart.axes[0], place) * scale, along(chart.axes[1], place) * scale,
-             along(chart.axes[2], place) * scale};
+  count_ = size_of(near);
+  steps_.resize(count_);
+  for (Index i = 0; i < count_; ++i)
+    steps_[i] = step_between(points.row(near[0]), points.row(near[i]));
+  chart.radius = std::sqrt(along(steps_.back(), steps_.back()));
+  find_axes(steps_, chart);
+  const Index padded = (count_ + chart_block - 1) / chart_block * chart_block;
+  for (Column* column : {&places_[0], &places_[1], &places_[2], &zeros_, &own_, &other_,
+                         &own_residuals_, &other_residuals_})
+    column->assign(padded, 0);
+  const double scale = 1 / chart.radius;
+  for (Index a = 0; a < 3; ++a) {
+    const Triple<double> axis = chart.axes[a];
+    for (Index i = 0; i < count_; ++i) places_[a][i] = along(axis, steps_[i]) * scale;
   }
-  is_own_.assign(near.size(), 1);
+  std::fill_n(own_.begin(), count_, 1);
   double squares = 0;
   for (Index n = 0; n < chart.normals; ++n)
-    squares += fit_height(dimension + n, true, chart.heights[n]);
-  chart.misfit = std::sqrt(squares / static_cast<double>(near.size()));
+    squares += fit_height(dimension + n, own_, chart.heights[n], own_residuals_);
+  chart.misfit = std::sqrt(squares / static_cast<double>(count_));
   if (chart.normals == 1 && chart.misfit > least_twin_misfit) look_for_twin(chart);
   return chart;
 }
 
-double ChartFitter::residual(Index sample, Index axis, const Quadric& height) const {
-  const Triple<double>& place = places_[sample];
-  return place[axis] - height.at(place[0], dimension_ > 1 ? place[1] : 0);
-}
-
-double ChartFitter::fit_height(Index axis, bool own, Quadric& height) const {
-  using Terms = Eigen::Matrix<double, 6, 1>;
+double ChartFitter::fit_height(Index axis, const Column& weights, Quadric& height,
+                               Column& residuals) const {
+  const Heights heights{places_[0], dimension_ > 1 ? places_[1] : zeros_, places_[axis]};
+  const HeightSums sums = sum_heights(heights, weights.data());
+  constexpr std::array<int, 6> of_u{0, 1, 0, 2, 1, 0}, of_v{0, 0, 1, 0, 1, 2};  // The terms' powers
   Eigen::Matrix<double, 6, 6> normal = Eigen::Matrix<double, 6, 6>::Identity() * ridge;
-  Terms right = Terms::Zero();
-  for (Index i = 0; i < size_of(places_); ++i) {
-    if ((is_own_[i] != 0) != own) continue;
-    const double u = places_[i][0];
-    const double v = dimension_ > 1 ? places_[i][1] : 0;
-    const Terms terms(1, u, v, u * u, u * v, v * v);
-    normal.noalias() += terms * terms.transpose();
-    right += terms * places_[i][axis];
+  for (int a = 0; a < 6; ++a) {
+    for (int b = 0; b < 6; ++b) normal(a, b) += sums.moments[of_u[a] + of_u[b]][of_v[a] + of_v[b]];
   }
-  Terms::Map(height.terms.data()) = normal.llt().solve(right);
-  double squares = 0;
-  for (Index i = 0; i < size_of(places_); ++i) {
-    if ((is_own_[i] != 0) == own) squares += std::pow(residual(i, axis, height), 2);
-  }
-  return squares;
+  using Terms = Eigen::Matrix<double, 6, 1>;
+  Terms::Map(height.terms.data()) = normal.llt().solve(Terms::Map(sums.right.data()));
+  return find_residuals(heights, height, weights.data(), residuals.data());
 }
 
 /// One quadric runs between two sheets, and so parts their samples. Each side then gets its own,
 /// and takes the samples that it fits better.
 void ChartFitter::look_for_twin(Chart& chart) {
-  const Index count = size_of(places_);
-  const Index axis = dimension_;
-  for (Index i = 0; i < count; ++i)
-    is_own_[i] = static_cast<char>(residual(i, axis, chart.heights[0]) > 0);
+  for (Index i = 0; i < count_; ++i) other_[i] = 1 - (own_[i] = own_residuals_[i] > 0 ? 1 : 0);
   Quadric own;
   Quadric other;
   double misfit = infinity;
-  bool moved = true;
-  for (int pass = 0; pass < most_passes && moved; ++pass) {
-    const double squares = fit_height(axis, true, own) + fit_height(axis, false, other);
-    misfit = std::sqrt(squares / static_cast<double>(count));
-    moved = false;
-    for (Index i = 0; i < count; ++i) {
-      const auto side =
-          static_cast<char>(std::abs(residual(i, axis, own)) < std::abs(residual(i, axis, other)));
-      moved = std::exchange(is_own_[i], side) != side || moved;
+  double moved = 1;
+  for (int pass = 0; pass < most_passes && moved > 0; ++pass) {
+    const double squares = fit_height(dimension_, own_, own, own_residuals_) +
+                           fit_height(dimension_, other_, other, other_residuals_);
+    misfit = std::sqrt(squares / static_cast<double>(count_));
+    moved = 0;
+#pragma omp simd reduction(+ : moved)
+    for (Index i = 0; i < count_; ++i) {
+      const double side = std::abs(own_residuals_[i]) < std::abs(other_residuals_[i]) ? 1 : 0;
+      moved += std::abs(side - own_[i]);
+      other_[i] = 1 - (own_[i] = side);
     }
   }
-  if (is_own_[0] == 0) {
-    std::swap(own, other);
-    for (char& side : is_own_) side = static_cast<char>(side == 0);
-  }
+  if (own_[0] == 0) std::swap(own, other), own_.swap(other_);
   const double gap = std::abs(other.terms[0] - own.terms[0]);
   chart.has_twin = twin_clarity * misfit < std::min(chart.misfit, gap);
-  if (!chart.has_twin) return is_own_.assign(count, 1);
+  if (!chart.has_twin) return void(std::fill_n(own_.begin(), count_, 1));
   chart.heights[0] = own;
   chart.twin = other;
   chart.misfit = misfit;
@@ -135,26 +129,17 @@ void ChartFitter::look_for_twin(Chart& chart) {
 /// Each choice is the sample farthest from those before it.
 std::span<const Index> ChartFitter::spread(Index count) {
   chosen_.clear();
-  const Index own = std::ranges::count(is_own_, 1);
+  const Index own = std::ranges::count(own_, 1);
   if (own < count) return {};
-  gaps_.resize(places_.size());
-  for (Index i = 0; i < size_of(places_); ++i) {
-    gaps_[i] = is_own_[i] != 0 ? infinity : -1;
-    if (own == count && is_own_[i] != 0) chosen_.push_back(i);
+  gaps_.resize(own_.size());
+  for (Index i = 0; i < size_of(own_); ++i) {
+    gaps_[i] = own_[i] != 0 ? infinity : -1;
+    if (own == count && own_[i] != 0) chosen_.push_back(i);
   }
   for (Index next = 0; size_of(chosen_) < count;) {
     chosen_.push_back(next);
-    const Triple<double> last = places_[next];
     gaps_[next] = -1;
-    double widest = -1;
-    for (Index i = 0; i < size_of(places_); ++i) {
-      const Triple<double> step = step_between(last, places_[i]);
-      gaps_[i] = std::min(gaps_[i], along(step, step));
-      if (gaps_[i] > widest) {
-        widest = gaps_[i];
-        next = i;
-      }
-    }
+    next = narrow_gaps({places_[0], places_[1], places_[2]}, next, gaps_.data());
   }
   std::ranges::sort(chosen_);
   return chosen_;

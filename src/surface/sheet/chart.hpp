@@ -42,6 +42,7 @@ struct Chart {
   Index normals = 0;
   Triple<Triple<double>> axes{};  ///< The tangents, then the normals
   double radius = 0;
+  double breadth = 0;  ///< The samples' spread along the last tangent, over that along the first
   std::array<Quadric, 2> heights{};  ///< Along each normal
   double misfit = 0;                 ///< The samples' RMS distance from those
   bool has_twin = false;             ///< Whether a second sheet lies alongside, as in a thin wing
@@ -80,15 +81,22 @@ class ChartFitter {
   [[nodiscard]] std::span<const Index> spread(Index count);
 
  private:
-  /// Fits one coordinate of the samples on one side, and returns their sum of squared residuals.
-  double fit_height(Index axis, bool own, Quadric& height) const;
+  /// An entry for each sample, and then padding.
+  using Column = std::vector<double>;
+
+  /// Fits one coordinate of the samples with these weights, and sets all samples' residuals.
+  /// Returns their weighted sum of squares.
+  double fit_height(Index axis, const Column& weights, Quadric& height, Column& residuals) const;
   void look_for_twin(Chart& chart);
-  [[nodiscard]] double residual(Index sample, Index axis, const Quadric& height) const;
 
   Index dimension_ = 0;
-  std::vector<Triple<double>> places_;  // Along the chart's axes
-  std::vector<char> is_own_;
-  std::vector<double> gaps_;
+  Index count_ = 0;
+  std::vector<Triple<double>> steps_;
+  Triple<Column> places_;  // Along the chart's axes
+  Column zeros_;
+  Column own_, other_;  // 1 for the samples of that sheet
+  Column own_residuals_, other_residuals_;
+  Column gaps_;
   std::vector<Index> chosen_;
 };
 

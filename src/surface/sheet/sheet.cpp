@@ -1,6 +1,7 @@
 #include "sheet.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "barynet/basis/dual_basis.hpp"
 #include "barynet/parallel/nearest_samples.hpp"
@@ -14,6 +15,11 @@ constexpr Index least_samples = 40;
 constexpr Index probe_count = 96;
 /// Twice the terms of a pair of quadrics, for each of the sheet's dimensions.
 constexpr Index chart_samples = 16;
+/// A narrower view holds one line of a stretched mesh, or little more.
+constexpr double least_breadth = 0.3;
+/// In samples: about that of the widest patch.
+constexpr Index widest_view = 2048;
+constexpr Index views_in_all = 8;
 /// Four times the samples reach 4 times as far along a curve, and twice as far over a surface.
 constexpr double curve_growth = 2.8;
 /// The squared cosine of the cone, of 30°, in which the next sheet of a stack is looked for.
@@ -46,16 +52,38 @@ bool is_in_stack(const Chart& chart, MatrixView probes, Index probe) {
   return true;
 }
 
+/// Two quadrics pass through any six lines, but are then far from parallel.
+bool has_stray_twin(const Chart& chart) {
+  constexpr double most_stray = 0.5;  // In radii
+  return chart.has_twin && squared_distance(&chart.twin.terms[1], &chart.heights[0].terms[1], 5) >
+                               most_stray * most_stray;
+}
+
+/// A probe is judged in the first view that is broad, or else in the next, in which the two sides
+/// of a wing may part. If it took several lines to make it broad, only the next counts: a quadric
+/// passes through any three, such as boreholes.
 bool are_on_sheet(DistributedSamples& samples, MatrixView probes, Index dimension) {
-  const Index count = chart_samples * dimension;
-  const Neighbours near = nearest_samples(samples, probes, 4 * count);
+  const Index first = chart_samples * dimension;
+  std::vector<Index> open(probes.rows());
+  std::iota(open.begin(), open.end(), 0);
   ChartFitter fitter;
   Index votes = 0;
-  for (Index i = 0; i < probes.rows(); ++i) {
-    Chart chart = fitter.fit(samples.index().points(), near.of(i).first(count), dimension);
-    // The two sides of a wing may only part in a wider view.
-    if (!chart.is_smooth()) chart = fitter.fit(samples.index().points(), near.of(i), dimension);
-    votes += Index{chart.is_smooth() && !is_in_stack(chart, probes, i)};
+  for (Index count = first; count <= widest_view && !open.empty(); count *= 4) {
+    const Neighbours near = nearest_samples(samples, select_rows(probes, open), 4 * count);
+    // The next view would wrap round a small mesh.
+    const bool may_settle = count == first || 4 * count * views_in_all > samples.total_points();
+    Index i = 0;
+    std::erase_if(open, [&](Index probe) {
+      const auto view = near.of(i++);
+      Chart chart =
+          fitter.fit(samples.index().points(), view.first(std::min(count, near.width)), dimension);
+      if (chart.breadth < least_breadth) return count >= near.width;
+      if (!chart.is_smooth() || !may_settle)
+        chart = fitter.fit(samples.index().points(), view, dimension);
+      votes += Index{chart.is_smooth() && (may_settle || !has_stray_twin(chart)) &&
+                     !is_in_stack(chart, probes, probe)};
+      return true;
+    });
   }
   return 2 * votes > probes.rows();
 }
