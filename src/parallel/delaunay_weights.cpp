@@ -46,7 +46,8 @@ class RunSearch {
         queries_(queries),
         sink_(sink),
         leave_out_(rules.leave_out),
-        near_(rules.near && has_near_faces(d_)) {}
+        near_((rules.near || rules.only_status) && has_near_faces(d_)),
+        finds_near_faces_(near_ && !rules.only_status) {}
 
   void run() {
     const Index pieces = count_pieces(samples_, queries_.share.count);
@@ -72,7 +73,7 @@ class RunSearch {
       });
       for (Index k = 0; k < count; ++k) pass_on(wave[k], first + k + 1 == pieces);
     }
-    if (near_ && !samples_.is_whole() && samples_.peers().any(outside_.rows() > 0))
+    if (finds_near_faces_ && !samples_.is_whole() && samples_.peers().any(outside_.rows() > 0))
       hand_over(outside_, true);
   }
 
@@ -132,10 +133,10 @@ class RunSearch {
   }
 
   void hand_over(SparseWeights& piece, bool ranks_meet, bool more_follow = false) {
-    if (near_ && ranks_meet)
+    if (finds_near_faces_ && ranks_meet)
       use_near_faces(samples_, leave_out_, piece, nullptr,
                      std::exchange(first_lone_row_, max_slots));
-    if (near_ && !ranks_meet) set_outside_rows_aside(piece);
+    if (finds_near_faces_ && !ranks_meet) set_outside_rows_aside(piece);
     sink_(piece);
     const Index guests = samples_.index().points().rows() - samples_.index().held();
     if (!more_follow || samples_.peers().any(guests > most_staying_guests))
@@ -159,7 +160,8 @@ class RunSearch {
   const QueryRun& queries_;
   const WeightSink& sink_;
   bool leave_out_;
-  bool near_;
+  bool near_;  // The finders may give an outside query any face
+  bool finds_near_faces_;
   std::exception_ptr thrown_;
   std::vector<Deferred> deferred_;
   PartedQueries parted_;

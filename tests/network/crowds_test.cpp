@@ -33,6 +33,39 @@ TEST(HardGeometry, CrowdsOfQueriesMatchSingleOnes) {
   }
 }
 
+// These two need no face for a query outside the hull, and so take the first that shows it to be.
+TEST(HardGeometry, NanAndDegreeZeroFindTheSameHull) {
+  Random random(23);
+  for (const std::string_view family : family_names) {
+    for (const Index d : {2, 3, 5}) {
+      SCOPED_TRACE(::testing::Message() << family << " in " << d << "-D");
+      const Matrix points = draw_samples(random, family, 80, d);
+      const Matrix values = uniform_points(random, points.rows(), 1);
+      const Box box = Box::around(points);
+      const Matrix queries = tabulate(600, d, [&](Index /*i*/, Index j) {
+        return std::lerp(box.lower[j], box.upper[j], 1.4 * uniform(random) - 0.2);
+      });
+      ModelOptions options = unscaled();
+      options.copy_limit = 0;
+      const auto predict = [&](Outside rule, int degree) {
+        options.outside = rule;
+        options.degree = degree;
+        return predict_on(MPI_COMM_WORLD, points, values, queries, options);
+      };
+      const Prediction projected = predict(Outside::project, 1), refused = predict(Outside::nan, 1);
+      ASSERT_EQ(refused.status, projected.status);
+      ASSERT_EQ(predict(Outside::near, 0).status, projected.status);
+      for (Index i = 0; i < queries.rows(); ++i) {
+        if (projected.status[i] == Status::inside) {
+          ASSERT_NEAR(refused.values(i, 0), projected.values(i, 0), 1e-10) << "query " << i;
+        } else {
+          ASSERT_TRUE(std::isnan(refused.values(i, 0))) << "query " << i;
+        }
+      }
+    }
+  }
+}
+
 TEST(HardGeometry, AWrongForecastChangesNoAnswer) {
   Random random(22);
   const Communicator world(MPI_COMM_WORLD);

@@ -18,7 +18,9 @@ struct LayerRequest {
   bool gradients = false;
 
   /// For a layer that starts from the Delaunay weights.
-  [[nodiscard]] SearchRules search_rules() const { return {leave_out, uses_near_faces(outside)}; }
+  [[nodiscard]] SearchRules search_rules() const {
+    return {leave_out, uses_near_faces(outside), outside == Outside::nan};
+  }
 };
 
 /// What one call asks of a `Shortcut`.

@@ -12,8 +12,9 @@ namespace barynet {
 using WeightSink = std::function<void(SparseWeights&)>;
 
 struct SearchRules {
-  bool leave_out = false;  ///< Each query is a sample, and is answered as if that were absent
-  bool near = false;       ///< Outside the hull, take the near face and not the nearest point's
+  bool leave_out = false;    ///< Each query is a sample, and is answered as if that were absent
+  bool near = false;         ///< Outside the hull, take the near face and not the nearest point's
+  bool only_status = false;  ///< An outside query may take any face
 };
 
 /// Barycentric weights of each query in its Delaunay simplex or, outside the hull, on a face. The

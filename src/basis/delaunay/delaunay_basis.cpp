@@ -26,7 +26,8 @@ class VoronoiCells final : public InputLayer {
       std::ranges::fill(piece.weights, 1);
       sink(piece);
     };
-    if (request.status) return delaunay_weights(workspace, queries, take, {request.leave_out});
+    const SearchRules rules{.leave_out = request.leave_out, .only_status = true};
+    if (request.status) return delaunay_weights(workspace, queries, take, rules);
     unweighted_pieces(workspace, queries, take);
   }
 };

@@ -52,7 +52,7 @@ void PredictionReport::print(Job& job, const ModelOptions& options) const {
     if (2 * count > job.world().sum(queries_) && is_untuned) {
       console.note(
           "most queries are outside the hull, where simplices do poorly: "
-          "barynet tune will probably do much better");
+          "barynet tune may find a better method");
     }
   }
   if (const Index count = job.world().sum(incomplete_); count > 0) {

@@ -93,7 +93,7 @@ class LawLanes {
   /// at most as a smooth target's would, over this much of the spread's logarithm.
   static constexpr double farthest_below = 1.5;
   /// The trials' own power of the spread understates that fall, since their stencils grow too.
-  static constexpr double steepening = 1.6;
+  static constexpr double steepening = 1.8;
   static constexpr double steepest_growth = 4;
   /// Logarithms: how far a half-width may exceed the trials' largest error, and how far that of a
   /// normal error exceeds its mean size.

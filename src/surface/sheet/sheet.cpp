@@ -71,15 +71,19 @@ bool are_on_sheet(DistributedSamples& samples, MatrixView probes, Index dimensio
   for (Index count = first; count <= widest_view && !open.empty(); count *= 4) {
     const Neighbours near = nearest_samples(samples, select_rows(probes, open), 4 * count);
     // The next view would wrap round a small mesh.
-    const bool may_settle = count == first || 4 * count * views_in_all > samples.total_points();
+    const bool is_last = 4 * count * views_in_all > samples.total_points();
     Index i = 0;
     std::erase_if(open, [&](Index probe) {
       const auto view = near.of(i++);
-      Chart chart =
-          fitter.fit(samples.index().points(), view.first(std::min(count, near.width)), dimension);
+      const auto fit = [&](Index size) {
+        return fitter.fit(samples.index().points(), view.first(std::min(size, near.width)),
+                          dimension);
+      };
+      Chart chart = fit(count);
       if (chart.breadth < least_breadth) return count >= near.width;
-      if (!chart.is_smooth() || !may_settle)
-        chart = fitter.fit(samples.index().points(), view, dimension);
+      const bool may_settle =
+          is_last || (count == first && fit(count / 4).breadth >= least_breadth);
+      if (!chart.is_smooth() || !may_settle) chart = fit(near.width);
       votes += Index{chart.is_smooth() && (may_settle || !has_stray_twin(chart)) &&
                      !is_in_stack(chart, probes, probe)};
       return true;
