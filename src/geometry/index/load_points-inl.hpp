@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "barynet/geometry/kd_tree.hpp"
@@ -51,6 +52,16 @@ HWY_INLINE unsigned bits_of(Tag tag, hn::Mask<Tag> mask) {
   return hn::MaxLanes(tag) > 8 ? bits[0] | bits[1] << 8 : bits[0];
 }
 
+/// The places of each byte's set bits.
+inline constexpr auto set_bits = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> places{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    for (unsigned rest = byte, k = 0; rest != 0; rest &= rest - 1)
+      places[byte][k++] = static_cast<std::uint8_t>(std::countr_zero(rest));
+  }
+  return places;
+}();
+
 /// Moves the lanes of a mask to the front, of one vector after another.
 template <class Tag>
 class Compactor {
@@ -60,8 +71,14 @@ class Compactor {
   HWY_INLINE explicit Compactor(hn::Mask<Tag> kept) : count(hn::CountTrue(Tag(), kept)) {
     std::uint8_t bits[8];
     hn::StoreMaskBits(Tag(), kept, bits);
+#if HWY_TARGET == HWY_AVX3
     // Compressing doubles, or straight to memory, is very slow on some processors.
     order_ = hn::Compress(hn::Iota(whole, 0), hn::LoadMaskBits(whole, bits));
+#else
+    // Highway's own table is copied to the stack on each call.
+    const hn::Rebind<std::uint8_t, Tag> bytes;
+    order_ = hn::PromoteTo(whole, hn::LoadU(bytes, set_bits[bits[0]].data()));
+#endif
   }
 
   /// It writes a whole vector.

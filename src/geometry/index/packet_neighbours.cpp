@@ -144,13 +144,11 @@ class PacketNeighbours {
         const V gap = x[j] - hn::Min(hn::Max(x[j], lower_[j]), upper_[j]);
         squared = hn::MulAdd(gap, gap, squared);
       }
-      const Keys places = hn::Iota(whole, 0) + hn::Set(whole, start - first);
-      const auto is_near = hn::And(squared < hn::Set(tag, 1),
-                                   hn::RebindMask(tag, places < hn::Set(whole, last - first)));
-      for (int j = 0; j < D; ++j) hn::StoreU(hn::Compress(x[j], is_near), tag, &columns_[j][near]);
-      hn::StoreU(hn::Compress(places + hn::Set(whole, first), hn::RebindMask(whole, is_near)),
-                 whole, &slots_[near]);
-      near += static_cast<Index>(hn::CountTrue(tag, is_near));
+      const Slot count = last - std::min(start, last);
+      const Compactor<Tag> kept(hn::And(squared < hn::Set(tag, 1), hn::FirstN(tag, count)));
+      for (int j = 0; j < D; ++j) kept.store(x[j], &columns_[j][near]);
+      kept.store_slots(hn::Iota(kept.whole, 0) + hn::Set(kept.whole, start), &slots_[near]);
+      near += kept.count;
     }
     near_ = near;
     return true;
@@ -238,7 +236,7 @@ class PacketNeighbours {
   V lower_[D];
   V upper_[D];
   Keys keys_[most_near + batch];
-  std::int32_t slots_[most_near];
+  Slot slots_[most_near];
   float columns_[D][most_near];
   Index near_ = 0;
   const KdTree& tree_;
