@@ -39,14 +39,34 @@ void multiply_panels(const float* panels, Index count, Index depth, const float*
   }
 }
 
-void collect_low_scores(const float* scores, Index count, float most, std::vector<Slot>& slots) {
-  const hn::CappedTag<float, 16> tag;
-  const auto limit = hn::Set(tag, most);
-  for (Index first = 0; first < count; first += static_cast<Index>(hn::Lanes(tag))) {
-    for (unsigned rest = bits_of(tag, hn::LoadU(tag, scores + first) <= limit); rest != 0;
-         rest &= rest - 1) {
-      slots.push_back(static_cast<Slot>(first + std::countr_zero(rest)));
+constexpr hn::CappedTag<float, 16> score_tag;
+constexpr Index score_lanes = hn::MaxLanes(score_tag);
+
+void find_group_minima(const float* scores, Index count, std::span<float> minima) {
+  for (Index panel = 0; panel < size_of(minima); panel += dense_panel) {
+    hn::Vec<decltype(score_tag)> least[dense_panel / score_lanes];
+    for (auto& some : least) some = hn::Set(score_tag, std::numeric_limits<float>::infinity());
+    for (Index first = panel; first < count; first += size_of(minima)) {
+      for (Index k = 0; k < dense_panel / score_lanes; ++k)
+        least[k] = hn::Min(least[k], hn::LoadU(score_tag, scores + first + k * score_lanes));
     }
+    for (Index k = 0; k < dense_panel / score_lanes; ++k)
+      hn::StoreU(least[k], score_tag, &minima[panel + k * score_lanes]);
+  }
+}
+
+void collect_low_scores(const float* scores, Index count, float most, std::vector<Slot>& slots) {
+  const auto limit = hn::Set(score_tag, most);
+  for (Index first = 0; first < count; first += dense_panel) {
+    const auto is_low = [&](Index k)
+                            HWY_ATTR { return hn::LoadU(score_tag, scores + first + k) <= limit; };
+    auto any = is_low(0);
+    for (Index k = score_lanes; k < dense_panel; k += score_lanes) any = hn::Or(any, is_low(k));
+    if (hn::AllFalse(score_tag, any)) continue;
+    std::uint32_t low = 0;
+    for (Index k = 0; k < dense_panel; k += score_lanes) low |= bits_of(score_tag, is_low(k)) << k;
+    for (; low != 0; low &= low - 1)
+      slots.push_back(static_cast<Slot>(first + std::countr_zero(low)));
   }
 }
 
@@ -57,11 +77,16 @@ HWY_AFTER_NAMESPACE();
 namespace barynet {
 
 HWY_EXPORT(multiply_panels);
+HWY_EXPORT(find_group_minima);
 HWY_EXPORT(collect_low_scores);
 
 void multiply_panels(const float* panels, Index count, Index depth, const float* factors,
                      float* scores) {
   HWY_DYNAMIC_DISPATCH(multiply_panels)(panels, count, depth, factors, scores);
+}
+
+void find_group_minima(const float* scores, Index count, std::span<float> minima) {
+  HWY_DYNAMIC_DISPATCH(find_group_minima)(scores, count, minima);
 }
 
 void collect_low_scores(const float* scores, Index count, float most, std::vector<Slot>& slots) {

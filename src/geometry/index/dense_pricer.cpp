@@ -61,13 +61,8 @@ void DensePricer::multiply() {
 double DensePricer::low_score(Index column, Index count) {
   if (count >= samples_->count) return infinity;
   // The count-th lowest of a few more groups' minima: far cheaper than selecting among all.
-  const Index groups = std::min(samples_->padded, (3 * count + 15) / 16 * 16);
-  const float* row = scores(column);
-  minima_.assign(row, row + groups);
-  for (Index first = groups; first < samples_->padded; first += groups) {
-    const Index length = std::min(groups, samples_->padded - first);
-    for (Index i = 0; i < length; ++i) minima_[i] = std::min(minima_[i], row[first + i]);
-  }
+  minima_.resize(std::min(samples_->padded, (3 * count / dense_panel + 1) * dense_panel));
+  find_group_minima(scores(column), samples_->padded, minima_);
   std::nth_element(minima_.begin(), minima_.begin() + count - 1, minima_.end());
   return minima_[count - 1] * columns_[column].unit;
 }
