@@ -68,16 +68,16 @@ class Compactor {
  public:
   static constexpr hn::Rebind<std::uint32_t, Tag> whole{};
 
-  HWY_INLINE explicit Compactor(hn::Mask<Tag> kept) : count(hn::CountTrue(Tag(), kept)) {
-    std::uint8_t bits[8];
-    hn::StoreMaskBits(Tag(), kept, bits);
+  HWY_INLINE explicit Compactor(hn::Mask<Tag> kept) : Compactor(bits_of(Tag(), kept)) {}
+  HWY_INLINE explicit Compactor(unsigned kept) : count(static_cast<Index>(hwy::PopCount(kept))) {
 #if HWY_TARGET == HWY_AVX3
+    const std::uint8_t bits[8] = {std::uint8_t(kept), std::uint8_t(kept >> 8)};
     // Compressing doubles, or straight to memory, is very slow on some processors.
     order_ = hn::Compress(hn::Iota(whole, 0), hn::LoadMaskBits(whole, bits));
 #else
     // Highway's own table is copied to the stack on each call.
     const hn::Rebind<std::uint8_t, Tag> bytes;
-    order_ = hn::PromoteTo(whole, hn::LoadU(bytes, set_bits[bits[0]].data()));
+    order_ = hn::PromoteTo(whole, hn::LoadU(bytes, set_bits[kept].data()));
 #endif
   }
 

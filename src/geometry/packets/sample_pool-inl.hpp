@@ -91,11 +91,20 @@ class SamplePool {
     const Slot* slots = all_.slots.data();
     T* to = near.columns.data();
     Slot* to_slots = near.slots.data();
-    Index count = 0;
-    for (Index first = 0, end = all_.count; first < end && count <= near.capacity; first += lanes) {
+    // Most vectors have no sample to copy, but no branch could foresee which.
+    std::array<std::uint32_t, stride / lanes> hits;  // A vector's first, then its lanes' bits
+    Index hit_count = 0;
+    for (Index first = 0, end = all_.count; first < end; first += lanes) {
       V x[D];
       for (int j = 0; j < D; ++j) x[j] = hn::LoadU(tag, sieve + j * stride + first);
-      const Compactor<Tag> kept(box.squared_gap(x) <= limit);
+      const unsigned bits = bits_of(tag, box.squared_gap(x) <= limit);
+      hits[hit_count] = static_cast<std::uint32_t>(first << 16) | bits;
+      hit_count += Index{bits != 0};
+    }
+    Index count = 0;
+    for (Index k = 0; k < hit_count && count <= near.capacity; ++k) {
+      const Index first = hits[k] >> 16;
+      const Compactor<Tag> kept(hits[k] & 0xffffU);
       for (int j = 0; j <= D; ++j)
         kept.store(hn::LoadU(tag, columns + j * stride + first), to + j * near.stride + count);
       kept.store_slots(hn::LoadU(kept.whole, slots + first), to_slots + count);
@@ -115,6 +124,7 @@ class SamplePool {
   static constexpr Tag tag{};
   static constexpr Index lanes = hn::MaxLanes(Tag());
   static constexpr Index stride = Columns::stride;
+  static_assert(stride < 1 << 16);
   static constexpr bool single = std::is_same_v<T, float>;
   // Leaves are about half full, and reach well past the neighbourhood.
   static constexpr Index most_leaves = 6 * Columns::capacity / largest_search_leaf;
