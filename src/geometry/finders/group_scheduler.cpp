@@ -13,8 +13,8 @@ class GroupScheduler final : public Shortcuts {
   GroupScheduler(Batch& batch, SolverStage& solver)
       : batch_(batch),
         mesh_(batch),
-        space_(batch, solver),
         kernels_{make_kernel(false), make_kernel(true)},
+        space_(batch, solver, kernels_[0] ? kernels_[0]->lanes() : 1),
         estimate_(batch.stages),
         singles_(batch, solver, estimate_, kernels_[0].get()),
         packets_(batch, solver, singles_, estimate_, {kernels_[0].get(), kernels_[1].get()}) {}
@@ -199,8 +199,8 @@ class GroupScheduler final : public Shortcuts {
   Box may_be_inside_ = batch_.surroundings.extent.widened(
       outside_clearance(batch_.surroundings.resolution.rounding));
   MeshStage mesh_;
-  SpaceStage space_;
   std::array<std::unique_ptr<PacketKernel>, 2> kernels_;
+  SpaceStage space_;
   NeighbourhoodEstimate<D> estimate_;
   SingleStages<D> singles_;
   PacketStage<D> packets_;

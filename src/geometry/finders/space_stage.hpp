@@ -13,7 +13,9 @@ namespace barynet {
 /// What `MeshStage` is to the plane, this is to space.
 class SpaceStage {
  public:
-  SpaceStage(Batch& batch, SolverStage& solver) : batch_(batch), solver_(solver) {}
+  /// A vector holds so many doubles.
+  SpaceStage(Batch& batch, SolverStage& solver, Index lanes)
+      : batch_(batch), solver_(solver), is_narrow_(lanes < 8) {}
 
   /// Answers the rows from `first` on, unless it has no mesh. So many of the batch's queries
   /// remain.
@@ -50,7 +52,10 @@ class SpaceStage {
     for (const Stage stage : {Stage::packets, Stage::double_packets, Stage::stretched_packets,
                               Stage::wider_packets, Stage::single_lane})
       lanes += batch_.stages.hits(stage);
-    return search_work() + cost_of_lane * lanes + cost_of_tile * batch_.stages.hits(Stage::tiles);
+    const Index sum =
+        search_work() + cost_of_lane * lanes + cost_of_tile * batch_.stages.hits(Stage::tiles);
+    // Searches lose more on narrow vectors than the mesh does.
+    return is_narrow_ ? sum + sum / 2 : sum;
   }
 
   [[nodiscard]] SpaceSource* source() const {
@@ -60,6 +65,7 @@ class SpaceStage {
 
   Batch& batch_;
   SolverStage& solver_;
+  bool is_narrow_;
   Index threads_ = thread_count();
   Index work_before_ = 0;
   SpaceMesh::Id cursor_ = 0;
